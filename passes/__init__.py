@@ -1,0 +1,1 @@
+"""The built-in passes, one folder a family. `tosa_py.pipeline.registry` names them."""

@@ -1,0 +1,1 @@
+"""Rewriting ops into what a target can run."""

@@ -1,0 +1,1 @@
+"""Recognizing, stripping and lowering quantize and dequantize chains."""

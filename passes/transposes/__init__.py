@@ -1,0 +1,1 @@
+"""Removing transposes: one rule table, one rewriter, two planners."""

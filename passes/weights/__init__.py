@@ -1,0 +1,1 @@
+"""Moving weights between modules and a shared file."""

@@ -1,0 +1,102 @@
+"""Call a function as its original would be called, whatever passes did to its signature.
+
+Arguments and results may have been permuted or quantized, and weights may have become arguments.
+The `tosa_py.*` attributes on each say so, and this undoes it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tosa_py.ir import signature
+from tosa_py.ir.constants import Array
+from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.handles import Op
+from tosa_py.ir.types import DYNAMIC, Shape, element_of, shape_of
+from tosa_py.tools.check.reference_model import dtype_of, run_function
+
+
+class Parameter(NamedTuple):
+    """An argument as the original function had it. The shape is None if it is unranked."""
+
+    shape: Shape | None
+    dtype: np.dtype[Any]
+    element: str
+
+    def fits(self, shape: Shape) -> bool:
+        return self.shape is None or (
+            len(shape) == len(self.shape)
+            and all(dim in (size, DYNAMIC) for dim, size in zip(self.shape, shape, strict=True))
+        )
+
+
+def parameters(function: Op) -> list[Parameter]:
+    """The arguments that are not weights."""
+    found = []
+    all_attributes = signature.signature_attributes(function, "arg_attrs")
+    for argument, attributes in zip(signature.arguments(function), all_attributes, strict=True):
+        if signature.WEIGHT in attributes:
+            continue
+        shape = shape_of(argument)
+        if shape is not None:
+            order = _permutation(function, attributes, len(shape))
+            shape = tuple(shape[axis] for axis in np.argsort(order))
+        if signature.SCALE in attributes:
+            found.append(Parameter(shape, np.dtype(np.float32), "f32"))
+        else:
+            found.append(Parameter(shape, dtype_of(argument), element_of(argument)))
+    return found
+
+
+def call(module: Op, function: Op, inputs: Sequence[Array], weights: str | None) -> list[Array]:
+    """The results for one array for each of `parameters(function)`."""
+    given = iter(inputs)
+    stored = _weights(function, weights)
+    arrays = []
+    all_attributes = signature.signature_attributes(function, "arg_attrs")
+    for index, argument in enumerate(signature.arguments(function)):
+        attributes = all_attributes[index]
+        if index in stored:
+            arrays.append(stored[index])
+            continue
+        array = next(given)
+        if signature.SCALE in attributes:
+            limits = np.iinfo(dtype_of(argument))  # type: ignore[type-var]
+            steps = np.rint(array * np.float32(1 / attributes[signature.SCALE].value))
+            array = np.clip(steps + _zero_point(attributes), limits.min, limits.max)
+        arrays.append(array.transpose(_permutation(function, attributes, array.ndim)))
+    outputs = run_function(module, signature.symbol_name(function), arrays)
+    restored = []
+    all_attributes = signature.signature_attributes(function, "res_attrs")
+    for array, attributes in zip(outputs, all_attributes, strict=True):
+        array = array.transpose(np.argsort(_permutation(function, attributes, array.ndim)))
+        if signature.SCALE in attributes:
+            steps = array.astype(np.int64) - _zero_point(attributes)
+            array = np.multiply(steps, attributes[signature.SCALE].value, dtype=np.float32)
+        restored.append(array)
+    return restored
+
+
+def _weights(function: Op, file: str | None) -> dict[int, Array]:
+    all_attributes = signature.signature_attributes(function, "arg_attrs")
+    if not any(signature.WEIGHT in attributes for attributes in all_attributes):
+        return {}
+    if file is None:
+        raise error_at(function, "this function takes its weights as arguments; pass --weights")
+    from tosa_py.passes.weights.loading import load_weights
+
+    return load_weights(function, file)
+
+
+def _zero_point(attributes: dict[str, Any]) -> int:
+    return attributes[signature.ZERO_POINT].value if signature.ZERO_POINT in attributes else 0
+
+
+def _permutation(function: Op, attributes: dict[str, Any], rank: int) -> list[int]:
+    order = signature.recorded_permutation(attributes, rank)
+    if order is None:
+        raise error_at(function, f"{signature.PERMUTATION} is no permutation of {rank} axes")
+    return list(order)

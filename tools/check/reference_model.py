@@ -1,0 +1,77 @@
+"""Run one function on Arm's TOSA reference model, which shares no arithmetic with the passes."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tosa_py.errors import TosaPyError
+from tosa_py.formats.arm_tools import run_arm_tool, serialize
+from tosa_py.ir.constants import Array, numpy_dtype
+from tosa_py.ir.graph import functions, operands
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.signature import arguments, returns
+from tosa_py.ir.types import element_of, static_shape_of
+from tosa_py.tools.check.preparation import runnable_copy
+
+
+def run_function(module: Op, name: str, inputs: Sequence[Array]) -> list[Array]:
+    """The results of function `name` for exactly these arguments. `module` is not changed."""
+    runnable = runnable_copy(module, name, [array.shape for array in inputs])
+    (main,) = functions(runnable)
+    outputs = operands(returns(main)[0])
+    description = {
+        "tosa_file": "module.tosa",
+        "ifm_name": [f"TosaInput_{index}" for index in range(len(inputs))],
+        "ifm_file": [f"input{index}.npy" for index in range(len(inputs))],
+        "ofm_name": [f"TosaOutput_{index}" for index in range(len(outputs))],
+        "ofm_file": [f"output{index}.npy" for index in range(len(outputs))],
+    }
+    with tempfile.TemporaryDirectory() as folder_name:
+        folder = Path(folder_name)
+        (folder / "module.tosa").write_bytes(serialize(runnable))
+        (folder / "desc.json").write_text(json.dumps(description))
+        for index, (array, argument) in enumerate(zip(inputs, arguments(main), strict=True)):
+            _save(folder / f"input{index}.npy", np.array(array, dtype_of(argument), order="C"))
+        run_arm_tool(
+            "tosa_reference_model",
+            *("--test_desc", "desc.json", "--tosa_level", "NONE"),
+            purpose=f"run @{name}",
+            folder=folder_name,
+        )
+        return [_load(folder / f"output{index}.npy", value) for index, value in enumerate(outputs)]
+
+
+def dtype_of(value: Value) -> np.dtype[np.generic]:
+    dtype = numpy_dtype(element_of(value))
+    if dtype is None:
+        raise TosaPyError(f"the reference model takes no {value.type}")
+    return dtype
+
+
+def _is_small_float(dtype: np.dtype[np.generic]) -> bool:
+    return dtype.type.__module__ != "numpy"
+
+
+def _save(path: Path, array: Array) -> None:
+    # The reference model wants `<V1` for each small float, and numpy would write `<f1` or `|V1`.
+    opaque = _is_small_float(array.dtype)
+    header = np.lib.format.header_data_from_array_1_0(array)
+    with path.open("wb") as file:
+        opaque_header = {**header, "descr": f"<V{array.itemsize}"}
+        np.lib.format.write_array_header_1_0(file, opaque_header if opaque else header)
+        file.write(array.tobytes())
+
+
+def _load(path: Path, value: Value) -> Array:
+    dtype = dtype_of(value)
+    with path.open("rb") as file:
+        # numpy cannot parse the names that the small float types have in these headers.
+        file.seek(8)
+        file.seek(10 + int.from_bytes(file.read(2), "little"))
+        array = np.fromfile(file, dtype) if _is_small_float(dtype) else np.load(path).astype(dtype)
+    return array.reshape(static_shape_of(value) or ())

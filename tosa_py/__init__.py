@@ -1,0 +1,72 @@
+"""Compiler passes for MLIR's TOSA dialect. The names in `__all__` are the public API."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from tosa_py.errors import Diagnostic, TosaPyError
+    from tosa_py.ir.builder import Builder
+    from tosa_py.ir.traits import ELEMENTWISE_OPS
+    from tosa_py.pipeline.options import option
+    from tosa_py.pipeline.passes import Pass
+    from tosa_py.pipeline.plugins import load_plugin
+    from tosa_py.pipeline.registry import register_pass
+    from tosa_py.pipeline.report import Report
+    from tosa_py.pipeline.runner import Result, run
+
+__all__ = [
+    "ELEMENTWISE_OPS",
+    "Builder",
+    "Diagnostic",
+    "Pass",
+    "Report",
+    "Result",
+    "TosaPyError",
+    "load_plugin",
+    "option",
+    "register_pass",
+    "run",
+]
+
+# Names load on first use, so a command imports only the passes that it runs.
+_HOMES = {
+    "errors": ("Diagnostic", "TosaPyError"),
+    "ir.builder": ("Builder",),
+    "ir.traits": ("ELEMENTWISE_OPS",),
+    "pipeline.options": ("option",),
+    "pipeline.passes": ("Pass",),
+    "pipeline.plugins": ("load_plugin",),
+    "pipeline.registry": ("register_pass",),
+    "pipeline.report": ("Report",),
+    "pipeline.runner": ("Result", "run"),
+    "formats.reading": ("read_module",),
+    "passes.transposes.reduce": ("ReduceTransposes",),
+    "passes.transposes.minimize": ("MinimizeTransposes",),
+    "passes.transposes.rules": ("LayoutRule", "layout_rule"),
+    "passes.legalize.legalize": ("Legalize",),
+    "passes.legalize.batch_norm": ("FoldBatchNorm",),
+    "passes.legalize.registry": ("Decline", "Site", "legalization"),
+    "passes.qdq.strip": ("StripQdq",),
+    "passes.qdq.adaptive": ("AdaptiveQdq",),
+    "passes.qdq.integer.to_integer": ("QdqToInteger",),
+    "passes.weights.as_inputs": ("WeightsAsInputs",),
+    "passes.weights.inline": ("InlineWeights",),
+    "passes.weights.loading": ("load_weights",),
+    "passes.prepare.prepare": ("Prepare",),
+    "targets": ("Target", "register_target"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"tosa_py.{home}"), name)
+    raise AttributeError(f"module 'tosa_py' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

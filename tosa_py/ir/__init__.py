@@ -1,0 +1,1 @@
+"""All that knows the quirks of the MLIR bindings."""

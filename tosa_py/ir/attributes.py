@@ -1,0 +1,58 @@
+"""Attributes as plain Python values, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.handles import Attribute, Context, Op
+
+
+def attributes_of(op: Op) -> dict[str, Attribute]:
+    """Every attribute of the op, inherent or not."""
+    attributes = op.attributes
+    named = (attributes[index] for index in range(len(attributes)))
+    return {each.name: each.attr for each in named}
+
+
+def scalar_attr(op: Op, name: str, default: Any = None) -> Any:
+    """An integer, float, bool, string or type attribute's value, or `default` if it is absent."""
+    attribute: Any = op.attributes.get(name)
+    return default if attribute is None else attribute.value
+
+
+def ints_attr(op: Op, name: str) -> tuple[int, ...]:
+    """A dense array attribute, such as `perms` or `stride`."""
+    attribute: Any = op.attributes[name]
+    return tuple([attribute[index] for index in range(len(attribute))])
+
+
+def enum_attr(op: Op, name: str, default: str = "") -> str:
+    """The case of an enum attribute: `DOUBLE_ROUND` for `#tosa.rounding_mode<DOUBLE_ROUND>`."""
+    attribute = op.attributes.get(name)
+    return default if attribute is None else str(attribute).rpartition("<")[2].strip('>"')
+
+
+def make_attribute(value: Any, context: Context) -> Attribute:
+    """An attribute for a bool, an int (i32), a float (f64), a str, a type or ints (array<i64>).
+
+    An attribute is returned as it is.
+    """
+    ir = ir_of(context)
+    attribute: Attribute
+    if isinstance(value, bool):
+        attribute = ir.BoolAttr.get(value, context)
+    elif isinstance(value, int):
+        attribute = ir.IntegerAttr.get(ir.IntegerType.get_signless(32, context), value)
+    elif isinstance(value, float):
+        attribute = ir.FloatAttr.get_f64(value, context)
+    elif isinstance(value, str):
+        attribute = ir.StringAttr.get(value, context)
+    elif isinstance(value, ir.Type):
+        attribute = ir.TypeAttr.get(value, context)
+    elif isinstance(value, Sequence):
+        attribute = ir.DenseI64ArrayAttr.get([int(number) for number in value], context)
+    else:
+        attribute = value
+    return attribute

@@ -1,0 +1,99 @@
+"""The few calls of MLIR's C API that the bindings do not wrap, or wrap with a copy."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from tosa_py.errors import TosaPyError
+from tosa_py.ir.bindings import package_of, submodule
+from tosa_py.ir.handles import Attribute, Op
+
+
+class _StringRef(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t))
+
+
+_StringCallback = ctypes.PYFUNCTYPE(None, _StringRef, ctypes.c_void_p)
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_view_of_memory = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t, ctypes.c_int
+)(("PyMemoryView_FromMemory", ctypes.pythonapi))
+_READ_ONLY = 0x100
+
+
+@cache
+def _library(package: str) -> ctypes.PyDLL:
+    # A lookup in the extension also searches the C API library that it links.
+    library = ctypes.PyDLL(submodule(package, "_mlir_libs._mlir").__file__)
+    library.mlirDenseElementsAttrGetRawData.argtypes = [ctypes.c_void_p]
+    library.mlirDenseElementsAttrGetRawData.restype = ctypes.c_void_p
+    library.mlirAttributeIsADenseResourceElements.argtypes = [ctypes.c_void_p]
+    library.mlirAttributeIsADenseResourceElements.restype = ctypes.c_bool
+    write = library.mlirOperationWriteBytecode
+    write.argtypes = [ctypes.c_void_p, _StringCallback, ctypes.c_void_p]
+    write.restype = None
+    return library
+
+
+def _pointer(handle: Any) -> int:
+    capsule = handle._CAPIPtr
+    return int(_capsule_pointer(capsule, _capsule_name(capsule)))
+
+
+def borrow(address: int, length: int, owner: object) -> memoryview:
+    """A read-only view of MLIR's memory that keeps `owner`, and so its context, alive."""
+    memory: Any = (ctypes.c_ubyte * length).from_address(address)
+    memory.owner = owner
+    return memoryview(memory).toreadonly()
+
+
+def is_resource(attribute: Attribute) -> bool:
+    library = _library(package_of(attribute))
+    return library.mlirAttributeIsADenseResourceElements(_pointer(attribute))
+
+
+def dense_bytes(attribute: Attribute, length: int) -> memoryview:
+    """The storage of a dense attribute, of any element type."""
+    address = _library(package_of(attribute)).mlirDenseElementsAttrGetRawData(_pointer(attribute))
+    return borrow(address, length, attribute)
+
+
+def stream_bytecode(op: Op, consume: Callable[[memoryview, int], object]) -> None:
+    """Call `consume(chunk, address)` on each piece of the op's bytecode, without copying it.
+
+    A chunk is valid during the call alone, unless it is the data of a resource.
+    """
+    failures: list[BaseException] = []
+
+    def on_chunk(chunk: _StringRef, _: object) -> None:
+        length = chunk.length
+        if length and not failures:
+            try:
+                consume(_view_of_memory(chunk.data, length, _READ_ONLY), chunk.data)
+            except BaseException as failure:  # it cannot unwind through C++
+                failures.append(failure)
+
+    write = _library(package_of(op)).mlirOperationWriteBytecode
+    write(_pointer(op), _StringCallback(on_chunk), None)
+    if failures:
+        raise failures[0]
+
+
+def set_printer_flags(flags: list[str]) -> None:
+    """Hand flags that have no C API, such as --mlir-print-value-users, to MLIR's own parser."""
+    library = _library("mlir")
+    try:
+        library["_ZN4mlir27registerAsmPrinterCLOptionsEv"]()
+        parse = library.LLVMParseCommandLineOptions
+    except AttributeError:
+        raise TosaPyError(f"this build of the MLIR bindings cannot honour {flags[0]}") from None
+    words = [b"tosa-py-opt", *(flag.encode() for flag in flags)]
+    parse(len(words), (ctypes.c_char_p * len(words))(*words), None)

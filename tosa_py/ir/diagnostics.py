@@ -1,0 +1,74 @@
+"""MLIR's locations and diagnostics as plain data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tosa_py.errors import Diagnostic, Position, TosaPyError
+from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.handles import Context, Location, Op
+
+# The classes for locations differ between builds; their printed form does not.
+_FILE_LOCATION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+)(?::(\d+))?')
+_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
+
+
+def position_of(location: Location) -> Position | None:
+    """The first place in a file that a location names."""
+    found = _FILE_LOCATION.search(str(location))
+    if found is None:
+        return None
+    name = _ESCAPE.sub(
+        lambda escape: bytes.fromhex(escape[1].decode()) if len(escape[1]) == 2 else escape[1],
+        found[1].encode(),
+    )
+    return Position(name.decode(errors="replace"), int(found[2]), int(found[3] or 0))
+
+
+def error_at(op: Op, message: str) -> TosaPyError:
+    """The error to raise for a problem with this op."""
+    return TosaPyError(message, position_of(op.location))
+
+
+def _as_data(diagnostic: Any) -> Diagnostic:
+    try:
+        message = diagnostic.message
+    except UnicodeDecodeError as error:
+        message = error.object.decode(errors="replace")
+    return Diagnostic(
+        diagnostic.severity.name.lower(),
+        message,
+        position_of(diagnostic.location),
+        tuple(map(_as_data, diagnostic.notes)),
+    )
+
+
+@contextmanager
+def mlir_diagnostics(context: Context) -> Iterator[list[Diagnostic]]:
+    """Collect what MLIR reports in this block, and turn its failures into a TosaPyError."""
+    collected: list[Diagnostic] = []
+
+    def collect(diagnostic: Any) -> bool:
+        collected.append(_as_data(diagnostic))
+        return True
+
+    emitted_errors = context.emit_error_diagnostics
+    context.emit_error_diagnostics = True
+    handler: Any = context.attach_diagnostic_handler(collect)
+    try:
+        yield collected
+    except ir_of(context).MLIRError as error:
+        if not any(each.severity == "error" for each in collected):
+            collected.append(Diagnostic("error", error.message))
+        raise TosaPyError(collected) from None
+    finally:
+        handler.detach()
+        context.emit_error_diagnostics = emitted_errors
+
+
+def verify(op: Op) -> None:
+    with mlir_diagnostics(op.context):
+        op.verify()

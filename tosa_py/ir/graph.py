@@ -1,0 +1,100 @@
+"""Walk and prune the IR.
+
+Ops are always `Operation`s here, never op views, whose `name` may be a symbol. Handles compare
+and hash by address: one that outlives its op is dangling, and may equal a newer op.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.handles import Block, Op, Value
+from tosa_py.ir.traits import is_pure
+
+
+def producer(value: Value) -> Op | None:
+    """The op that defines `value`; None for a block argument."""
+    op: Op | None = getattr(value.owner, "operation", None)
+    return op
+
+
+def uses(value: Value) -> list[tuple[Op, int]]:
+    """Each op that reads `value`, with the operand's index."""
+    return [(use.owner.operation, use.operand_number) for use in value.uses]
+
+
+def users(value: Value) -> list[Op]:
+    """Each op that reads `value`, once."""
+    return list(dict.fromkeys(use.owner.operation for use in value.uses))
+
+
+def is_used(value: Value) -> bool:
+    # Not next(): the StopIteration of an empty list is a C++ exception, which costs 10 µs.
+    for _ in value.uses:
+        return True
+    return False
+
+
+def operands(op: Op) -> list[Value]:
+    """The operands. `list(op.operands)` is several times slower, for it ends in an exception."""
+    values = op.operands
+    return [values[index] for index in range(len(values))]
+
+
+def results(op: Op) -> list[Value]:
+    values = op.results
+    return [values[index] for index in range(len(values))]
+
+
+def block_ops(block: Block) -> list[Op]:
+    return [view.operation for view in block.operations]
+
+
+def blocks(op: Op) -> list[Block]:
+    """The blocks of the op's own regions."""
+    return [block for region in op.regions for block in region.blocks]
+
+
+def walk(root: Op) -> list[Op]:
+    """`root` and every op inside it, each before the ops in its regions, in source order."""
+    ir = ir_of(root)
+    found: list[Op] = []
+    advance = ir.WalkResult.ADVANCE
+
+    def visit(op: Op) -> Any:
+        found.append(op)
+        return advance
+
+    root.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found
+
+
+def functions(root: Op) -> list[Op]:
+    """Each function with a body at or below `root`, through nested modules."""
+    found, pending = [], [root]
+    while pending:
+        op = pending.pop()
+        if "function_type" in op.attributes:
+            if blocks(op):
+                found.append(op)
+        elif len(op.regions):
+            pending.extend(inner for block in blocks(op)[::-1] for inner in block_ops(block)[::-1])
+    return found
+
+
+def erase_dead(candidates: Iterable[Op]) -> int:
+    """Erase the pure, unused ops among `candidates` and those that only fed them; count them."""
+    pending = dict.fromkeys(candidates)
+    erased = 0
+    while pending:
+        op, _ = pending.popitem()
+        if not is_pure(op) or any(map(is_used, results(op))):
+            continue
+        for source in map(producer, operands(op)):
+            if source is not None and source != op:
+                pending[source] = None
+        op.erase()
+        erased += 1
+    return erased

@@ -1,0 +1,107 @@
+"""A function's arguments and results, their attributes, and its callers."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.graph import block_ops, blocks, operands, walk
+from tosa_py.ir.handles import Attribute, Op, Type, Value
+
+# Attributes on arguments and results. Users store them, so their meaning never changes.
+#: array<i32>: the tensor is `original.transpose(permutation)`.
+PERMUTATION = "tosa_py.permutation"
+#: f64 and i64: the tensor holds integers q, where the original held `(q - zero_point) * scale`.
+SCALE = "tosa_py.scale"
+ZERO_POINT = "tosa_py.zero_point"
+#: string: the argument is the weight stored under this key.
+WEIGHT = "tosa_py.weight"
+
+Side = Literal["arg_attrs", "res_attrs"]
+
+
+def symbol_name(function: Op) -> str:
+    name: Any = function.attributes["sym_name"]
+    return str(name.value)
+
+
+def arguments(function: Op) -> list[Value]:
+    return list(blocks(function)[0].arguments)
+
+
+def returns(function: Op) -> list[Op]:
+    """The terminators that leave the function."""
+    last_ops = (block_ops(block)[-1] for block in blocks(function))
+    return [op for op in last_ops if op.name.endswith(".return")]
+
+
+def function_type(function: Op) -> tuple[list[Type], list[Type]]:
+    declared: Any = function.attributes["function_type"]
+    return list(declared.value.inputs), list(declared.value.results)
+
+
+def update_function_type(function: Op) -> None:
+    """Declare the types that the entry block's arguments and the returned values now have."""
+    ir, exits = ir_of(function), returns(function)
+    inputs = [argument.type for argument in arguments(function)]
+    outputs = [value.type for value in operands(exits[0])] if exits else function_type(function)[1]
+    type_ = ir.FunctionType.get(inputs, outputs, function.context)
+    function.attributes["function_type"] = ir.TypeAttr.get(type_, function.context)
+
+
+def signature_attributes(function: Op, side: Side) -> list[dict[str, Any]]:
+    """The attributes of each declared argument or result."""
+    stored: Any = function.attributes.get(side)
+    if stored is None:
+        return [{} for _ in function_type(function)[side == "res_attrs"]]
+    return [{named.name: named.attr for named in each} for each in stored]
+
+
+def set_signature_attributes(function: Op, side: Side, each: list[dict[str, Attribute]]) -> None:
+    ir, context = ir_of(function), function.context
+    if any(each):
+        dictionaries = [ir.DictAttr.get(attributes, context) for attributes in each]
+        function.attributes[side] = ir.ArrayAttr.get(dictionaries, context)
+    elif side in function.attributes:
+        del function.attributes[side]
+
+
+def references(module: Op) -> dict[str, list[Op]]:
+    """For each symbol name, the ops in `module` that mention it.
+
+    A signature can change only if each of these is a `func.call` in the function's own module.
+    """
+    ir = ir_of(module)
+    found: dict[str, list[Op]] = {}
+    for op in walk(module):
+        if op.name.startswith("tosa."):
+            continue
+        attributes = op.attributes
+        pending: list[Any] = [attributes[index].attr for index in range(len(attributes))]
+        while pending:
+            attribute = pending.pop()
+            if isinstance(attribute, ir.FlatSymbolRefAttr):
+                found.setdefault(attribute.value, []).append(op)
+            elif isinstance(attribute, ir.SymbolRefAttr):
+                found.setdefault(attribute.value[-1], []).append(op)
+            elif isinstance(attribute, ir.ArrayAttr):
+                pending.extend(attribute)
+            elif isinstance(attribute, ir.DictAttr):
+                pending.extend(named.attr for named in attribute)
+    return found
+
+
+def enclosing_module(op: Op) -> Op | None:
+    parent = op.parent
+    while parent is not None and parent.name != "builtin.module":
+        parent = parent.parent
+    return parent
+
+
+def recorded_permutation(attributes: dict[str, Any], rank: int) -> tuple[int, ...] | None:
+    """An argument's or result's PERMUTATION; the identity if absent, None if it is malformed."""
+    recorded = attributes.get(PERMUTATION)
+    if recorded is None:
+        return tuple(range(rank))
+    order = tuple(recorded) if type(recorded).__name__ == "DenseI32ArrayAttr" else None
+    return order if order is not None and sorted(order) == list(range(rank)) else None
