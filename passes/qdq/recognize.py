@@ -1,0 +1,277 @@
+"""Find every quantize (Q) and dequantize (DQ) of a function, however it is spelled.
+
+    Q:   mul 1/s, round, add zp, clamp, cast        or   mul 1/s, cast i32, add zp, clamp, cast
+    DQ:  cast i32, sub zp, cast f32, mul s          or   cast f32, sub zp, mul s, cast
+    `quant.qcast` and `quant.dcast`
+
+Steps that do nothing may be missing, operands may be commuted, and a clamp may be a `maximum` and
+a `minimum`. The constants are checked too: scales are positive, zero points and bounds are whole
+numbers that fit the storage.
+
+A fake-quantize has no integer tensor. It is a Quantize and a Dequantize with `fake` set, which
+meet in a float tensor that holds whole numbers; `storage` is the narrowest type for their range.
+
+Transposes and reshapes inside a chain are its `moves`, and `axis` is an axis of its result. So a
+chain is `moves.replay(builder, chain.input, chain.moves)` followed by arithmetic alone. Moves
+between two chains belong to neither.
+
+A chain states what its result is, not that its ops have no other readers: after CSE, chains share
+ops. To remove one, replace the uses of its result and call `erase_dead`.
+"""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from tosa_py.ir.constants import CONSTANT_OPS, numpy_dtype
+from tosa_py.ir.graph import operands, walk
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.signature import WEIGHT, arguments, signature_attributes
+from tosa_py.ir.traits import CONVOLUTION_OPS
+from tosa_py.ir.types import bit_width, element_of, storage_name
+from tosa_py.passes.qdq.chains import (
+    Chain,
+    Dequantize,
+    Qdq,
+    Quantize,
+    integer_range,
+    is_float,
+    narrowest_storage,
+)
+from tosa_py.passes.qdq.moves import MOVES
+from tosa_py.passes.qdq.quant_types import match_quant_cast
+from tosa_py.passes.qdq.steps import Step, Steps, common_fields
+
+__all__ = ["Dequantize", "Qdq", "Quantize", "recognize"]
+
+C = TypeVar("C", bound=Chain)
+
+_DEQUANTIZE_ENDS = frozenset({"tosa.mul", "tosa.sub", "tosa.add", "tosa.cast"})
+_ACCUMULATORS = CONVOLUTION_OPS | {"tosa.matmul"}
+_ON_ACCUMULATORS = frozenset({"tosa.add", "tosa.sub", "tosa.clamp", "tosa.maximum", "tosa.minimum"})
+_MOST_CLIPS = 3
+# Wider integers are as likely to be indices, unless something shows that they are quantized.
+_NARROW_BITS = 16
+
+
+def recognize(function: Op) -> Qdq:
+    """The chains in `function` and its regions. This takes linear time and changes nothing."""
+    recognizer = _Recognizer(function)
+    for op in walk(function):
+        recognizer.visit(op)
+    return Qdq(_longest(recognizer.quantizes), _longest(recognizer.dequantizes))
+
+
+def _longest(chains: dict[Value, C]) -> dict[Value, C]:
+    """Without the chains that are only the beginning of another."""
+    inner = {op for chain in chains.values() for op in chain.ops[:-1]}
+    return {value: chain for value, chain in chains.items() if chain.op not in inner}
+
+
+class _Recognizer:
+    """Visits ops in source order, and tries each as the end of a chain."""
+
+    def __init__(self, function: Op) -> None:
+        self.quantizes: dict[Value, Quantize] = {}
+        self.dequantizes: dict[Value, Dequantize] = {}
+        self._steps = Steps()
+        #: For the result of a move, the value that the run of moves starts from.
+        self._origins: dict[Value, Value] = {}
+        #: Biases and accumulators: the wide integers that a DQ may read.
+        self._wide: set[Value] = set()
+        if "function_type" in function.attributes and len(function.regions[0].blocks):
+            attributes = signature_attributes(function, "arg_attrs")
+            for argument, each in zip(arguments(function), attributes, strict=True):
+                if WEIGHT in each:
+                    self._wide.add(argument)
+
+    def visit(self, op: Op) -> None:
+        name = op.name
+        if name in MOVES:
+            self._origins[op.result] = self._origin(op.operands[0])
+        elif name in _ACCUMULATORS or name in CONSTANT_OPS:
+            self._wide.add(op.result)
+        elif name in ("quant.qcast", "quant.dcast"):
+            self._add(match_quant_cast(op))
+        elif name in _DEQUANTIZE_ENDS or name in _ON_ACCUMULATORS:
+            result = op.result
+            if is_float(element_of(result)):
+                if name in _DEQUANTIZE_ENDS:
+                    self._add(self._dequantize(result))
+            elif name == "tosa.cast":
+                self._add(self._quantize(result))
+            elif name != "tosa.mul" and all(self._origin(v) in self._wide for v in operands(op)):
+                self._wide.add(result)
+
+    def _add(self, chain: Chain | None) -> None:
+        if isinstance(chain, Quantize):
+            self.quantizes[chain.result] = chain
+        elif isinstance(chain, Dequantize):
+            self.dequantizes[chain.result] = chain
+
+    def _origin(self, value: Value) -> Value:
+        return self._origins.get(value, value)
+
+    def _quantize(self, result: Value) -> Quantize | None:
+        """The Q that ends in `result`: integers, or floats for a fake one."""
+        element = element_of(result)
+        fake = is_float(element)
+        steps = self._quantize_steps(result, fake)
+        fields = common_fields(steps) if steps else None
+        if fields is None:
+            return None
+        kinds = {step.kind for step in steps}
+        low, high = _clipped_to(steps)
+        if fake:
+            bounded = np.isfinite([low, high]).all()
+            storage = narrowest_storage(int(low), int(high)) if bounded else None
+        else:
+            storage = storage_name(element)
+        limits = None if storage is None else integer_range(storage)
+        bits = bit_width(storage or "") or 0
+        if limits is None or bits > 32:
+            return None
+        # A cast alone, or a rounding to a wide integer, is how programs convert numbers.
+        if "multiply" not in kinds and (
+            bits > _NARROW_BITS or not kinds & {"offset", "clip", "round"}
+        ):
+            return None
+        real = element_of(steps[0].input)
+        bounds = [
+            _bound(each, limit, limits, real)
+            for each, limit in zip((low, high), limits, strict=True)
+        ]
+        zero_point = fields["zero_point"]
+        if bounds[0] is None or bounds[1] is None or bounds[0] >= bounds[1]:
+            return None
+        if zero_point.min() < limits[0] or zero_point.max() > limits[1]:
+            return None
+        wraps = "narrow" in kinds and (low < limits[0] or high > limits[1])
+        fields.update(scale=np.asarray(1 / fields["scale"]), low=bounds[0], high=bounds[1])
+        return Quantize(**fields, storage=storage or "", fake=fake, saturates=not wraps)
+
+    def _quantize_steps(self, result: Value, fake: bool) -> list[Step]:
+        """In forward order. They start at the scaling or, without one, at the rounding."""
+        steps: list[Step] = []
+        kinds: list[str] = []
+        complete = 0
+        step = self._steps.before(result)
+        while step is not None:
+            kind = step.kind
+            if not kinds:
+                fits = kind == "clip" if fake else kind in ("narrow", "to_integer")
+            elif kind == "clip":
+                fits = kinds.count(kind) < _MOST_CLIPS
+            elif kind == "multiply":
+                fits = complete > 0 and self._claim(step)
+            elif kind == "to_integer":
+                # A narrower one would saturate before the zero point is added.
+                fits = (bit_width(step.element) or 0) >= 32
+            else:
+                fits = kind in ("offset", "round") and kind not in kinds
+            if not fits:
+                break
+            steps.append(step)
+            kinds.append(kind)
+            if kind in ("to_integer", "round", "multiply"):
+                complete = len(steps)
+            step = None if kind == "multiply" else self._steps.before(step.input)
+        return steps[:complete][::-1]
+
+    def _claim(self, multiply: Step) -> bool:
+        """Whether a `mul` is this Q's. Where a scale of 1 was folded away, a DQ may end in it."""
+        product = multiply.ops[0].result
+        dequantize = self.dequantizes.get(product)
+        if dequantize is None:
+            return True
+        if not self._has_unit_scale(dequantize.input):
+            return False
+        del self.dequantizes[product]
+        return True
+
+    def _has_unit_scale(self, integers: Value) -> bool:
+        quantize = self.quantizes.get(self._origin(integers))
+        return quantize is not None and bool(np.all(quantize.scale == 1))
+
+    def _dequantize(self, result: Value) -> Dequantize | None:
+        steps = self._dequantize_steps(result)
+        kinds = {step.kind for step in steps}
+        if not kinds - {"refloat"}:
+            return None
+        integers = steps[0].input
+        origin = self._origin(integers)
+        quantize = self.quantizes.get(origin)
+        fake = "to_float" not in kinds
+        if fake:
+            quantize = quantize or self._quantize(origin)
+            if quantize is None:
+                return None
+        storage = quantize.storage if quantize and fake else storage_name(element_of(integers))
+        limits, fields = integer_range(storage), common_fields(steps)
+        if limits is None or fields is None:
+            return None
+        zero_point = fields["zero_point"] = np.asarray(-fields["zero_point"])
+        if zero_point.min() < limits[0] or zero_point.max() > limits[1]:
+            return None
+        if (bit_width(storage) or 0) > _NARROW_BITS and not quantize and origin not in self._wide:
+            return None
+        if "multiply" not in kinds:
+            unit_scale = quantize is not None and np.all(quantize.scale == 1)
+            if not (unit_scale or ("offset" in kinds and quantize is None)):
+                return None
+        self._add(quantize)
+        return Dequantize(**fields, storage=storage, low=limits[0], high=limits[1], fake=fake)
+
+    def _dequantize_steps(self, result: Value) -> list[Step]:
+        """In forward order."""
+        steps: list[Step] = []
+        step = self._steps.before(result)
+        for kind in ("refloat", "multiply", "offset", "to_float", "offset", "widen", "widen"):
+            if step is None or step.kind != kind:
+                continue
+            if kind == "offset" and any(each.kind == kind for each in steps):
+                return []
+            if kind == "refloat" and not self._ends_dequantize(step):
+                return []
+            steps.append(step)
+            step = self._steps.before(step.input)
+        return steps[::-1]
+
+    def _ends_dequantize(self, cast: Step) -> bool:
+        """onnx-mlir computes a DQ in f32, and then casts it to the type that the model has."""
+        narrows = 16 <= (bit_width(cast.element) or 0) <= (bit_width(element_of(cast.input)) or 0)
+        return narrows and cast.input in self.dequantizes and _has_one_use(cast.input)
+
+
+def _has_one_use(value: Value) -> bool:
+    return len(list(islice(value.uses, 2))) == 1
+
+
+def _clipped_to(steps: list[Step]) -> tuple[float, float]:
+    """The range that the clips leave; NaN if it differs between channels."""
+    low, high = -np.inf, np.inf
+    for step in steps:
+        if step.kind == "clip":
+            low, high = np.clip([low, high], *step.numbers)
+        elif step.kind == "offset" and (low, high) != (-np.inf, np.inf):
+            shift = np.nan if step.axis is not None else float(step.numbers)
+            low, high = low + shift, high + shift
+    return float(low), float(high)
+
+
+def _bound(bound: float, limit: int, limits: tuple[int, int], real: str) -> int | None:
+    """A clip's bound as an integer of the storage, where `limit` is the storage's own.
+
+    A bound past the storage shows that the cast does not do what its author meant: torch-mlir's
+    unsigned Q clamps to one range and casts to another.
+    """
+    with np.errstate(all="ignore"):
+        # 2**31 - 1 is no f32, and 32767 no f16.
+        rounded_limit = float(np.array(float(limit)).astype(numpy_dtype(real) or np.float64))
+    is_open = abs(bound) >= 2**31 and (bound > 0) == (limit == limits[1])
+    if is_open or (bound == rounded_limit and not limits[0] <= bound <= limits[1]):
+        return limit
+    return int(bound) if limits[0] <= bound <= limits[1] and bound == int(bound) else None

@@ -1,0 +1,160 @@
+"""Read a chain backwards, one arithmetic step at a time, and add the steps up."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from tosa_py.ir.attributes import scalar_attr
+from tosa_py.ir.constants import Array
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import bit_width, element_of
+from tosa_py.passes.qdq.chains import integer_range, is_float
+from tosa_py.passes.qdq.moves import axis_after, behind_rearrangements
+from tosa_py.passes.qdq.parameters import Parameter, Parameters
+from tosa_py.passes.qdq.rounding import match_rounding
+
+Kind = Literal[
+    "multiply", "offset", "clip", "round", "to_integer", "to_float", "widen", "narrow", "refloat"
+]
+_WITH_CONSTANT = frozenset({"tosa.mul", "tosa.add", "tosa.sub", "tosa.maximum", "tosa.minimum"})
+_NO_NUMBERS = np.zeros(())
+
+
+class Step(NamedTuple):
+    """One operation on `input`, and the transposes and reshapes that follow it."""
+
+    kind: Kind
+    input: Value
+    #: The element type of its result.
+    element: str
+    ops: tuple[Op, ...]
+    moves: tuple[Op, ...] = ()
+    constants: tuple[Op, ...] = ()
+    #: The factor or what is added, along `axis` of `input`; for a clip, its two bounds.
+    numbers: Array = _NO_NUMBERS
+    axis: int | None = None
+
+
+class Steps:
+    """The step that defines each value, read once."""
+
+    def __init__(self) -> None:
+        self._parameters = Parameters()
+        self._known: dict[Value, Step | None] = {}
+
+    def before(self, value: Value) -> Step | None:
+        value, op, passed = behind_rearrangements(value)
+        if op is None:
+            return None
+        if value not in self._known:
+            self._known[value] = self._read(op)
+        step = self._known[value]
+        if step is None or not passed:
+            return step
+        return step._replace(ops=step.ops + passed, moves=step.moves + passed)
+
+    def _read(self, op: Op) -> Step | None:
+        name = op.name
+        if name in _WITH_CONSTANT:
+            return self._with_constant(op)
+        if name == "tosa.cast":
+            return _cast(op)
+        if name == "tosa.clamp":
+            return _clamp(op)
+        rounding = match_rounding(op, self._parameters) if name == "tosa.select" else None
+        if rounding is None:
+            return None
+        return Step("round", rounding.input, element_of(op.result), *rounding[1:])
+
+    def _with_constant(self, op: Op) -> Step | None:
+        name, source, other = op.name, op.operands[0], op.operands[1]
+        parameter = self._parameters.of(other)
+        commuted = None if name == "tosa.sub" else self._parameters.of(source)
+        if commuted and (parameter is None or _bulk(commuted) < _bulk(parameter)):
+            source, parameter = other, commuted
+        if parameter is None or not parameter.broadcasts_to(source):
+            return None
+        numbers, element = parameter.numbers, element_of(op.result)
+        kind: Kind
+        valid: Any
+        if name == "tosa.mul":
+            kind, valid = "multiply", is_float(element) and np.all(numbers > 0)
+            valid = valid and np.all(np.isfinite(numbers))
+        elif name in ("tosa.add", "tosa.sub"):
+            kind, valid = "offset", np.all(np.isfinite(numbers) & (np.rint(numbers) == numbers))
+            # A sum in a narrower integer could wrap around.
+            valid = valid and (is_float(element) or (bit_width(element) or 0) >= 32)
+            numbers = -numbers if name == "tosa.sub" else numbers
+        else:
+            kind, valid = "clip", parameter.axis is None
+            if valid:
+                bounds = (numbers, np.inf) if name == "tosa.maximum" else (-np.inf, numbers)
+                numbers = np.array(bounds)
+        if not valid:
+            return None
+        return Step(kind, source, element, (op,), (), (parameter.source,), numbers, parameter.axis)
+
+
+def _bulk(parameter: Parameter) -> tuple[int, bool]:
+    """In `scale * cast(bias)` both may pass for a parameter. The bulkier one is the data."""
+    from_integers = not is_float(element_of(parameter.source.result))
+    return math.prod(parameter.shape), from_integers
+
+
+def _cast(op: Op) -> Step | None:
+    source, target = element_of(op.operands[0]), element_of(op.result)
+    before, after = integer_range(source), integer_range(target)
+    kind: Kind
+    if before and after:
+        kind = "widen" if after[0] <= before[0] and before[1] <= after[1] else "narrow"
+    elif before and is_float(target):
+        kind = "to_float"
+    elif is_float(source) and after:
+        kind = "to_integer"
+    elif is_float(source) and is_float(target):
+        kind = "refloat"
+    else:
+        return None
+    return Step(kind, op.operands[0], target, (op,))
+
+
+def _clamp(op: Op) -> Step | None:
+    bounds = np.array([scalar_attr(op, "min_val"), scalar_attr(op, "max_val")], np.float64)
+    return Step("clip", op.operands[0], element_of(op.result), (op,), numbers=bounds)
+
+
+def common_fields(steps: list[Step]) -> dict[str, Any] | None:
+    """The fields of a Chain that follow from its steps, which are in forward order.
+
+    `scale` is the factor and `zero_point` what is added. None if they are along different axes.
+    """
+    numbers = {"multiply": np.ones(()), "offset": np.zeros(())}
+    axis = None
+    for step in steps:
+        if step.kind in numbers:
+            numbers[step.kind] = step.numbers
+        if step.axis is not None:
+            if axis not in (None, step.axis):
+                return None
+            axis = step.axis
+        for move in step.moves if axis is not None else ():
+            axis = None if axis is None else axis_after(move, axis)
+            if axis is None:
+                return None
+    if np.any(np.abs(numbers["offset"]) > 2**53):
+        return None
+    scale, offset = np.broadcast_arrays(numbers["multiply"], numbers["offset"])
+    ops = tuple(op for step in steps for op in step.ops)
+    return {
+        "input": steps[0].input,
+        "result": ops[-1].result,
+        "scale": np.array(scale, np.float64),
+        "zero_point": np.array(offset, np.int64),
+        "axis": axis,
+        "ops": ops,
+        "moves": tuple(move for step in steps for move in step.moves),
+        "constants": tuple(constant for step in steps for constant in step.constants),
+    }
