@@ -1,0 +1,83 @@
+"""A target, with all that it inherits resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tosa_py.errors import TosaPyError
+from tosa_py.targets.description import CAPABILITIES, CUSTOM_PREFIX, Description
+
+
+class Answer(NamedTuple):
+    """A capability's value, None if it is unknown, and how that was found out."""
+
+    value: Any
+    reason: str
+
+
+@dataclass(frozen=True)
+class Runs:
+    """What a target can run. None stands for no restriction."""
+
+    specification: str | None = None
+    dialects: tuple[str, ...] | None = None
+    element_types: tuple[str, ...] | None = None
+    #: Each is an op's name, perhaps with `:` and the element type of its first operand.
+    unsupported_ops: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A device, or a family of them. Get one from `load_target`."""
+
+    name: str
+    #: Its own name, then its parent's, and so on to `generic`.
+    lineage: tuple[str, ...]
+    #: `cpu`, `npu`, `gpu` or `generic`.
+    device: str
+    summary: str = field(repr=False)
+    runs: Runs = field(repr=False)
+    _capabilities: Mapping[str, Answer | Callable[[], Answer]] = field(repr=False)
+
+    def capability(self, key: str) -> Answer:
+        """What the target's description says, or the machine if the description defers to it."""
+        if key not in CAPABILITIES and not key.startswith(CUSTOM_PREFIX):
+            raise TosaPyError(
+                f"unknown capability '{key}'; the capabilities are {', '.join(CAPABILITIES)} "
+                f"and your own, whose names start with '{CUSTOM_PREFIX}'"
+            )
+        answer = self._capabilities.get(key, Answer(None, f"target {self.name} does not say"))
+        return answer() if callable(answer) else answer
+
+
+def derive(
+    description: Description, parent: Target | None, queries: Mapping[str, Callable[[], Answer]]
+) -> Target:
+    """The described target. `queries` answer the capabilities that only the machine knows."""
+    name, own = description.name, description.runs
+    inherited = parent.runs if parent else Runs()
+    stated = {
+        key: Answer(None if value == "unknown" else value, f"stated by target {name}")
+        for key, value in description.capabilities.items()
+    }
+    supported = own.get("supported-ops", ())
+    still_unsupported = frozenset(
+        op
+        for op in inherited.unsupported_ops
+        if op not in supported and op.partition(":")[0] not in supported
+    )
+    return Target(
+        name,
+        (name, *(parent.lineage if parent else ())),
+        description.device or (parent.device if parent else "generic"),
+        description.summary,
+        Runs(
+            own.get("specification", inherited.specification),
+            own.get("dialects", inherited.dialects),
+            own.get("element-types", inherited.element_types),
+            still_unsupported.union(own.get("unsupported-ops", ())),
+        ),
+        {**(parent._capabilities if parent else {}), **stated, **queries},
+    )
