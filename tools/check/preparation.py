@@ -12,6 +12,7 @@ from tosa_py.ir.graph import erase_dead, functions, operands, results, walk
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import arguments, returns, symbol_name, update_function_type
 from tosa_py.ir.types import Shape, element_type_of, is_tensor, static_shape_of, tensor_type
+from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.pipeline.runner import run
 from tosa_py.tools.check.quant_dialect import remove_quant_dialect
 
@@ -42,6 +43,9 @@ def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
 
 def _narrow(module: Op) -> None:
     """Remove what is not TOSA 1.0: f64, i64, `arith.constant`, casts to the same type."""
+    # By name, so that no rule from a plugin has a part in the check.
+    rules = ("narrow-f64", "narrow-i64", "arith-constant", "simplify-cast")
+    run(module, Legalize(target="tosa-1.0", only=rules), verify=False)
 
 
 def _keep_only(module: Op, name: str) -> None:

@@ -1,0 +1,106 @@
+"""`--tosa-legalize`: choose a target's rules, apply them, and report what it still cannot run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from tosa_py.errors import TosaPyError
+from tosa_py.ir.graph import walk
+from tosa_py.ir.handles import Op
+from tosa_py.passes.legalize.conformance import DYNAMIC_SHAPE
+from tosa_py.passes.legalize.narrowing import NARROWING_TARGET, NARROWINGS, narrow
+from tosa_py.passes.legalize.registry import all_rules, rules_for
+from tosa_py.passes.legalize.rewriter import Rewriter
+from tosa_py.passes.legalize.support import why_beyond_device, why_foreign, why_illegal
+from tosa_py.pipeline.options import option
+from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.report import Report
+from tosa_py.targets import Target, load_target
+from tosa_py.targets.target import Runs
+
+_MOST_WARNINGS = 20
+# One round rewrites, a second takes what narrowing made of that, and a third finds nothing.
+_MOST_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class Legalize(Pass):
+    """Rewrite ops that a target cannot run, or runs slowly, into ones that suit it.
+
+    `--list-targets` shows each target with its rules, and `--load-pass-plugin` adds your own. For
+    each op, the rule of the most specific target is tried first, then the one of higher priority;
+    if it declines, the next has its turn. What a rule builds is legalized as well. There is one
+    statistic for each rule, and a remark for each op that a rule declines.
+
+    The built-in rules keep results bit for bit, with one exception: `tosa-1.0` and its descendants
+    narrow f64 to f32 and i64 to i32, in function signatures too. Floats then round as f32 does, and
+    integers must fit i32 at run time; a constant that does not fit is an error. For these targets,
+    each op that TOSA 1.0 still forbids gets a warning.
+    """
+
+    name = "tosa-legalize"
+
+    target: str = option("generic", "A target's name, or the path of its TOML file.")
+    only: tuple[str, ...] = option((), "Apply just these rules.")
+    skip: tuple[str, ...] = option((), "Do not apply these rules.")
+
+    def expand(self) -> None:
+        """Refuse a wrong name while the pipeline is resolved, before any pass has run."""
+        self._selection(load_target(self.target))
+
+    def apply(self, root: Op, report: Report) -> None:
+        target, selected = report.shared(self._setup)
+        for name in selected:
+            report.count(name, 0)
+        rules = [rule for rule in rules_for(target) if rule.name in selected]
+        narrowings = [name for name in selected if name in NARROWINGS]
+        rewriter = Rewriter(root, target, rules, report)
+        narrow(root, narrowings, report)
+        remarks_before = len(report.remarks)
+        for _ in range(_MOST_ROUNDS):
+            # A rule may have built 64-bit ops, and other rules may fit them once they are narrow.
+            if not (rewriter.run() and narrow(root, narrowings, report)):
+                break
+            del report.remarks[remarks_before:]
+        else:
+            names = ", ".join(f"'{name}'" for name in selected if report.statistics[name])
+            raise TosaPyError(f"legalization does not end: rules among {names} form a cycle")
+        _report_leftovers(root, target, report)
+
+    def _setup(self) -> tuple[Target, list[str]]:
+        target = load_target(self.target)
+        return target, self._selection(target)
+
+    def _selection(self, target: Target) -> list[str]:
+        narrowings = NARROWINGS if NARROWING_TARGET in target.lineage else ()
+        available = [*narrowings, *(rule.name for rule in rules_for(target))]
+        known = [*NARROWINGS, *(rule.name for rule in all_rules())]
+        for name in self.skip:
+            if name not in known:
+                raise TosaPyError(f"unknown rule '{name}'; the rules are {', '.join(known)}")
+        for name in self.only:
+            if name not in available:
+                valid = f"its rules are {', '.join(available)}" if available else "it has none"
+                raise TosaPyError(f"target {target.name} has no rule '{name}'; {valid}")
+        return [
+            name for name in available if name in (self.only or known) and name not in self.skip
+        ]
+
+
+def _report_leftovers(root: Op, target: Target, report: Report) -> None:
+    """Illegal TOSA is a warning. What the device lacks is a remark: later passes may mend it."""
+    if target.runs == Runs():
+        return
+    illegal, has_dynamic_shapes = 0, False
+    for op in walk(root):
+        reason = why_foreign(op, target) or why_illegal(op, target)
+        if reason is None or (reason == DYNAMIC_SHAPE and has_dynamic_shapes):
+            if report.wants_remarks and (reason := why_beyond_device(op, target)):
+                report.remark(op, f"{op.name} cannot run: {reason}")
+            continue
+        has_dynamic_shapes |= reason == DYNAMIC_SHAPE
+        illegal += 1
+        say = report.warning if illegal <= _MOST_WARNINGS else report.remark
+        say(op, f"{op.name} is still illegal: {reason}")
+    if illegal > _MOST_WARNINGS:
+        report.note(f"{illegal - _MOST_WARNINGS} more ops are still illegal; the remarks name them")

@@ -1,0 +1,1 @@
+"""The built-in rules. Each module registers its own as it is imported."""
