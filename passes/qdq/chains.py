@@ -60,6 +60,8 @@ class Qdq:
 
     quantizes: dict[Value, Quantize]
     dequantizes: dict[Value, Dequantize]
+    #: The last op of each chain that has the steps of a Q but not its constants, and what is wrong.
+    near_misses: tuple[tuple[Op, str], ...] = ()
 
     def chains(self) -> list[Chain]:
         return [*self.quantizes.values(), *self.dequantizes.values()]

@@ -9,7 +9,7 @@ from tosa_py.ir.attributes import attributes_of, ints_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_shape
 from tosa_py.ir.graph import operands, producer
-from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.types import DYNAMIC, Shape, element_type_of, shape_of
 
 #: These keep every element, so they may stand inside a chain.
@@ -70,11 +70,15 @@ def replay(builder: Builder, value: Value, moves: Iterable[Op]) -> Value:
     for move in moves:
         if move.name == "quant.scast":
             continue
-        shape, element = shape_of(move.result), element_type_of(value)
-        if shape is None:
-            type_ = builder.ir.UnrankedTensorType.get(element, loc=builder.location)
-        else:
-            type_ = builder.tensor(shape, element)
+        type_ = with_element(builder, move.result, element_type_of(value))
         inputs = [value, *operands(move)[1:]]
         value = builder.create(move.name, inputs, [type_], attributes_of(move)).result
     return value
+
+
+def with_element(builder: Builder, value: Value, element: Type) -> Type:
+    """A tensor type with the shape of `value`, which may be unranked."""
+    shape = shape_of(value)
+    if shape is None:
+        return builder.ir.UnrankedTensorType.get(element, loc=builder.location)
+    return builder.tensor(shape, element)

@@ -27,7 +27,7 @@ from typing import TypeVar
 import numpy as np
 
 from tosa_py.ir.constants import CONSTANT_OPS, numpy_dtype
-from tosa_py.ir.graph import operands, walk
+from tosa_py.ir.graph import blocks, operands, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import WEIGHT, arguments, signature_attributes
 from tosa_py.ir.traits import CONVOLUTION_OPS
@@ -62,7 +62,17 @@ def recognize(function: Op) -> Qdq:
     recognizer = _Recognizer(function)
     for op in walk(function):
         recognizer.visit(op)
-    return Qdq(_longest(recognizer.quantizes), _longest(recognizer.dequantizes))
+    quantizes, dequantizes = _longest(recognizer.quantizes), _longest(recognizer.dequantizes)
+    return Qdq(quantizes, dequantizes, tuple(recognizer.near_misses))
+
+
+def weight_arguments(function: Op) -> list[Value]:
+    """The arguments that were constants until the weights were shared."""
+    if "arg_attrs" not in function.attributes or not blocks(function):
+        return []
+    attributes = signature_attributes(function, "arg_attrs")
+    pairs = zip(arguments(function), attributes, strict=True)
+    return [argument for argument, each in pairs if WEIGHT in each]
 
 
 def _longest(chains: dict[Value, C]) -> dict[Value, C]:
@@ -81,12 +91,8 @@ class _Recognizer:
         #: For the result of a move, the value that the run of moves starts from.
         self._origins: dict[Value, Value] = {}
         #: Biases and accumulators: the wide integers that a DQ may read.
-        self._wide: set[Value] = set()
-        if "function_type" in function.attributes and len(function.regions[0].blocks):
-            attributes = signature_attributes(function, "arg_attrs")
-            for argument, each in zip(arguments(function), attributes, strict=True):
-                if WEIGHT in each:
-                    self._wide.add(argument)
+        self._wide = set(weight_arguments(function))
+        self.near_misses: list[tuple[Op, str]] = []
 
     def visit(self, op: Op) -> None:
         name = op.name
@@ -145,13 +151,18 @@ class _Recognizer:
             for each, limit in zip((low, high), limits, strict=True)
         ]
         zero_point = fields["zero_point"]
-        if bounds[0] is None or bounds[1] is None or bounds[0] >= bounds[1]:
-            return None
-        if zero_point.min() < limits[0] or zero_point.max() > limits[1]:
-            return None
-        wraps = "narrow" in kinds and (low < limits[0] or high > limits[1])
-        fields.update(scale=np.asarray(1 / fields["scale"]), low=bounds[0], high=bounds[1])
-        return Quantize(**fields, storage=storage or "", fake=fake, saturates=not wraps)
+        least, greatest = bounds
+        if least is None or greatest is None or least >= greatest:
+            problem = f"it clips to [{low:g}, {high:g}], which is no range of {storage}"
+        elif zero_point.min() < limits[0] or zero_point.max() > limits[1]:
+            problem = f"its zero point does not fit {storage}"
+        else:
+            wraps = "narrow" in kinds and (low < limits[0] or high > limits[1])
+            fields.update(scale=np.asarray(1 / fields["scale"]), low=least, high=greatest)
+            return Quantize(**fields, storage=storage or "", fake=fake, saturates=not wraps)
+        if not fake:
+            self.near_misses.append((fields["ops"][-1], problem))
+        return None
 
     def _quantize_steps(self, result: Value, fake: bool) -> list[Step]:
         """In forward order. They start at the scaling or, without one, at the rounding."""

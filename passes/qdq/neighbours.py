@@ -1,0 +1,136 @@
+"""What a pair follows and what it feeds, in the terms of the stripping policy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum, auto
+
+from tosa_py.ir.constants import CONSTANT_OPS
+from tosa_py.ir.graph import operands, producer, results, users, walk
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
+from tosa_py.ir.types import element_of
+from tosa_py.passes.qdq.chains import Qdq, is_float
+from tosa_py.passes.qdq.moves import MOVES
+from tosa_py.passes.qdq.recognize import weight_arguments
+
+_PRODUCTS = CONVOLUTION_OPS | {"tosa.matmul"}
+_ARITHMETIC = frozenset({"tosa.add", "tosa.sub", "tosa.mul"})
+
+
+class Role(Enum):
+    #: A convolution or a matmul.
+    PRODUCT = auto()
+    #: As a producer, any add that is no bias. As a reader, an add of two activations.
+    ADD = auto()
+    SOFTMAX = auto()
+    ARITHMETIC_WITH_CONSTANT = auto()
+
+
+class _Stage(Enum):
+    """How far past a convolution or matmul a value is, while it still counts as its result."""
+
+    ACCUMULATOR = auto()  # of an integer one, perhaps cast and scaled
+    SUM = auto()
+    CLAMPED = auto()
+
+
+class Neighbours:
+    """One sweep over a function, after which each question costs what it looks at."""
+
+    def __init__(self, function: Op, qdq: Qdq) -> None:
+        self.ops = walk(function)
+        self._chain_ops = {op for chain in qdq.chains() for op in chain.ops}
+        # Weights count as constants, so that sharing them first changes no verdict.
+        self._constants = set(weight_arguments(function))
+        self._origins: dict[Value, Value] = {}
+        self._stages: dict[Value, _Stage] = {}
+        #: For a sum, and for a sum of sums, the value that is summed.
+        self._summed: dict[Value, Value] = {}
+        self._softmaxes: set[Value] = set()
+        for op in self.ops:
+            if is_pure(op):
+                self._visit(op)
+
+    def is_constant(self, value: Value) -> bool:
+        """Whether constants alone determine it."""
+        return value in self._constants
+
+    def is_softmax(self, value: Value) -> bool:
+        return self._origin(value) in self._softmaxes
+
+    def follows(self, value: Value) -> Role | None:
+        origin = self._origin(value)
+        if origin in self._softmaxes:
+            return Role.SOFTMAX
+        if origin in self._stages:
+            return Role.PRODUCT
+        op = self._made_by(origin, "tosa.add")
+        return None if op is None or op in self._chain_ops else Role.ADD
+
+    def feeds(self, values: Iterable[Value]) -> set[Role]:
+        roles, pending = set(), list(values)
+        while pending:
+            for op in users(pending.pop()):
+                name = op.name
+                if name in MOVES:
+                    pending.append(op.result)
+                elif name in _PRODUCTS:
+                    roles.add(Role.PRODUCT)
+                elif name in _ARITHMETIC and op not in self._chain_ops:
+                    if any(map(self.is_constant, operands(op)[:2])):
+                        roles.add(Role.ARITHMETIC_WITH_CONSTANT)
+                    elif name == "tosa.add":
+                        roles.add(Role.ADD)
+        return roles
+
+    def _origin(self, value: Value) -> Value:
+        return self._origins.get(value, value)
+
+    def _made_by(self, value: Value, name: str) -> Op | None:
+        op = producer(self._origin(value))
+        return op if op is not None and op.name == name else None
+
+    def _visit(self, op: Op) -> None:
+        name, inputs = op.name, operands(op)
+        varying = [each for each in inputs if each not in self._constants]
+        if name in CONSTANT_OPS or not varying:
+            self._constants.update(results(op))
+        elif name in MOVES:
+            self._origins[op.result] = self._origin(inputs[0])
+        elif name in _PRODUCTS:
+            floats = is_float(element_of(op.result))
+            self._stages[op.result] = _Stage.SUM if floats else _Stage.ACCUMULATOR
+        elif name == "tosa.reduce_sum":
+            origin = self._origin(inputs[0])
+            self._summed[op.result] = self._summed.get(origin, origin)
+        elif self._is_softmax(name, inputs):
+            self._softmaxes.add(op.result)
+        elif len(varying) == 1 and (stage := self._stages.get(self._origin(varying[0]))):
+            next_stage = _next_stage(stage, op)
+            if next_stage is not None:
+                self._stages[op.result] = next_stage
+
+    def _is_softmax(self, name: str, inputs: list[Value]) -> bool:
+        if name == "tosa.select":
+            # PyTorch's attention replaces the rows that are masked throughout with a constant.
+            return self.is_constant(inputs[1]) and self.is_softmax(inputs[2])
+        for powers, factor in (inputs[:2], inputs[1::-1]) if name == "tosa.mul" else ():
+            reciprocal = self._made_by(factor, "tosa.reciprocal")
+            if reciprocal is not None and self._made_by(powers, "tosa.exp") is not None:
+                summed = self._summed.get(self._origin(reciprocal.operands[0]))
+                return summed is not None and summed == self._origin(powers)
+        return False
+
+
+def _next_stage(stage: _Stage, op: Op) -> _Stage | None:
+    """The stage after an op whose other operands are constants."""
+    name = op.name
+    if name in ("tosa.clamp", "tosa.maximum", "tosa.minimum", "tosa.add"):
+        if not is_float(element_of(op.result)):
+            return stage
+        if name != "tosa.add":
+            return _Stage.CLAMPED
+        return None if stage is _Stage.CLAMPED else _Stage.SUM
+    scales = name == "tosa.mul" or (name == "tosa.cast" and is_float(element_of(op.result)))
+    return stage if scales and stage is _Stage.ACCUMULATOR else None

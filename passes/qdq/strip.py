@@ -1,0 +1,147 @@
+"""--tosa-strip-qdq:  DQ(moves(Q(x)))  ->  moves(clamp(x))"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.graph import erase_dead, functions
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import element_of, element_type_of, shape_of
+from tosa_py.passes.qdq.moves import replay, with_element
+from tosa_py.passes.qdq.neighbours import Neighbours
+from tosa_py.passes.qdq.pairs import Pair, find_pairs
+from tosa_py.passes.qdq.policy import Policy, reason_to_stay
+from tosa_py.passes.qdq.recognize import recognize
+from tosa_py.passes.qdq.saturation import clip_bounds, needing_a_clamp
+from tosa_py.pipeline.options import option
+from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.report import Report
+
+POLICY_HELP = "Which pairs go: those an NPU does not want, the 16-bit ones, or all."
+SATURATION_HELP = "Leave a float clamp to the range of each stripped pair, where it can matter."
+
+# A pair that goes gives new neighbours to those that stay. Only a run of pairs after a softmax,
+# each of which feeds a matmul, needs more than three rounds.
+_MOST_ROUNDS = 16
+
+
+@dataclass(frozen=True)
+class StripQdq(Pass):
+    """Remove quantize and dequantize pairs, so that the float value flows on.
+
+    A pair is one Q with all the DQs that read it, and it stays or goes as a whole. Results change
+    by the rounding that the removed pairs did. The function's type never changes.
+
+    With `policy=npu`, the first line that matches decides:
+
+    1. A DQ of a constant stays.
+    2. A Q whose integers leave the function or feed an integer op stays, as does a DQ of an
+       integer argument or of an integer op's result.
+    3. Other 16-bit pairs go.
+    4. An 8-bit pair between a softmax and a matmul or convolution goes.
+    5. An 8-bit pair stays if it feeds a convolution, a matmul or an add of two activations; if it
+       follows an add; or if it follows a convolution or matmul and feeds no arithmetic with a
+       constant.
+    6. Other 8-bit pairs go.
+
+    `policy=16bit` stops after line 3, and `policy=all` removes all that lines 1 and 2 allow. Under
+    any policy a pair stays if its Q and DQ disagree on the zero point or, by more than 1e-6, on
+    the scale, or if a value inside it is used elsewhere.
+
+    Quantizers fold ReLU and Clip into a Q's range, so a stripped pair leaves a clamp to that range
+    unless its input is known to lie within it.
+    """
+
+    name = "tosa-strip-qdq"
+    statistics: ClassVar[Mapping[str, str]] = {
+        "pairs-stripped": "Qs removed, each with its DQs",
+        "pairs-kept": "Qs that stay",
+        "clamps-left": "stripped pairs that left a clamp",
+    }
+
+    policy: Policy = option("npu", POLICY_HELP)
+    keep_saturation: bool = option(True, SATURATION_HELP)
+
+    def apply(self, root: Op, report: Report) -> None:
+        for function in functions(root):
+            for rounds_left in reversed(range(_MOST_ROUNDS)):
+                if not self._strip(function, report, is_last=not rounds_left):
+                    break
+
+    def _strip(self, function: Op, report: Report, is_last: bool) -> bool:
+        """Judge every pair, then remove those that go. True if the rest must be judged again."""
+        qdq = recognize(function)
+        pairs = find_pairs(qdq)
+        if not (pairs or qdq.near_misses):
+            return False
+        neighbours = Neighbours(function, qdq)
+        reasons = {pair: reason_to_stay(pair, self.policy, neighbours) for pair in pairs}
+        going = [pair for pair in pairs if reasons[pair] is None]
+        again = 0 < len(going) < len(pairs) and not is_last
+        if not again:
+            report.count("pairs-kept", len(pairs) - len(going))
+            for op, problem in qdq.near_misses:
+                report.remark(op, f"not a quantize: {problem}")
+            for pair, reason in reasons.items():
+                if reason is not None:
+                    report.remark(pair.quantize.op, f"{pair.bits}-bit Q stays: {reason}")
+        clamped = set()
+        if going and self.keep_saturation:
+            clamped = needing_a_clamp(going, pairs, qdq, neighbours)
+        report.count("pairs-stripped", len(going))
+        report.count("clamps-left", len(clamped))
+        _remove(going, clamped)
+        return again
+
+
+def _remove(pairs: list[Pair], clamped: set[Pair]) -> None:
+    replaced: dict[Value, Value] = {}
+    unused: list[Op] = []
+    for pair in pairs:
+        quantize = pair.quantize
+        source = quantize.input
+        while source in replaced:
+            source = replaced[source]
+        builder = Builder(quantize.op)
+        source = replay(builder, source, quantize.moves)
+        #: The float value that takes the place of each tensor of integers.
+        floats = {quantize.result: _clamp(builder, source, pair) if pair in clamped else source}
+        for move in pair.moves:
+            builder = Builder(move)
+            floats[move.result] = replay(builder, floats[move.operands[0]], [move])
+            unused += [move, *builder.created]
+        for dequantize in pair.dequantizes:
+            builder = Builder(dequantize.op)
+            value = replay(builder, floats[dequantize.input], dequantize.moves)
+            value = replaced[dequantize.result] = _converted(builder, value, dequantize.result)
+            dequantize.result.replace_all_uses_with(value)
+            unused += [dequantize.op, *builder.created]
+    erase_dead(unused)
+
+
+def _clamp(builder: Builder, value: Value, pair: Pair) -> Value:
+    low, high = clip_bounds(pair)
+    axis = pair.quantize.axis
+    if axis is None:
+        return builder.clamp(value, float(low), float(high))
+    rank = len(shape_of(pair.quantize.result) or ())
+    dims = [-1 if each == axis else 1 for each in range(rank)]
+    for name, bounds in (("tosa.maximum", low), ("tosa.minimum", high)):
+        constant = builder.constant(np.reshape(bounds, dims), element_type_of(value))
+        value = builder.op(name, [value, constant], value.type)
+    return value
+
+
+def _converted(builder: Builder, value: Value, like: Value) -> Value:
+    """`value` in the type of `like`, which may be another float or know other dims."""
+    elements = {element_of(value), element_of(like)}
+    if len(elements) == 1:
+        return value if value.type == like.type else builder.op("tosa.identity", [value], like.type)
+    if elements == {"f16", "bf16"}:  # TOSA has no cast between the two
+        value = builder.op("tosa.cast", [value], with_element(builder, value, builder.type("f32")))
+    return builder.op("tosa.cast", [value], like.type)

@@ -1,0 +1,109 @@
+"""Which constants of a function are weights."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from tosa_py.formats.weights_file import Weight, stored_dtype
+from tosa_py.ir.constants import (
+    CONSTANT_OPS,
+    Array,
+    data_attribute,
+    is_splat,
+    numpy_dtype,
+    read_array,
+)
+from tosa_py.ir.graph import operands, producer, walk
+from tosa_py.ir.handles import Attribute, Op
+from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
+from tosa_py.ir.types import (
+    bit_width,
+    byte_size,
+    element_of,
+    element_type_of,
+    static_shape_of,
+    tensor_type,
+    type_shape,
+)
+from tosa_py.passes.qdq.recognize import recognize
+
+# The specification's compile-time constants, by operand index. Shapes are never tensors.
+_CONSTANT_OPERANDS = {
+    **dict.fromkeys(CONVOLUTION_OPS, (3, 4)),
+    "tosa.avg_pool2d": (1, 2),
+    "tosa.matmul": (2, 3),
+    "tosa.mul": (2,),
+    "tosa.negate": (1, 2),
+    "tosa.pad": (2,),
+    "tosa.rescale": (1, 2, 3, 4),
+    "tosa.table": (1,),
+}
+
+
+def large_constants(function: Op, min_bytes: int) -> dict[Op, str | None]:
+    """The constants of at least `min_bytes` in source order, each with its reason to stay."""
+    ops = walk(function)
+    large = [
+        op
+        for op in ops
+        if op.name in CONSTANT_OPS
+        and static_shape_of(op.result) is not None
+        and byte_size(op.result) >= min_bytes
+    ]
+    if not large:
+        return {}
+    chains = recognize(function).chains()
+    reasons = {op: "it is a scale or zero point" for chain in chains for op in chain.constants}
+    reasons.update(_required_constants(ops))
+    return {op: reasons.get(op) or _obstacle(op, function) for op in large}
+
+
+def _required_constants(ops: list[Op]) -> dict[Op, str]:
+    """The ops behind each operand that must be constant, which a folder may yet turn into one."""
+    reasons: dict[Op, str] = {}
+    for op in ops:
+        pending = [op.operands[index] for index in _CONSTANT_OPERANDS.get(op.name, ())]
+        while pending:
+            source = producer(pending.pop())
+            if source is not None and source not in reasons and is_pure(source):
+                reasons[source] = f"{op.name} needs it to be a constant"
+                pending += operands(source)
+    return reasons
+
+
+def _obstacle(op: Op, function: Op) -> str | None:
+    data, value = data_attribute(op), op.result
+    assert data is not None
+    shape = static_shape_of(value) or ()
+    if is_splat(data):
+        return "it is a splat, and holds one element"
+    if op.parent != function:
+        # TOSA's control flow may not read values from outside its regions.
+        return "it is inside a region"
+    if (
+        stored_dtype(element_of(value)) is None
+        or value.type != tensor_type(shape, element_type_of(value))
+        or type_shape(getattr(data, "type", None)) != shape
+    ):
+        return f"the file cannot hold a {value.type}"
+    return "it has no data that can be read" if read_array(data) is None else None
+
+
+def weight_of(constant: Op) -> Weight:
+    """For a constant that has no reason to stay."""
+    value = constant.result
+    element = element_of(value)
+    data = partial(_elements, data_attribute(constant), element)
+    return Weight(element, static_shape_of(value) or (), data)
+
+
+def _elements(data: Attribute | None, element: str) -> Array:
+    """The numbers as `element` reads them: an unsigned quantized type has signless data."""
+    numbers, dtype = None if data is None else read_array(data), numpy_dtype(element)
+    assert numbers is not None and dtype is not None
+    if numbers.dtype == dtype:
+        return numbers
+    if numbers.itemsize != dtype.itemsize:
+        return numbers.astype(dtype)
+    spare = 8 * dtype.itemsize - (bit_width(element) or 0)
+    return (numbers.view(dtype) << spare) >> spare if spare else numbers.view(dtype)
