@@ -1,0 +1,221 @@
+"""Rules for elementwise arithmetic and sums."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tosa_py.ir.attributes import scalar_attr
+from tosa_py.ir.constants import Array
+from tosa_py.ir.graph import operands
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import DYNAMIC, shape_of
+from tosa_py.passes.qdq.integer.arrays import compact, largest
+from tosa_py.passes.qdq.integer.encoding import FINE, Encoding, Fixed, Result, is_whole
+from tosa_py.passes.qdq.integer.plan import Declined, elementwise
+from tosa_py.passes.qdq.integer.rescaling import requantize
+from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, ranked
+
+
+def binary(graph: Graph, op: Op) -> Rule:
+    """add, sub, mul, maximum and minimum."""
+    one, other = operands(op)[:2]
+    if one in graph.constants and other not in graph.constants:
+        variable, fixed = other, one
+    elif other in graph.constants:
+        variable, fixed = one, other
+    else:
+        return Product(graph, op) if op.name == "tosa.mul" else Aligned(graph, op)
+    graph.facts(variable, op)
+    broadcasts = shape_of(variable) != shape_of(op.result)
+    if op.name in ("tosa.maximum", "tosa.minimum"):
+        bound = graph.constants.numbers(fixed)
+        if broadcasts or bound is None or (bound := compact(bound)).ndim:
+            return Aligned(graph, op)
+        bounds = (
+            (float(bound), math.inf) if op.name == "tosa.maximum" else (-math.inf, float(bound))
+        )
+        return Clamp(graph, op, variable, *bounds)
+    if broadcasts:
+        return Product(graph, op) if op.name == "tosa.mul" else Aligned(graph, op)
+    numbers = compact(graph.numbers(fixed, op))
+    if op.name == "tosa.mul":
+        return Affine(graph, op, variable, numbers, 0)
+    if op.name == "tosa.add":
+        return Affine(graph, op, variable, 1, numbers)
+    return Affine(graph, op, variable, *((1, -numbers) if variable == one else (-1, numbers)))
+
+
+def clamp(graph: Graph, op: Op) -> Rule:
+    return Clamp(graph, op, op.operands[0], scalar_attr(op, "min_val"), scalar_attr(op, "max_val"))
+
+
+class Affine(Rule):
+    """x * factor + addend, for constants. It takes no op: it changes what x is asked for."""
+
+    def __init__(self, graph: Graph, op: Op, input_: Value, factor: Any, addend: Any) -> None:
+        super().__init__(graph, op)
+        self.input, self.factor, self.addend = input_, factor, addend
+        source = graph.facts(input_, op)
+        ends = source.low * factor + addend, source.high * factor + addend
+        exact = None
+        if source.exact is not None and np.all(factor):
+            exact = source.exact.before(1 / factor, -addend / factor)
+        low, high = float(np.minimum(*ends).min()), float(np.maximum(*ends).max())
+        self.facts = Facts(low, high, source.bits, exact)
+
+    def lower(self, target: Encoding) -> Steps:
+        source = yield self.input, target.before(self.factor, self.addend)
+        return Result(source.node, source.error)
+
+
+class Clamp(Rule):
+    """It narrows the range that its input is asked for."""
+
+    def __init__(self, graph: Graph, op: Op, input_: Value, low: float, high: float) -> None:
+        super().__init__(graph, op)
+        if not low <= high:
+            raise Declined(op, "its bounds are not in order")
+        source = graph.facts(input_, op)
+        least, greatest = (min(max(each, low), high) for each in (source.low, source.high))
+        self.input = input_
+        # Bounds that the input cannot pass are left out: they may be off the grid, or 3e38.
+        self.bounds = (
+            low if low > source.low else -math.inf,
+            high if high < source.high else math.inf,
+        )
+        exact, error = (source.exact and self._narrowed(source.exact)) or (None, 0.0)
+        if exact is not None and (
+            error > 1e-7 or not source.low <= least <= greatest <= source.high
+        ):
+            exact = None
+        self.facts = Facts(least, greatest, source.bits, exact)
+
+    def _narrowed(self, target: Encoding) -> tuple[Encoding, float] | None:
+        """The target with the bounds in its range, and how far rounding moves them."""
+        if not target.gain.all():
+            return None
+        ends = [target.ideal(each) for each in self.bounds]
+        low, high = compact(np.minimum(*ends)), compact(np.maximum(*ends))
+        if np.ptp(np.rint(low)) or np.ptp(np.rint(high)):
+            return None
+        least, greatest = int(np.rint(low).min()), int(np.rint(high).min())
+        error = max(largest(low - least), largest(high - greatest))
+        return replace(target, low=least, high=greatest), error
+
+    def lower(self, target: Encoding) -> Steps:
+        exact = self.facts.exact
+        if exact is not None and exact.is_uniform and exact.bits < target.bits:
+            return (yield from self.by_way_of(exact, target))
+        narrowed = self._narrowed(target)
+        if narrowed is None:
+            return (yield from self.by_way_of(self.facts.fine(), target))
+        wanted, error = narrowed
+        if wanted.element == "i32":
+            # The range tells a rescale which inputs it can ignore, so leave none of it open.
+            low, high = target.span(self.facts.low, self.facts.high)
+            low, high = max(math.floor(low), wanted.low), min(math.ceil(high), wanted.high)
+            wanted = replace(wanted, low=low, high=high)
+        source = yield self.input, wanted
+        return Result(source.node, max(source.error, error))
+
+
+class Aligned(Rule):
+    """add, sub, maximum or minimum, with both operands in i32 at one fine scale."""
+
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        self.parts = one, other = [graph.facts(each, op) for each in operands(op)]
+        low, high = _range_of(op.name, one, other)
+        self.facts = Facts(low, high, max(one.bits, other.bits))
+
+    def lower(self, target: Encoding) -> Steps:
+        is_linear = self.op.name in ("tosa.add", "tosa.sub")
+        # A 16-bit zero point stays in its operand, and one add removes both from the sum.
+        origins = [_wide_origin(each) if is_linear else 0.0 for each in self.parts]
+        reach = sum(each.reach for each in self.parts) + sum(map(abs, origins))
+        gain = FINE / 2 / reach
+        terms = []
+        for value, origin in zip(operands(self.op), origins, strict=True):
+            terms.append((yield value, Encoding.of(gain, -origin * gain, "i32")))
+        return requantize(self.op, combined(self.op, self.op.name, *terms), target)
+
+
+def _wide_origin(facts: Facts) -> float:
+    """The real number that a 16-bit value stores as 0."""
+    exact = facts.exact
+    if exact is None or not exact.is_uniform or exact.bits != 16:
+        return 0.0
+    return float(-exact.offset / exact.gain)
+
+
+def _range_of(name: str, one: Facts | Fixed, other: Facts | Fixed) -> Sequence[Any]:
+    if name == "tosa.add":
+        return one.low + other.low, one.high + other.high
+    if name == "tosa.sub":
+        return one.low - other.high, one.high - other.low
+    if name == "tosa.mul":
+        corners = [x * y for x in (one.low, one.high) for y in (other.low, other.high)]
+        return min(corners), max(corners)
+    pick = max if name == "tosa.maximum" else min
+    return pick(one.low, other.low), pick(one.high, other.high)
+
+
+def combined(at: Op, name: str, one: Fixed, other: Fixed) -> Fixed:
+    """An op of `Aligned` on two i32 tensors that have the same gain."""
+    node = elementwise(at, name, one.node, other.node)
+    offset: Array = one.offset + {"tosa.add": 1, "tosa.sub": -1}.get(name, 0) * other.offset
+    low, high = _range_of(name, one, other)
+    return Fixed(node, one.gain, offset, low, high, one.error + other.error)
+
+
+class Product(Rule):
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        self.parts = one, other = [graph.facts(each, op) for each in operands(op)[:2]]
+        low, high = _range_of(op.name, one, other)
+        self.facts = Facts(low, high, max(one.bits, other.bits))
+
+    def lower(self, target: Encoding) -> Steps:
+        one = yield self.op.operands[0], self.parts[0].centered()
+        other = yield self.op.operands[1], self.parts[1].centered()
+        shift = max(0, math.frexp(one.reach * other.reach)[1] - 30)
+        node = elementwise(self.op, "tosa.mul", one.node, other.node, shift)
+        error = one.error * (other.reach + other.error) + other.error * one.reach
+        low, high = (each / 2**shift for each in _range_of(self.op.name, one, other))
+        rounding = 0.5 if shift else 0.0
+        gain, error = one.gain * other.gain / 2**shift, error / 2**shift + rounding
+        product = Fixed(node, gain, compact(0), low - rounding, high + rounding, float(error))
+        return requantize(self.op, product, target)
+
+
+class ReduceSum(Rule):
+    """With the `mul` that follows it, a mean."""
+
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        source = graph.facts(op.operands[0], op)
+        self.count = count = ranked(op.operands[0], op)[scalar_attr(op, "axis")]
+        if count == DYNAMIC:
+            raise Declined(op, "the number of terms is dynamic, so the sum could overflow")
+        low, high = source.low * count, source.high * count
+        self.terms, exact = Encoding.of(FINE / count / source.reach, 0, "i32"), None
+        if source.exact is not None and source.exact.is_uniform:
+            # A rescale subtracts an 8-bit zero point for free; any other goes from the sum.
+            own = source.centered() if source.exact.bits == 8 else source.fine()
+            ends = own.span(source.low, source.high)
+            if largest(ends) * count <= FINE and is_whole(ends):
+                self.terms = own
+                exact = Encoding.of(own.gain, own.offset * count, "i32")
+                exact = replace(exact, low=round(ends[0]) * count, high=round(ends[1]) * count)
+        self.facts = Facts(low, high, source.bits, exact)
+
+    def lower(self, target: Encoding) -> Steps:
+        terms = yield self.op.operands[0], self.terms
+        node = self.like([terms.node], "i32")
+        total = Fixed(node, terms.gain, *(each * self.count for each in terms[2:]))
+        return requantize(self.op, total, target)

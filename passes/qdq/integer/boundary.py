@@ -1,0 +1,96 @@
+"""`integer-io`: arguments that take the place of their Qs, and results that leave as integers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from tosa_py.ir import signature
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.graph import block_ops, blocks, uses
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import element_type_of, shape_of
+from tosa_py.passes.qdq.chains import Quantize
+from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, limits
+from tosa_py.passes.qdq.integer.evaluation import MOVES
+from tosa_py.passes.qdq.integer.plan import Declined, Node
+from tosa_py.passes.qdq.integer.rules import Facts, Graph, ranked
+
+# Q(op(Q(x))) == Q(op(x)), so rounding an argument early changes nothing behind these.
+_COMMUTING = MOVES | {"tosa.pad", "tosa.clamp", "tosa.max_pool2d"}
+
+
+def argument_encoding(
+    function: Op, argument: Value, readers: Mapping[Op, Quantize]
+) -> Encoding | None:
+    """The encoding of the Qs that are the argument's only readers; None if no Q reads it.
+
+    `readers` has each Q under its first op.
+    """
+    found: dict[object, Encoding] = {}
+    other: Op | None = None
+    pending = [argument]
+    while pending:
+        for op, index in uses(pending.pop()):
+            if op in readers:
+                own = Encoding.of_chain(readers[op], len(ranked(readers[op].result, op)))
+                whole = Encoding.of(own.gain, own.offset, own.element)
+                found[whole.key] = whole
+            elif op.name in _COMMUTING and index == 0:
+                pending.append(op.result)
+            else:
+                other = op
+    ranked(argument, function)
+    if other is not None:
+        raise Declined(other, "it reads the argument without a Q")
+    if len(found) > 1:
+        raise Declined(function, "its Qs differ in scale or zero point")
+    encoding = next(iter(found.values()), None)
+    if encoding is not None and not (encoding.is_uniform and encoding.bits <= 16):
+        raise Declined(function, "its Q has more than one scale, or more than 16 bits")
+    return encoding
+
+
+def plan_argument(graph: Graph, function: Op, argument: Value, encoding: Encoding) -> None:
+    least, greatest = limits(encoding.element)
+    low, high = (float((each - encoding.offset) / encoding.gain) for each in (least, greatest))
+    node = Node(function, ranked(argument, function), encoding.element, existing=argument)
+    graph.set_facts(argument, Facts(low, high, encoding.bits, encoding))
+    graph.planned[argument] = Fixed(node, encoding.gain, encoding.offset, least, greatest, 0.0)
+
+
+def result_encoding(facts: Facts) -> Encoding:
+    """That of the last Q, or else one for the proved range, at the precision of the inputs."""
+    exact = facts.exact
+    if exact and exact.is_uniform and exact.bits <= 16 and facts.narrow().zero_point is not None:
+        return facts.narrow()
+    if facts.bits <= 16:
+        return facts.spread("i8" if facts.bits <= 8 else "i16")
+    return replace(Encoding.of(2**24 / facts.reach, 0, "i32"), low=-(2**24), high=2**24)
+
+
+def retype_argument(function: Op, argument: Value, encoding: Encoding) -> Op:
+    """Make it an integer, with a DQ for the ops that read it so far. Returns that DQ's last op."""
+    real, readers = element_type_of(argument), uses(argument)
+    builder = Builder(block_ops(blocks(function)[0])[0], function.location)
+    shape = shape_of(argument) or ()
+    argument.set_type(builder.tensor(shape, encoding.element))
+    value = builder.cast(argument, real)
+    for name, number in (("tosa.sub", encoding.offset), ("tosa.mul", 1 / encoding.gain)):
+        value = builder.elementwise(
+            name, value, builder.constant(np.full([1] * len(shape), number), real)
+        )
+    for op, index in readers:
+        op.operands[index] = value
+    return builder.created[-1]
+
+
+def record(function: Op, side: signature.Side, encodings: Mapping[int, Encoding]) -> None:
+    builder = Builder(function)
+    attributes = signature.signature_attributes(function, side)
+    for index, encoding in encodings.items():
+        attributes[index][signature.SCALE] = builder.number(float(1 / encoding.gain), "f64")
+        attributes[index][signature.ZERO_POINT] = builder.number(encoding.zero_point or 0, "i64")
+    signature.set_signature_attributes(function, side, attributes)

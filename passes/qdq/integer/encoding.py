@@ -1,0 +1,127 @@
+"""How integers stand for real numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tosa_py.ir.constants import Array
+from tosa_py.passes.qdq.chains import Chain, integer_range
+from tosa_py.passes.qdq.integer.arrays import along, compact, largest
+from tosa_py.passes.qdq.integer.plan import Node
+
+#: The magnitude that sums are scaled to. A `rescale` can give no more than 2**30.
+FINE = 2**28
+
+
+def limits(element: str) -> tuple[int, int]:
+    found = integer_range(element)
+    assert found is not None
+    return found
+
+
+def is_whole(numbers: Any) -> bool:
+    return largest(numbers - np.rint(numbers)) < 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """q = clip(round(x * gain + offset), low, high), held as `element`."""
+
+    gain: Array
+    offset: Array
+    element: str
+    low: int
+    high: int
+
+    @staticmethod
+    def of(gain: Any, offset: Any, element: str) -> Encoding:
+        """One that clips only to its element type."""
+        return Encoding(compact(gain), compact(offset), element, *limits(element))
+
+    @staticmethod
+    def of_chain(chain: Chain, rank: int) -> Encoding:
+        """A Q's or DQ's own, in the signed type that `signed_storage` gives."""
+        element, lift = signed_storage(chain.storage)
+        gain = compact(along(1 / chain.scale, chain.axis, rank))
+        offset = compact(along(chain.zero_point, chain.axis, rank) - lift)
+        return Encoding(gain, offset, element, chain.low - lift, chain.high - lift)
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        arrays = ((each.shape, each.tobytes()) for each in (self.gain, self.offset))
+        return (*arrays, self.element, self.low, self.high)
+
+    @property
+    def bits(self) -> int:
+        return int(self.element[1:])
+
+    @property
+    def is_uniform(self) -> bool:
+        return not (self.gain.ndim or self.offset.ndim)
+
+    @property
+    def zero_point(self) -> int | None:
+        """The integer that stands for 0 everywhere, if the element type has one."""
+        least, greatest = limits(self.element)
+        if self.offset.ndim or not is_whole(self.offset):
+            return None
+        rounded = round(float(self.offset))
+        return rounded if least <= rounded <= greatest else None
+
+    def ideal(self, real: Any) -> Array:
+        """The integers for `real`, before they are rounded."""
+        steps = np.asarray(real, np.float64) * self.gain + self.offset
+        return np.asarray(np.clip(steps, self.low, self.high))
+
+    def span(self, low: float, high: float) -> tuple[float, float]:
+        """The least and greatest of `ideal` over a range of reals."""
+        ends = self.ideal(low), self.ideal(high)
+        return float(np.minimum(*ends).min()), float(np.maximum(*ends).max())
+
+    def before(self, factor: Any, addend: Any) -> Encoding:
+        """The encoding of x that gives the integers which this one gives for x * factor + addend."""
+        gain, offset = self.gain * factor, self.gain * addend + self.offset
+        return replace(self, gain=compact(gain), offset=compact(offset))
+
+    def moved(self, move: Callable[[Array], Array | None]) -> Encoding | None:
+        if self.is_uniform:
+            return self
+        gain, offset = move(self.gain), move(self.offset)
+        if gain is None or offset is None:
+            return None
+        return replace(self, gain=compact(gain), offset=compact(offset))
+
+
+def signed_storage(storage: str) -> tuple[str, int]:
+    """The type that TOSA computes on for a storage type, and what the stored integers exceed by."""
+    low, high = limits(storage)
+    element = next(
+        (each for each in ("i8", "i16", "i32") if high - low < 2 ** int(each[1:])), "i48"
+    )
+    return element, 0 if high <= limits(element)[1] else -limits(element)[0]
+
+
+class Fixed(NamedTuple):
+    """Integers in [low, high] that are within `error` of `x * gain + offset`, for a real x."""
+
+    node: Node
+    gain: Array
+    offset: Array
+    low: Any
+    high: Any
+    error: float
+
+    @property
+    def reach(self) -> Array:
+        return np.asarray(np.maximum(np.abs(self.low), np.abs(self.high)), np.float64)
+
+
+class Result(NamedTuple):
+    """Integers for an encoding, and the most that they can differ from its `ideal`."""
+
+    node: Node
+    error: float

@@ -1,0 +1,198 @@
+"""Rules for ops that pick elements and compute none. Rounding and clipping commute with them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tosa_py.ir.attributes import scalar_attr
+from tosa_py.ir.constants import Array
+from tosa_py.ir.graph import operands
+from tosa_py.ir.handles import Op
+from tosa_py.passes.qdq.chains import Chain
+from tosa_py.passes.qdq.integer.arrays import after_move, before_move
+from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, Result, is_whole, limits
+from tosa_py.passes.qdq.integer.evaluation import MOVES
+from tosa_py.passes.qdq.integer.plan import Declined, Node, constant
+from tosa_py.passes.qdq.integer.rescaling import requantize, rounded
+from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, copy_of, ranked
+
+
+def moved(node: Node, moves: Sequence[Op]) -> Node:
+    """`node` after these ops. A constant's data is moved at compile time."""
+    for op in moves:
+        if op.name in ("tosa.identity", "quant.scast"):
+            continue
+        numbers = None
+        if node.numbers is not None and op.name in MOVES and op.name != "tosa.tile":
+            numbers = after_move(op, node.numbers)
+        if numbers is None or min(ranked(op.result, op), default=1) < 0:
+            node = copy_of(op, [node], node.element)
+        else:
+            node = constant(op, numbers, node.element, ranked(op.result, op))
+    return node
+
+
+def before_moves(chain: Chain, encoding: Encoding) -> Encoding:
+    """An encoding of the chain's result as one of its input."""
+    for op in reversed(chain.moves):
+        earlier = encoding.moved(partial(before_move, op))
+        if earlier is None:
+            raise Declined(op, "its channels cannot be followed through this op")
+        encoding = earlier
+    return encoding
+
+
+class Dequantized(Rule):
+    """A DQ, or a plain cast of integers."""
+
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        self.chain = graph.qdq.dequantizes.get(op.result)
+        self.input = self.chain.input if self.chain else op.operands[0]
+        whole = graph.facts(self.input, op)
+        if whole.exact is None:
+            raise Declined(op, "its input is not made of whole numbers")
+        self.whole = exact = whole.exact
+        if self.chain:
+            own = Encoding.of_chain(self.chain, len(self.shape))
+            if own.element != exact.element:
+                raise Declined(op, f"its input is not stored as {self.chain.storage}")
+            exact = replace(own, low=exact.low, high=exact.high)
+        ends = [(each - exact.offset) / exact.gain for each in (exact.low, exact.high)]
+        self.facts = Facts(float(ends[0].min()), float(ends[1].max()), whole.bits, exact)
+
+    def lower(self, target: Encoding) -> Steps:
+        own, moves = self.facts.exact, self.chain.moves if self.chain else ()
+        assert own is not None
+        if own.bits > 16:
+            # The target goes on to the op that made this accumulator.
+            wanted = target.before(1 / own.gain, -own.offset / own.gain)
+            wanted = before_moves(self.chain, wanted) if self.chain else wanted
+            result = yield self.input, wanted
+            return Result(moved(result.node, moves), result.error)
+        stored = yield self.input, self.whole
+        node = moved(stored.node, moves)
+        source = Fixed(node, own.gain, own.offset, stored.low, stored.high, stored.error)
+        return requantize(self.op, source, target)
+
+
+class Move(Rule):
+    """transpose, reshape, slice, reverse, tile, identity, gather and nearest-neighbour resize."""
+
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        source = graph.facts(op.operands[0], op)
+        exact = source.exact and source.exact.moved(partial(after_move, op))
+        self.facts = source._replace(exact=exact)
+
+    def own_encoding(self, target: Encoding) -> Encoding | None:
+        """The encoding to run the op in, if the target is a poor one for that."""
+        exact = self.facts.exact
+        if exact is not None and exact.bits <= 16:
+            shrinks = self.op.name in ("tosa.slice", "tosa.gather")
+            if shrinks or target.bits > exact.bits:
+                return exact if exact.is_uniform else None
+        if self.op.name == "tosa.resize" and target.bits > 16:
+            return self.facts.narrow()
+        return None
+
+    def lower(self, target: Encoding) -> Steps:
+        own = self.own_encoding(target)
+        if own is not None and own.key != target.key:
+            return (yield from self.by_way_of(own, target))
+        wanted = target.moved(partial(before_move, self.op))
+        whole = self.graph.facts(self.op.operands[0], self.op).exact
+        if wanted is None and whole is not None and self.facts.exact is not None:
+            # Such as the weights of one group, sliced from those of a whole convolution.
+            source = yield self.op.operands[0], whole
+            gain, offset = self.facts.exact.gain, self.facts.exact.offset
+            part = source._replace(node=moved(source.node, [self.op]), gain=gain, offset=offset)
+            return requantize(self.op, part, target)
+        if wanted is None:
+            return (yield from self.by_way_of(self.facts.fine(), target))
+        source = yield self.op.operands[0], wanted
+        return Result(moved(source.node, [self.op]), source.error)
+
+
+class Extremum(Rule):
+    """max_pool2d, reduce_max and reduce_min."""
+
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        source = graph.facts(op.operands[0], op)
+        self.facts = source._replace(exact=common_encoding([source]))
+
+    def lower(self, target: Encoding) -> Steps:
+        narrow, exact = self.facts.narrow(), self.facts.exact
+        fits = target.is_uniform and target.gain > 0 and target.bits <= 16
+        if target.key != narrow.key and (not fits or (exact and exact.bits <= 16)):
+            return (yield from self.by_way_of(narrow, target))
+        source = yield self.op.operands[0], target
+        return Result(self.like([source.node], target.element), source.error)
+
+
+class Pad(Rule):
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        self.fill = float(graph.numbers(op.operands[2], op, "the padding's value"))
+        source = graph.facts(op.operands[0], op)
+        exact = common_encoding([source])
+        if exact is not None:
+            fill, (least, greatest) = self.fill * exact.gain + exact.offset, limits(exact.element)
+            level = round(float(fill))
+            wider = replace(exact, low=min(exact.low, level), high=max(exact.high, level))
+            exact = wider if is_whole(fill) and least <= level <= greatest else None
+        low, high = min(source.low, self.fill), max(source.high, self.fill)
+        self.facts = Facts(low, high, source.bits, exact)
+
+    def lower(self, target: Encoding) -> Steps:
+        exact = self.facts.exact
+        if exact is not None and (target.bits > exact.bits or not target.is_uniform):
+            return (yield from self.by_way_of(exact, target))
+        if not target.is_uniform:
+            return (yield from self.by_way_of(self.facts.fine(), target))
+        source = yield self.op.operands[0], target
+        fill = rounded(self.op, target.ideal(self.fill), target.element, (1,))
+        node = self.like([source.node, self.op.operands[1], fill.node], target.element)
+        return Result(node, max(source.error, fill.error))
+
+
+class Concat(Rule):
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        parts = [graph.facts(each, op) for each in operands(op)]
+        low, high = min(each.low for each in parts), max(each.high for each in parts)
+        self.facts = Facts(low, high, max(each.bits for each in parts), common_encoding(parts))
+
+    def lower(self, target: Encoding) -> Steps:
+        exact, axis = self.facts.exact, scalar_attr(self.op, "axis")
+        if exact is not None and target.bits > exact.bits:
+            return (yield from self.by_way_of(exact, target))
+        sizes = [ranked(each, self.op)[axis] for each in operands(self.op)]
+        if min(sizes) < 0 and not target.is_uniform:
+            return (yield from self.by_way_of(self.facts.fine(), target))
+        parts, start = [], 0
+        for value, size in zip(operands(self.op), sizes, strict=True):
+            wanted = target.moved(partial(_part, axis, range(start, start + size)))
+            assert wanted is not None
+            parts.append((yield value, wanted))
+            start += size
+        node = self.like([each.node for each in parts], target.element)
+        return Result(node, max(each.error for each in parts))
+
+
+def _part(axis: int, kept: range, numbers: Array) -> Array:
+    return np.take(numbers, kept, axis) if numbers.ndim and numbers.shape[axis] > 1 else numbers
+
+
+def common_encoding(parts: Sequence[Facts]) -> Encoding | None:
+    """One encoding, the same for all elements, that is exact for each part."""
+    exacts = [each.exact for each in parts if each.exact and each.exact.is_uniform]
+    if len(exacts) < len(parts) or len({each.key[:3] for each in exacts}) > 1:
+        return None
+    low, high = min(each.low for each in exacts), max(each.high for each in exacts)
+    return replace(exacts[0], low=low, high=high)

@@ -1,0 +1,95 @@
+"""Rules for ops that take weighted averages of neighbours."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from tosa_py.ir.attributes import enum_attr, ints_attr
+from tosa_py.ir.constants import Array, constant_shape
+from tosa_py.ir.handles import Op
+from tosa_py.ir.types import DYNAMIC
+from tosa_py.passes.qdq.integer.arrays import compact, largest
+from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed
+from tosa_py.passes.qdq.integer.movement import Move
+from tosa_py.passes.qdq.integer.plan import Declined, constant
+from tosa_py.passes.qdq.integer.products import Factor, convolve
+from tosa_py.passes.qdq.integer.rescaling import requantize
+from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, ranked
+
+# How much finer than the pool's own steps the target's may be: rounding twice then costs less
+# than one of them.
+_FINEST_TARGET = 1.001
+
+
+class AveragePool(Rule):
+    """An integer `avg_pool2d` rounds to its input's steps. Where those are too coarse, 8 bits are
+    widened to 16, and 16 bits are summed by a depthwise convolution."""
+
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        self.source = graph.facts(op.operands[0], op)
+        self.facts = self.source._replace(exact=None)
+
+    def lower(self, target: Encoding) -> Steps:
+        op, own = self.op, self.source.narrow()
+        count = math.prod(ints_attr(op, "kernel"))
+        if own.bits == 8 and largest(target.gain / own.gain) > _FINEST_TARGET:
+            own = Encoding.of(own.gain * 128, (own.offset - (own.zero_point or 0)) * 128, "i16")
+        if largest(target.gain / own.gain) > _FINEST_TARGET or count >= 2**16:
+            return (yield from self._by_convolution(target))
+        source = yield op.operands[0], own
+        # The average of the integers is that of the reals, whatever the zero point.
+        zero = constant(op, [own.zero_point or 0 if own.bits == 8 else 0], own.element)
+        node = self.like([source.node, zero, zero], own.element, acc_type="i32")
+        return requantize(op, source._replace(node=node, error=source.error + 0.5001), target)
+
+    def _by_convolution(self, target: Encoding) -> Steps:
+        op, kernel = self.op, ints_attr(self.op, "kernel")
+        if self.shape[3] == DYNAMIC:
+            raise Declined(op, "the number of channels is dynamic")
+        data = Factor.of((yield op.operands[0], self.source.with_zero_point()))
+        ones = Factor(constant(op, 1, "i8", (*kernel, self.shape[3], 1)), compact(1), 0, 1, 0.0)
+        attributes = {name: ints_attr(op, name) for name in ("pad", "stride")}
+        attributes["dilation"] = (1, 1)
+        of_sum = target.before(1 / self._counts(), 0)
+        total = convolve(op, "tosa.depthwise_conv2d", attributes, data, ones, compact(0), of_sum)
+        return requantize(op, total, of_sum)
+
+    def _counts(self) -> Array:
+        """The number of elements in each window, without the padding."""
+        kernel, stride, pad = (ints_attr(self.op, name) for name in ("kernel", "stride", "pad"))
+        if not any(pad):
+            return compact(math.prod(kernel))
+        sizes = ranked(self.op.operands[0], self.op)[1:3]
+        if DYNAMIC in (*sizes, *self.shape[1:3]):
+            raise Declined(self.op, "it is padded, and its height or width is dynamic")
+        counts = []
+        for axis, size in enumerate(sizes):
+            starts = np.arange(self.shape[axis + 1]) * stride[axis] - pad[2 * axis]
+            counts.append(np.minimum(starts + kernel[axis], size) - np.maximum(starts, 0))
+        return compact(np.outer(*counts)[None, :, :, None])
+
+
+def resize(graph: Graph, op: Op) -> Rule:
+    return Bilinear(graph, op) if enum_attr(op, "mode") == "BILINEAR" else Move(graph, op)
+
+
+class Bilinear(Rule):
+    """On integers, `resize` leaves its result multiplied by the numerators of its scale."""
+
+    def __init__(self, graph: Graph, op: Op) -> None:
+        super().__init__(graph, op)
+        scale = constant_shape(op.operands[1])
+        if not scale:
+            raise Declined(op, "its scale is not constant")
+        self.factor = scale[0] * scale[2]
+        self.source: Facts = graph.facts(op.operands[0], op)
+        self.facts = self.source._replace(exact=None)
+
+    def lower(self, target: Encoding) -> Steps:
+        source = yield self.op.operands[0], self.source.narrow()
+        node = self.like([source.node], "i32" if source.node.element == "i8" else "i48")
+        total = Fixed(node, *(each * self.factor for each in source[1:]))
+        return requantize(self.op, total, target)

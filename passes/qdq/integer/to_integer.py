@@ -1,0 +1,219 @@
+"""`--tosa-qdq-to-integer`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.ir import signature
+from tosa_py.ir.attributes import scalar_attr
+from tosa_py.ir.diagnostics import position_of
+from tosa_py.ir.graph import erase_dead, functions, operands, producer, walk
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import bit_width, element_of, static_shape_of
+from tosa_py.passes.qdq.chains import Quantize, is_float
+from tosa_py.passes.qdq.integer import boundary
+from tosa_py.passes.qdq.integer.analysis import analyse
+from tosa_py.passes.qdq.integer.arrays import compact
+from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, signed_storage
+from tosa_py.passes.qdq.integer.movement import before_moves, moved
+from tosa_py.passes.qdq.integer.plan import Declined, Node, constant, emit
+from tosa_py.passes.qdq.integer.rules import Graph, ranked
+from tosa_py.passes.qdq.integer.storage import store
+from tosa_py.passes.qdq.recognize import recognize
+from tosa_py.pipeline.options import option
+from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.report import Report
+
+# The float ops round too. This much of a step is left for them.
+_FLOAT_ROUNDING = 0.05
+
+
+@dataclass(frozen=True)
+class QdqToInteger(Pass):
+    """Rewrite the float ops between dequantizes and quantizes as integer ops and `rescale`.
+
+    A region is a quantize (Q) and the float ops that lead to it from dequantizes (DQ). It may hold
+    convolutions, matmuls, elementwise arithmetic, pools, sums, clamps, any function of one input,
+    and ops that move data, in any combination, with activations of 8 or 16 bits.
+
+    The pass bounds the error of each region, and converts it only if every result is then within
+    one step of the Q's own, or two steps at 16 bits. Any other region stays in float, with a
+    remark that says why. A Q of a constant is folded.
+
+    With `integer-io`, an argument that only Qs read becomes their integers, and a float result
+    leaves as integers. `tosa_py.scale` and `tosa_py.zero_point` on each say what they stand for.
+    This applies to public functions that nothing in the module refers to.
+    """
+
+    name = "tosa-qdq-to-integer"
+    statistics: ClassVar[dict[str, str]] = {
+        "regions-converted": "Qs whose input is now computed on integers",
+        "regions-left": "Qs that follow a DQ and stay in float",
+        "constants-folded": "Qs of constants",
+        "integer-arguments": "Arguments that became integers",
+        "integer-results": "Results that became integers",
+    }
+
+    integer_io: bool = option(False, "Move the first Qs and the last DQs out of the function.")
+    strict: bool = option(False, "Fail if a region, or with integer-io a boundary, stays in float.")
+
+    def apply(self, root: Op, report: Report) -> None:
+        referenced: set[str] = set()
+        if self.integer_io:
+            module = root if root.name == "builtin.module" else signature.enclosing_module(root)
+            found = report.shared(_References)
+            if module is not None and module not in found:
+                found[module] = set(signature.references(module))
+            referenced = found.get(module, set()) if module is not None else set()
+        # Overflow and division by zero end in a range or an error bound that is declined.
+        with np.errstate(all="ignore"):
+            plans = [_Conversion(each, self.integer_io, referenced) for each in functions(root)]
+        failures = [each for plan in plans for each in plan.failures]
+        if self.strict and failures:
+            raise TosaPyError(
+                [Diagnostic("error", why, position_of(op.location)) for op, why in failures]
+            )
+        for plan in plans:
+            for op, why in (*plan.failures, *plan.remarks):
+                report.remark(op, why)
+            plan.rewrite(report)
+
+
+class _References(dict[Op, set[str]]):
+    """The symbols that each module refers to."""
+
+
+class _Conversion:
+    """The plan for one function. Nothing changes before `rewrite`."""
+
+    def __init__(self, function: Op, integer_io: bool, referenced: set[str]) -> None:
+        self.function, self.graph = function, Graph(recognize(function))
+        self.failures: list[tuple[Op, str]] = []
+        self.remarks: list[tuple[Op, str]] = []
+        self.counts = dict.fromkeys(QdqToInteger.statistics, 0)
+        self.replacements: dict[Quantize, Node] = {}
+        self.arguments: dict[int, Encoding] = {}
+        self.results: dict[int, tuple[Encoding, Node]] = {}
+        if not self.graph.qdq.chains():
+            return
+        is_public = scalar_attr(function, "sym_visibility", "public") == "public"
+        opens = integer_io and is_public and self._can_change_signature(referenced)
+        if opens:
+            self._plan_arguments()
+        analyse(self.graph, walk(function)[1:])
+        for quantize in self.graph.qdq.quantizes.values():
+            try:
+                self._plan_quantize(quantize)
+            except Declined as declined:
+                self.counts["regions-left"] += 1
+                self._fail("region", declined)
+        for exit_ in signature.returns(function):
+            for index, value in enumerate(operands(exit_)):
+                if opens and is_float(element_of(value)):
+                    self._plan_result(exit_, index, value)
+                elif value in self.graph.obstacles or (
+                    value in self.graph.rules and self.graph.rules[value].facts.exact is None
+                ):
+                    self.remarks.append((exit_, f"result {index} stays in float: no Q ends it"))
+
+    def _fail(self, what: str, declined: Declined) -> None:
+        place = "" if declined.op == self.function else f" at {declined.op.name}"
+        self.failures.append((declined.op, f"{what} stays in float{place}: {declined.reason}"))
+
+    def _can_change_signature(self, referenced: set[str]) -> bool:
+        if signature.symbol_name(self.function) in referenced:
+            self._fail("signature", Declined(self.function, "the module refers to this function"))
+        elif len(signature.returns(self.function)) != 1:
+            self._fail("signature", Declined(self.function, "the function has several returns"))
+        return not self.failures
+
+    def _plan_arguments(self) -> None:
+        function = self.function
+        readers = {each.ops[0]: each for each in self.graph.qdq.quantizes.values()}
+        attributes = signature.signature_attributes(function, "arg_attrs")
+        for index, argument in enumerate(signature.arguments(function)):
+            if not is_float(element_of(argument)) or signature.WEIGHT in attributes[index]:
+                continue
+            try:
+                encoding = boundary.argument_encoding(function, argument, readers)
+            except Declined as declined:
+                self._fail(f"argument {index}", declined)
+                continue
+            if encoding is not None:
+                boundary.plan_argument(self.graph, function, argument, encoding)
+                self.arguments[index] = encoding
+
+    def _plan_quantize(self, quantize: Quantize) -> None:
+        graph, op, result = self.graph, quantize.op, quantize.result
+        if result in graph.constants:
+            numbers, stored = graph.constants.numbers(result), element_of(result)
+            if numbers is not None:
+                shape = static_shape_of(result)
+                if stored.startswith("!quant."):
+                    plain = constant(op, numbers, f"i{bit_width(stored)}", shape)
+                    node = Node(op, plain.shape, stored, "quant.scast", [plain])
+                else:
+                    node = constant(op, numbers, stored, shape)
+                self.replacements[quantize] = node
+                self.counts["constants-folded"] += 1
+            return
+        source = quantize.input
+        if not (source in graph.rules or source in graph.obstacles or source in graph.planned):
+            return  # where floats enter the quantized part
+        facts = graph.facts(source, op)
+        target = Encoding.of_chain(quantize, len(ranked(result, op)))
+        if target.bits > 16:
+            raise Declined(op, "an activation has more than 16 bits")
+        wanted = before_moves(quantize, target)
+        if not quantize.saturates:
+            low, high = Encoding.of(wanted.gain, wanted.offset, "i48").span(facts.low, facts.high)
+            if round(low) < target.low or round(high) > target.high:
+                raise Declined(op, "this Q wraps around where a rescale would saturate")
+        fixed = self._within_bound(source, wanted, op)
+        node, lift = moved(fixed.node, quantize.moves), signed_storage(quantize.storage)[1]
+        self.replacements[quantize] = store(op, node, element_of(result), lift)
+        # The next regions start from these integers, whatever their error.
+        graph.planned[result] = Fixed(node, compact(1), compact(-lift), target.low, target.high, 0)
+        self.counts["regions-converted"] += 1
+
+    def _plan_result(self, exit_: Op, index: int, value: Value) -> None:
+        try:
+            encoding = boundary.result_encoding(self.graph.facts(value, exit_))
+            self.results[index] = encoding, self._within_bound(value, encoding, exit_).node
+        except Declined as declined:
+            self._fail(f"result {index}", declined)
+
+    def _within_bound(self, value: Value, target: Encoding, at: Op) -> Fixed:
+        fixed = self.graph.lower(value, target, at)
+        steps = 1 if target.bits == 8 else 2
+        # The Q's own integers are within half a step of the ideal, and both are whole numbers.
+        if not fixed.error + 0.5 + _FLOAT_ROUNDING < steps + 1:
+            raise Declined(at, f"integer ops could be off by {fixed.error:.3g} steps")
+        return fixed
+
+    def rewrite(self, report: Report) -> None:
+        function = self.function
+        self.counts["integer-arguments"] = len(self.arguments)
+        self.counts["integer-results"] = len(self.results)
+        for statistic, amount in self.counts.items():
+            report.count(statistic, amount)
+        old = [quantize.op for quantize in self.replacements]
+        arguments = signature.arguments(function)
+        for index, encoding in self.arguments.items():
+            old.append(boundary.retype_argument(function, arguments[index], encoding))
+        made = emit([*self.replacements.values(), *(node for _, node in self.results.values())])
+        for index, value in zip(self.results, made[len(self.replacements) :], strict=True):
+            exit_ = signature.returns(function)[0]
+            old += filter(None, [producer(exit_.operands[index])])
+            exit_.operands[index] = value
+        for quantize, value in reversed(list(zip(self.replacements, made, strict=False))):
+            quantize.result.replace_all_uses_with(value)
+        erase_dead([*old, *filter(None, map(producer, made))])
+        if self.arguments or self.results:
+            boundary.record(function, "arg_attrs", self.arguments)
+            boundary.record(function, "res_attrs", {i: each[0] for i, each in self.results.items()})
+            signature.update_function_type(function)
