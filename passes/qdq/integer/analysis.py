@@ -73,31 +73,24 @@ def analyse(graph: Graph, ops: Sequence[Op]) -> None:
 def _is_reached(graph: Graph, op: Op) -> bool:
     """Whether the op reads something quantized. Weights alone do not make a float op so."""
     inputs = operands(op)
-    is_constant = op.results[0] in graph.constants
-    if op.name == "tosa.cast" or op.name in PRODUCTS:
-        if integer_range(element_of(inputs[0])) and (
-            op.name in PRODUCTS or inputs[0] in graph.rules or is_constant
-        ):
-            return True
+    if op.name in PRODUCTS and integer_range(element_of(inputs[0])):
+        return True
+    passes_constants = op.results[0] in graph.constants or op.name == "tosa.gather"
     return any(
-        (
-            each in graph.rules
-            or each in graph.obstacles
-            or each in graph.planned
-            or each in graph.qdq.quantizes
-        )
-        and (is_constant or op.name == "tosa.gather" or each not in graph.constants)
+        graph.is_quantized(each) and (passes_constants or each not in graph.constants)
         for each in inputs
     )
 
 
 def _visit_integers(graph: Graph, op: Op) -> None:
     """Integer ops stay, but a request goes through those between an accumulator and its DQ."""
+    element = element_of(op.results[0])
     if op.name in PRODUCTS:
-        if element_of(op.operands[0]) in ("i8", "i16") and element_of(op.result) in ("i32", "i48"):
+        if element_of(op.operands[0]) in ("i8", "i16") and element in ("i32", "i48"):
             graph.rules[op.result] = SumOfProducts(graph, op)
-    elif op.name in MOVES and element_of(op.result) not in ("i8", "i16"):
-        if op.name != "quant.scast" and op.result not in graph.constants:
+    elif op.name in MOVES and op.name != "quant.scast":
+        is_plain = element in ("i8", "i16") or op.result in graph.constants
+        if not is_plain:
             graph.rules[op.result] = movement.Move(graph, op)
 
 

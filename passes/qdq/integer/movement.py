@@ -12,11 +12,12 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op
+from tosa_py.ir.types import DYNAMIC
 from tosa_py.passes.qdq.chains import Chain
 from tosa_py.passes.qdq.integer.arrays import after_move, before_move
 from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, Result, is_whole, limits
 from tosa_py.passes.qdq.integer.evaluation import MOVES
-from tosa_py.passes.qdq.integer.plan import Declined, Node, constant
+from tosa_py.passes.qdq.integer.plan import Declined, Node, constant, reshape
 from tosa_py.passes.qdq.integer.rescaling import requantize, rounded
 from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, copy_of, ranked
 
@@ -29,10 +30,13 @@ def moved(node: Node, moves: Sequence[Op]) -> Node:
         numbers = None
         if node.numbers is not None and op.name in MOVES and op.name != "tosa.tile":
             numbers = after_move(op, node.numbers)
-        if numbers is None or min(ranked(op.result, op), default=1) < 0:
-            node = copy_of(op, [node], node.element)
+        shape = ranked(op.result, op)
+        if numbers is not None and DYNAMIC not in shape:
+            node = constant(op, numbers, node.element, shape)
+        elif op.name == "tosa.reshape" and DYNAMIC not in shape:
+            node = reshape(op, node, shape)
         else:
-            node = constant(op, numbers, node.element, ranked(op.result, op))
+            node = copy_of(op, [node], node.element)
     return node
 
 

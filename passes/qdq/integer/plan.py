@@ -1,4 +1,4 @@
-"""The integer ops that may be made, as plain data, and the step that makes those that are needed."""
+"""The integer ops that may be made, as plain data, and the step that makes the needed ones."""
 
 from __future__ import annotations
 
@@ -73,6 +73,10 @@ def elementwise(at: Op, name: str, one: Node, other: Node, shift: int = 0) -> No
 
 
 def reshape(at: Op, node: Node, shape: Shape) -> Node:
+    if node.name == "tosa.reshape" and isinstance(node.inputs[0], Node):
+        node = node.inputs[0]
+    if node.shape == shape:
+        return node
     return Node(at, shape, node.element, "tosa.reshape", [node, shape])
 
 

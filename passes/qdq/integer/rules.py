@@ -149,6 +149,11 @@ class Graph:
             raise Declined(at, f"{what} is not finite")
         return numbers
 
+    def is_quantized(self, value: Value) -> bool:
+        """Whether `value` comes from a Q or a DQ, convertible or not."""
+        known = (self.rules, self.obstacles, self.planned, self.qdq.quantizes)
+        return any(value in each for each in known)
+
     def set_facts(self, value: Value, facts: Facts) -> None:
         self._leaves[value] = facts
 

@@ -1,0 +1,1 @@
+"""One pipeline for a target, and the report that ends it."""

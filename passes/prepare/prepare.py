@@ -1,0 +1,62 @@
+"""`--tosa-prepare`: the passes for a target, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tosa_py.errors import TosaPyError
+from tosa_py.passes.legalize.legalize import Legalize
+from tosa_py.passes.prepare.unsupported import ReportUnsupported
+from tosa_py.passes.qdq.adaptive import AdaptiveQdq
+from tosa_py.passes.qdq.integer.to_integer import QdqToInteger
+from tosa_py.passes.transposes.minimize import MinimizeTransposes
+from tosa_py.pipeline.options import option
+from tosa_py.pipeline.passes import Pass
+from tosa_py.targets import Target, load_target
+
+
+@dataclass(frozen=True)
+class Prepare(Pass):
+    """Run the passes that a target needs, and name the ops that it still cannot run.
+
+    The steps are QDQ handling, `--tosa-legalize`, `--tosa-minimize-transposes`, `--cse` and
+    `--tosa-report-unsupported`; `--dump-pass-pipeline` shows them. The target's description decides
+    how QDQ is handled. The first line that matches applies:
+
+    | Target | QDQ handling |
+    |---|---|
+    | any, with `integer-io` | `--tosa-qdq-to-integer` |
+    | has no float type, or is a CPU | `--tosa-qdq-to-integer` |
+    | is an NPU | `--tosa-adaptive-qdq` |
+    | any other | none |
+    """
+
+    name = "tosa-prepare"
+    needs_module = True
+
+    target: str = option("", "The name of a target, or the path of a target file.")
+    integer_io: bool = option(False, "Move the first Qs and the last DQs out of the function.")
+    permute_signature: bool = option(False, "Let arguments and results change their axis order.")
+    strict: bool = option(False, "Fail if a region stays in float, or the target cannot run an op.")
+
+    def expand(self) -> Sequence[Pass | str]:
+        if not self.target:
+            raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
+        # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
+        # the transposes, since swapping a matmul's operands would hide its weights from them.
+        return [
+            *self._qdq_handling(load_target(self.target)),
+            Legalize(target=self.target),
+            MinimizeTransposes(permute_signature=self.permute_signature),
+            # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.
+            "cse",
+            ReportUnsupported(target=self.target, strict=self.strict),
+        ]
+
+    def _qdq_handling(self, target: Target) -> list[Pass]:
+        types = target.runs.element_types
+        has_floats = types is None or any("f" in name for name in types)
+        if self.integer_io or not has_floats or target.device == "cpu":
+            return [QdqToInteger(integer_io=self.integer_io, strict=self.strict)]
+        return [AdaptiveQdq(target=self.target)] if target.device == "npu" else []
