@@ -46,7 +46,7 @@ _HOMES = {
     "formats.reading": ("read_module",),
     "passes.transposes.reduce": ("ReduceTransposes",),
     "passes.transposes.minimize": ("MinimizeTransposes",),
-    "passes.transposes.rules": ("LayoutRule", "layout_rule"),
+    "passes.transposes.rules": ("LayoutChanges", "layout_rule"),
     "passes.legalize.legalize": ("Legalize",),
     "passes.legalize.batch_norm": ("FoldBatchNorm",),
     "passes.legalize.registry": ("Decline", "Site", "legalization"),

@@ -160,6 +160,7 @@ class _Job:
         before = _fingerprint(root) if dump_after and line["mlir-print-ir-after-change"] else None
         remarks = line["remarks-filter"]
         report = Report(name, wants_remarks=remarks is not None and bool(re.search(remarks, name)))
+        report.wants_statistics = bool(line["mlir-pass-statistics"])
         self.reports.append(report)
         try:
             with self._phase(name):

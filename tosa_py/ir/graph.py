@@ -1,7 +1,8 @@
 """Walk and prune the IR.
 
 Ops are always `Operation`s here, never op views, whose `name` may be a symbol. Handles compare
-and hash by address: one that outlives its op is dangling, and may equal a newer op.
+by address: one that outlives its op is dangling, and may equal a newer op. An op hashes by its
+content, so it is no dict key across a change; a value is.
 """
 
 from __future__ import annotations

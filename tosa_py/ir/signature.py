@@ -91,6 +91,12 @@ def references(module: Op) -> dict[str, list[Op]]:
     return found
 
 
+def top_level(op: Op) -> Op:
+    while op.parent is not None:
+        op = op.parent
+    return op
+
+
 def enclosing_module(op: Op) -> Op | None:
     parent = op.parent
     while parent is not None and parent.name != "builtin.module":

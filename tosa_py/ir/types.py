@@ -77,7 +77,11 @@ def bit_width(element: str) -> int | None:
 def byte_size(value: Value) -> int:
     """Bytes in a tensor. A dynamic dim counts as 1, and an element as at least one byte."""
     elements = math.prod(abs(dim) for dim in shape_of(value) or ())
-    return elements * (((bit_width(element_of(value)) or 8) + 7) // 8)
+    return elements * element_bytes(element_of(value))
+
+
+def element_bytes(element: str) -> int:
+    return ((bit_width(element) or 8) + 7) // 8
 
 
 def is_block_quantized(element: str) -> bool:

@@ -26,6 +26,8 @@ class Report:
     seconds: float = 0.0
     #: False if remarks are dropped, so a pass can skip the work of explaining itself.
     wants_remarks: bool = field(default=True, repr=False)
+    #: False if nobody reads the statistics, so a pass can skip those that take work.
+    wants_statistics: bool = field(default=True, repr=False)
     _shared: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def count(self, statistic: str, amount: int = 1) -> None:

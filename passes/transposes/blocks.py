@@ -1,0 +1,42 @@
+"""The blocks that the planners work on, and the transposes in them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tosa_py.ir.graph import blocks, walk
+from tosa_py.ir.handles import Block, Op
+from tosa_py.ir.types import byte_size
+from tosa_py.passes.transposes.snapshot import TRANSPOSE
+from tosa_py.pipeline.report import Report
+
+TOTALS = {
+    "transposes-before": "transposes in the input",
+    "transposes-after": "transposes in the output",
+    "bytes-before": "bytes that they write in the input",
+    "bytes-after": "bytes that they write in the output",
+}
+
+
+class Traffic(NamedTuple):
+    """What transposes cost. Tuples compare as the planner does: bytes first."""
+
+    bytes: int = 0
+    transposes: int = 0
+
+
+def traffic(root: Op) -> Traffic:
+    sizes = [byte_size(op.result) for op in walk(root) if op.name == TRANSPOSE]
+    return Traffic(sum(sizes), len(sizes))
+
+
+def count_traffic(root: Op, report: Report, when: str) -> None:
+    if report.wants_statistics:
+        total = traffic(root)
+        report.count(f"transposes-{when}", total.transposes)
+        report.count(f"bytes-{when}", total.bytes)
+
+
+def blocks_inside_out(function: Op) -> list[Block]:
+    """Bodies come before the block around them, which then sees the uses that they dropped."""
+    return [block for op in reversed(walk(function)) if len(op.regions) for block in blocks(op)]

@@ -1,0 +1,162 @@
+"""`--tosa-minimize-transposes`: plan each block with the global planner, and apply the plan."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from tosa_py.ir.attributes import ints_attr
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.graph import functions
+from tosa_py.ir.handles import Block, Op
+from tosa_py.ir.signature import enclosing_module
+from tosa_py.passes.transposes.blocks import TOTALS, blocks_inside_out, count_traffic
+from tosa_py.passes.transposes.constant_store import ConstantStore
+from tosa_py.passes.transposes.growth import GrowthBudget, stored_bytes
+from tosa_py.passes.transposes.materializing import Materializer
+from tosa_py.passes.transposes.permutations import is_identity
+from tosa_py.passes.transposes.planning import plan_block
+from tosa_py.passes.transposes.rewriter import Rewriter, release_captured
+from tosa_py.passes.transposes.rules import MATMUL, RULES, Rule
+from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature
+from tosa_py.passes.transposes.snapshot import TRANSPOSE, Node, Snapshot
+from tosa_py.pipeline.options import option
+from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.report import Report
+
+
+@dataclass(frozen=True)
+class MinimizeTransposes(Pass):
+    """Choose an axis order for every op so that transposes move the fewest bytes.
+
+    Transposes move up or down to where their tensor is smallest, merge, cross reshapes that split
+    or merge axes, fold into constants (also through dequantization), and become reshapes where
+    they only move unit dims. Besides the ops that `--tosa-reduce-transposes` goes through, it goes
+    through `argmax`, and through `matmul` by swapping its operands. Results are the same bit for
+    bit on the reference model.
+
+    It never moves more bytes than its input, and adds no tensor of rank above 6. Each block, such
+    as the body of a loop, is optimized with its boundary fixed. A dynamic dim counts as 1, and
+    static bytes are never traded for dynamic ones. No transpose is added on i4, i48 or per-axis
+    quantized tensors, nor on integers if the module's `tosa.target_env` lacks the integer profile.
+    Dead ops are erased.
+    """
+
+    name = "tosa-minimize-transposes"
+    statistics: ClassVar = {
+        **TOTALS,
+        "constant-bytes-added": "growth of the stored constants",
+        "bytes-handed-to-caller": "size of the arguments and results that changed their order",
+        "proved-optimal": "1 if no other choice of axis orders moves fewer bytes",
+    }
+
+    permute_signature: bool = option(False, "Let arguments and results change their axis order.")
+    swap_matmul: bool = option(
+        True, "Swap a matmul's operands, even if weights end up on the left."
+    )
+    max_constant_growth: int | None = option(
+        None, "The most bytes that one run may add by storing constants in several orders."
+    )
+
+    def apply(self, root: Op, report: Report) -> None:
+        count_traffic(root, report, "before")
+        stored = stored_bytes(root) if report.wants_statistics else 0
+        minimizer = _Minimizer(self, root, report)
+        work: list[tuple[Op, list[Op] | None]] = [(each, None) for each in functions(root)]
+        if self.permute_signature:
+            work = report.shared(CallGraph).callees_first(root)
+        for function, calls in work:
+            minimizer.improve_function(function, calls)
+        if report.wants_remarks:
+            from tosa_py.passes.transposes.explanation import explain
+
+            hint = "" if self.permute_signature else "permute-signature would free it"
+            for function, _ in work:
+                explain(function, minimizer.rules, report, hint)
+        count_traffic(root, report, "after")
+        if report.wants_statistics:
+            report.count("constant-bytes-added", max(stored_bytes(root) - stored, 0))
+        report.statistics["proved-optimal"] = int(not report.shared(_Doubts).any)
+
+
+class _Doubts:
+    """Whether any block so far was left without a proof of optimality."""
+
+    any = False
+
+
+class _Minimizer:
+    def __init__(self, options: MinimizeTransposes, root: Op, report: Report) -> None:
+        self.rules: dict[str, Rule] = dict(RULES)
+        if not options.swap_matmul:
+            del self.rules[MATMUL]
+        self._report, self._store = report, report.shared(ConstantStore)
+        self._budget = None
+        if options.max_constant_growth is not None:
+            self._budget = report.shared(GrowthBudget)
+            self._budget.open(root, options.max_constant_growth)
+
+    def improve_function(self, function: Op, calls: list[Op] | None) -> None:
+        """`calls` is None if the signature must stay."""
+        blocks = blocks_inside_out(function)
+        for block in blocks:
+            while self._improve(block, len(blocks) == 1, function, calls):
+                pass
+
+    def _improve(self, block: Block, is_only: bool, function: Op, calls: list[Op] | None) -> bool:
+        """Plan and apply once. True if the block changed so that another round may gain more."""
+        snapshot = Snapshot(block, self.rules, is_only)
+        release_captured(snapshot)
+        if not any(node.name == TRANSPOSE for node in snapshot.nodes):
+            return False
+        free = None if calls is None else FreeSignature(function, calls, snapshot)
+        plan = plan_block(
+            snapshot,
+            self._store,
+            moves_integers=_has_integer_profile(function),
+            charges=free and free.charges,
+            budget=self._budget,
+        )
+        irregular = plan.layouts.dissolved.irregular
+        is_final = plan.is_optimal and not irregular
+        if not is_final and (_drop_identities(irregular) or self._cancel(block, is_only)):
+            return True
+        if plan.is_better:
+            if self._budget is not None:
+                self._budget.left -= plan.growth
+            Materializer(plan.layouts, Rewriter(snapshot, self._store, share_shapes=True)).apply()
+            if free is not None:
+                self._report.count("bytes-handed-to-caller", free.publish(plan.layouts.orders))
+            # With other memory orders, a reshape that stood in the way may now dissolve.
+            if not is_final:
+                return True
+        self._report.shared(_Doubts).any |= not plan.is_optimal
+        return False
+
+    def _cancel(self, block: Block, is_only: bool) -> bool:
+        """The fallback, which also takes transposes whose declared dims differ from their input's."""
+        from tosa_py.passes.transposes.reduce import cancel, cancelling_rules
+
+        store, budget = self._store, self._budget
+        snapshot = Snapshot(block, cancelling_rules(), is_only)
+        if budget is None:
+            return cancel(snapshot, store, store.has_data) > 0
+        return cancel(snapshot, store, lambda t: store.has_data(t) and budget.moves_for_free(t)) > 0
+
+
+def _drop_identities(nodes: list[Node]) -> bool:
+    """A transpose by the identity that only changes the declared type becomes `tosa.identity`."""
+    ops = [n.op for n in nodes if n.name == TRANSPOSE and is_identity(ints_attr(n.op, "perms"))]
+    for op in ops:
+        source = op.operands[0]
+        if source.type != op.result.type:
+            source = Builder(op).op("tosa.identity", [source], op.result.type)
+        op.result.replace_all_uses_with(source)
+        op.erase()
+    return bool(ops)
+
+
+def _has_integer_profile(function: Op) -> bool:
+    module = enclosing_module(function)
+    target = None if module is None else module.attributes.get("tosa.target_env")
+    return target is None or "pro_int" in str(target)

@@ -1,0 +1,62 @@
+"""The global planner: from a block's snapshot to the layouts that move the fewest bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tosa_py.passes.transposes.blocks import Traffic
+from tosa_py.passes.transposes.constant_store import ConstantStore
+from tosa_py.passes.transposes.dissolving import Dissolved
+from tosa_py.passes.transposes.formulation import Formulation
+from tosa_py.passes.transposes.growth import GrowthBudget
+from tosa_py.passes.transposes.layouts import Layouts, complete
+from tosa_py.passes.transposes.problem import Problem
+from tosa_py.passes.transposes.snapshot import Node, Snapshot, Tensor
+from tosa_py.passes.transposes.solving import solve
+from tosa_py.passes.transposes.views import View
+
+
+class Plan(NamedTuple):
+    layouts: Layouts
+    problem: Problem
+    #: What the dissolved transposes cost now, and what the plan's will, with those of callers.
+    before: Traffic
+    after: Traffic
+    growth: int
+    is_optimal: bool
+
+    @property
+    def is_better(self) -> bool:
+        return self.after < self.before
+
+
+def plan_block(
+    snapshot: Snapshot,
+    store: ConstantStore,
+    *,
+    moves_integers: bool = True,
+    charges: Mapping[Node, int] | None = None,
+    budget: GrowthBudget | None = None,
+) -> Plan:
+    """A constant that does not fit the budget becomes an ordinary value, and planning repeats."""
+    stored_once: dict[Tensor, View] = {}
+    while True:
+        dissolved = Dissolved(
+            snapshot,
+            lambda tensor: tensor not in stored_once and store.has_data(tensor),
+            moves_integers,
+        )
+        stored_as = {dissolved.seen[tensor].root: view for tensor, view in stored_once.items()}
+        formulation = Formulation(dissolved, charges or {}, stored_as)
+        choices, is_optimal = solve(formulation.problem)
+        layouts = complete(dissolved, formulation.chosen(choices), formulation.active, stored_as)
+        growth, refused = budget.review(layouts) if budget else (0, {})
+        if not refused:
+            break
+        stored_once |= refused
+    cost = formulation.problem.cost(choices)
+    sizes = [node.inputs[0].info.bytes for node in dissolved.transposes]
+    before = Traffic(sum(sizes), len(sizes))
+    after = before if cost.bytes == float("inf") else Traffic(int(cost.bytes), cost.transposes)
+    return Plan(layouts, formulation.problem, before, after, growth, is_optimal and not stored_once)

@@ -1,0 +1,114 @@
+"""`--tosa-reduce-transposes`: apply the cancelling planner's plan."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tosa_py.ir.constants import constant_shape
+from tosa_py.ir.graph import functions
+from tosa_py.ir.handles import Op
+from tosa_py.passes.transposes.blocks import TOTALS, blocks_inside_out, count_traffic
+from tosa_py.passes.transposes.cancelling import Cancellation, CancellingPlanner, Edge
+from tosa_py.passes.transposes.constant_store import ConstantStore, Rearrangement
+from tosa_py.passes.transposes.permutations import Order, is_identity, permute
+from tosa_py.passes.transposes.rewriter import Rewriter
+from tosa_py.passes.transposes.rules import ARGMAX, MATMUL, RULES, Rule
+from tosa_py.passes.transposes.snapshot import Node, Snapshot, Tensor
+from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.report import Report
+
+
+@dataclass(frozen=True)
+class ReduceTransposes(Pass):
+    """Remove the transposes that cancel: a drop-in for MLIR's pass that also folds resources.
+
+    A transpose is hoisted through the ops that produce its input, as long as every way up ends in
+    a constant, in the inverse transpose, or in a reshape that only moves unit dims and keeps its
+    other dims in order. It goes through the elementwise ops (`tosa_py.ELEMENTWISE_OPS`), `mul`,
+    `cast`, `table`, `identity`, `rescale`, the reductions, `concat`, `slice`, `pad`, `tile`,
+    `reverse` and the `quant` casts. Results are the same bit for bit.
+
+    It never adds or merges transposes, and never keeps a computation in both layouts; only
+    constants are duplicated. Ops keep their order, and their declared types are permuted. A
+    transpose stays if its replacement's type would differ, if a tensor is unranked, or if a
+    resource has no data. Dead ops are erased.
+    """
+
+    name = "tosa-reduce-transposes"
+    statistics = TOTALS
+
+    def apply(self, root: Op, report: Report) -> None:
+        store, rules = report.shared(ConstantStore), cancelling_rules()
+        count_traffic(root, report, "before")
+        for function in functions(root):
+            blocks = blocks_inside_out(function)
+            for block in blocks:
+                cancel(Snapshot(block, rules, len(blocks) == 1), store, store.has_data)
+            if report.wants_remarks:
+                from tosa_py.passes.transposes.explanation import explain
+
+                explain(function, rules, report, hint="")
+        count_traffic(root, report, "after")
+
+
+def cancelling_rules() -> dict[str, Rule]:
+    return {name: rule for name, rule in RULES.items() if name not in (ARGMAX, MATMUL)}
+
+
+def cancel(snapshot: Snapshot, store: ConstantStore, can_permute: Callable[[Tensor], bool]) -> int:
+    """Remove the block's transposes that cancel, and count them."""
+    next_transpose = _next_transposes(snapshot)
+    plan = CancellingPlanner(snapshot, can_permute).plan()
+    rewriter = Rewriter(snapshot, store, share_shapes=False)
+    for node, index in plan.rewired:
+        rewriter.connect(node, index, node.inputs[index])
+    _permute_constants(plan, rewriter, next_transpose)
+    for node, order in plan.orders.items():
+        if node.rule is None:
+            numbers = permute(constant_shape(node.inputs[1].value) or (), order)
+            rewriter.connect(node, 1, rewriter.shape(numbers, node.op, node.op.location))
+        rewriter.reorder(node, order)
+    rewriter.finish()
+    return plan.removed
+
+
+def _permute_constants(
+    plan: Cancellation, rewriter: Rewriter, next_transpose: dict[Node, float]
+) -> None:
+    needs: dict[Tensor, dict[Order, list[Edge]]] = {}
+    for edge, (constant, order) in plan.constants.items():
+        needs.setdefault(constant, {}).setdefault(order, []).append(edge)
+    for constant, by_order in needs.items():
+        info = constant.info
+        assert info.shape is not None
+        is_free = len(by_order) == 1 and not constant.is_shared
+        is_free = is_free and all(use in plan.constants for use in constant.uses)
+        # Copies stand in the order in which MLIR's own pass would make them.
+        for order, edges in sorted(
+            by_order.items(), key=lambda need: min(_made_at(e, next_transpose) for e in need[1])
+        ):
+            tensor = constant
+            if not is_identity(order):
+                how = Rearrangement(info.shape, order, permute(info.shape, order))
+                tensor = rewriter.constant(constant, how, info.permuted(order), reuse=is_free)
+            for node, index in edges:
+                if node.inputs[index] is not tensor:
+                    rewriter.connect(node, index, tensor)
+
+
+def _made_at(edge: Edge, next_transpose: dict[Node, float]) -> float:
+    source = edge[0].inputs[edge[1]].producer
+    return next_transpose.get(source if source and source.perms else edge[0], math.inf)
+
+
+def _next_transposes(snapshot: Snapshot) -> dict[Node, float]:
+    """For each op, the position of the first transpose that could be hoisted through it."""
+    first: dict[Node, float] = {}
+    for node in reversed(snapshot.nodes):
+        if node.perms:
+            first[node] = node.position
+        elif node.rule and node.output:
+            first[node] = min([first.get(user, math.inf) for user, _ in node.output.uses] or [0])
+    return first
