@@ -106,6 +106,10 @@ class Neighbours:
             self._summed[op.result] = self._summed.get(origin, origin)
         elif self._is_softmax(name, inputs):
             self._softmaxes.add(op.result)
+        elif name == "tosa.concat":
+            # A grouped convolution, before its accumulators are scaled.
+            if all(self._stages.get(self._origin(each)) is _Stage.ACCUMULATOR for each in inputs):
+                self._stages[op.result] = _Stage.ACCUMULATOR
         elif len(varying) == 1 and (stage := self._stages.get(self._origin(varying[0]))):
             next_stage = _next_stage(stage, op)
             if next_stage is not None:

@@ -27,7 +27,7 @@ from typing import TypeVar
 import numpy as np
 
 from tosa_py.ir.constants import CONSTANT_OPS, numpy_dtype
-from tosa_py.ir.graph import blocks, operands, walk
+from tosa_py.ir.graph import blocks, operands, producer, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import WEIGHT, arguments, signature_attributes
 from tosa_py.ir.traits import CONVOLUTION_OPS
@@ -51,7 +51,10 @@ C = TypeVar("C", bound=Chain)
 
 _DEQUANTIZE_ENDS = frozenset({"tosa.mul", "tosa.sub", "tosa.add", "tosa.cast"})
 _ACCUMULATORS = CONVOLUTION_OPS | {"tosa.matmul"}
-_ON_ACCUMULATORS = frozenset({"tosa.add", "tosa.sub", "tosa.clamp", "tosa.maximum", "tosa.minimum"})
+# A grouped convolution is a concat of several.
+_ON_ACCUMULATORS = frozenset(
+    f"tosa.{name}" for name in ("add", "sub", "clamp", "maximum", "minimum", "concat")
+)
 _MOST_CLIPS = 3
 # Wider integers are as likely to be indices, unless something shows that they are quantized.
 _NARROW_BITS = 16
@@ -145,6 +148,8 @@ class _Recognizer:
             bits > _NARROW_BITS or not kinds & {"offset", "clip", "round"}
         ):
             return None
+        if "multiply" not in kinds and self._is_product(steps[0].input):
+            return None  # its scale is not 1, but negative, or by blocks, or computed at run time
         real = element_of(steps[0].input)
         bounds = [
             _bound(each, limit, limits, real)
@@ -202,6 +207,11 @@ class _Recognizer:
             return False
         del self.dequantizes[product]
         return True
+
+    def _is_product(self, value: Value) -> bool:
+        origin = self._origin(value)
+        op = producer(origin)
+        return op is not None and op.name == "tosa.mul" and origin not in self.dequantizes
 
     def _has_unit_scale(self, integers: Value) -> bool:
         quantize = self.quantizes.get(self._origin(integers))

@@ -16,7 +16,7 @@ from tosa_py.ir.constants import CONSTANT_OPS, Array, array_attribute
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import block_ops, blocks, is_used, operands, users
 from tosa_py.ir.handles import Attribute, Op, Type, Value
-from tosa_py.ir.types import bit_width, element_type_of, tensor_type
+from tosa_py.ir.types import bit_width, element_type_of, storage_name, tensor_type
 from tosa_py.passes.weights.calls import Function, call_graph, change_operands
 from tosa_py.passes.weights.loading import arrays_for, weight_keys
 from tosa_py.passes.weights.origin import ORIGIN, Origin, read_origin
@@ -102,7 +102,9 @@ def _inline(function: Op, weights: dict[int, Array], made: dict[tuple[Any, ...],
         # Other passes may have moved the ops since the position was recorded.
         position = max(0, min(origin.position, len(ops) - 1, first_readers[index]))
         builder = Builder(ops[position], argument.location)
-        element = _data_element(builder, argument, origin)
+        element = element_type_of(argument)
+        if origin.resource is None or not origin.quantized_data:
+            element = builder.type(storage_name(str(element)))
         identity = keys[index], str(attributes.get(signature.PERMUTATION)), element, origin.resource
         if identity not in made:
             made[identity] = _data(array, element, origin.resource)
@@ -122,17 +124,6 @@ def _in_body(op: Op, function: Op) -> Op:
     while (parent := op.parent) is not None and parent != function:
         op = parent
     return op
-
-
-def _data_element(builder: Builder, argument: Value, origin: Origin) -> Type:
-    """The data of a quantized constant is plain integers."""
-    element = element_type_of(argument)
-    if not str(element).startswith("!quant."):
-        return element
-    bits = bit_width(str(element))
-    if origin.element is not None and str(origin.element) in (f"i{bits}", f"ui{bits}", f"si{bits}"):
-        return origin.element
-    return builder.type(f"i{bits}")
 
 
 def _data(array: Array, element: Type, resource: str | None) -> Attribute:

@@ -8,9 +8,8 @@ from tosa_py.ir import capi
 from tosa_py.ir.attributes import attributes_of, make_attribute
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.constants import CONSTANT_OPS
-from tosa_py.ir.handles import Attribute, Op, Type
+from tosa_py.ir.handles import Attribute, Op
 from tosa_py.ir.resources import resource_name
-from tosa_py.ir.types import element_type_of
 
 #: A dictionary on the argument, with the fields of Origin that differ from their defaults.
 #: It is only a hint: without it, or with any part of it, inlining computes the same.
@@ -23,8 +22,8 @@ class Origin(NamedTuple):
     #: The name of its `dense_resource`; None for `dense`.
     resource: str | None = None
     op: str = "tosa.const"
-    #: The element type of its data, if that is not the result's.
-    element: Type | None = None
+    #: Whether its resource had the quantized type of its result, and not the storage type.
+    quantized_data: bool = False
     #: Its other attributes.
     attributes: dict[str, Attribute] | None = None
 
@@ -38,8 +37,8 @@ def origin_attribute(constant: Op, position: int) -> Attribute:
         fields["resource"] = resource_name(data)
     if constant.name != Origin().op:
         fields["op"] = constant.name
-    if data.type.element_type != element_type_of(constant.result):
-        fields["element"] = data.type.element_type
+    if str(data.type.element_type).startswith("!quant."):
+        fields["quantized_data"] = True
     if others:
         fields["attributes"] = ir.DictAttr.get(others, context)
     attributes = {name: make_attribute(value, context) for name, value in fields.items()}
@@ -54,7 +53,7 @@ def read_origin(attribute: Any) -> Origin | None:
         "position": "IntegerAttr",
         "resource": "StringAttr",
         "op": "StringAttr",
-        "element": "TypeAttr",
+        "quantized_data": "BoolAttr",
         "attributes": "DictAttr",
     }
     fields: dict[str, Any] = {}

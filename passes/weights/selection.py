@@ -17,7 +17,6 @@ from tosa_py.ir.graph import operands, producer, walk
 from tosa_py.ir.handles import Attribute, Op
 from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
 from tosa_py.ir.types import (
-    bit_width,
     byte_size,
     element_of,
     element_type_of,
@@ -86,24 +85,21 @@ def _obstacle(op: Op, function: Op) -> str | None:
         or type_shape(getattr(data, "type", None)) != shape
     ):
         return f"the file cannot hold a {value.type}"
-    return "it has no data that can be read" if read_array(data) is None else None
+    numbers = read_array(data)
+    if numbers is None or numbers.dtype != numpy_dtype(element_of(value)):
+        return "it has no data that can be read"
+    return None
 
 
 def weight_of(constant: Op) -> Weight:
     """For a constant that has no reason to stay."""
     value = constant.result
     element = element_of(value)
-    data = partial(_elements, data_attribute(constant), element)
+    data = partial(_elements, data_attribute(constant))
     return Weight(element, static_shape_of(value) or (), data)
 
 
-def _elements(data: Attribute | None, element: str) -> Array:
-    """The numbers as `element` reads them: an unsigned quantized type has signless data."""
-    numbers, dtype = None if data is None else read_array(data), numpy_dtype(element)
-    assert numbers is not None and dtype is not None
-    if numbers.dtype == dtype:
-        return numbers
-    if numbers.itemsize != dtype.itemsize:
-        return numbers.astype(dtype)
-    spare = 8 * dtype.itemsize - (bit_width(element) or 0)
-    return (numbers.view(dtype) << spare) >> spare if spare else numbers.view(dtype)
+def _elements(data: Attribute | None) -> Array:
+    numbers = None if data is None else read_array(data)
+    assert numbers is not None
+    return numbers
