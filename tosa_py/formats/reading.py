@@ -1,73 +1,28 @@
-"""Read a module from a file or a pipe, as text or bytecode."""
+"""Read a module from a file or a pipe, whatever wrote it.
+
+A file goes to MLIR's parser as it is, once it is known to be within the limits. All else is
+imported only for a file that needs it.
+"""
 
 from __future__ import annotations
 
 import os
-import stat
-import sys
-import tempfile
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from tosa_py.errors import Diagnostic, Position, TosaPyError
+from tosa_py.errors import TosaPyError
+from tosa_py.formats import limits
+from tosa_py.formats.parsing import Parsed, parse_as_is
+from tosa_py.formats.source import BYTECODE_MAGIC, Source, is_flatbuffer, open_source
 from tosa_py.ir.bindings import ir_of, new_context
-from tosa_py.ir.diagnostics import mlir_diagnostics, position_of
-from tosa_py.ir.graph import blocks, walk
-from tosa_py.ir.handles import Context, Module
+from tosa_py.ir.handles import Context, Module, Op
 
-BYTECODE_MAGIC = b"ML\xefR"
-# What the bindings call a source that they parse from memory.
-_NAMELESS = "-"
+if TYPE_CHECKING:
+    from tosa_py.formats.bytecode import Bytecode
 
+__all__ = ["Source", "open_source", "parse_source", "read_module"]
 
-@dataclass(frozen=True)
-class Source:
-    """An input: a file that MLIR can read as it is, or content held in memory."""
-
-    name: str
-    content: bytes | None = None
-
-    def read(self, limit: int = -1) -> bytes:
-        if self.content is not None:
-            return self.content if limit < 0 else self.content[:limit]
-        with open(self.name, "rb") as file:
-            return file.read(limit)
-
-    @property
-    def is_text(self) -> bool:
-        return self.read(len(BYTECODE_MAGIC)) != BYTECODE_MAGIC
-
-
-def open_source(path: str) -> Source:
-    """The file at `path`, or standard input for `-`."""
-    try:
-        if path == "-":
-            return Source("<stdin>", sys.stdin.buffer.read())
-        with open(path, "rb") as file:
-            is_regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
-            return Source(path, None if is_regular else file.read())
-    except OSError as error:
-        raise TosaPyError(f"cannot open input file '{path}': {error.strerror}") from error
-
-
-def parse_source(source: Source, context: Context) -> tuple[Module, list[Diagnostic]]:
-    """The verified module, and any warnings from the parser."""
-    ir = ir_of(context)
-    try:
-        with mlir_diagnostics(context) as warnings:
-            if source.content is None:
-                module = ir.Module.parseFile(source.name, context)
-            elif source.is_text:
-                module = ir.Module.parse(source.content, context)
-                _name_locations(module, source.name)
-            else:
-                # Resources in bytecode need an aligned buffer, which `bytes` is not.
-                with tempfile.NamedTemporaryFile() as file:
-                    file.write(source.content)
-                    file.flush()
-                    module = ir.Module.parseFile(file.name, context)
-    except TosaPyError as error:
-        raise TosaPyError([_placed(each, source.name) for each in error.diagnostics]) from None
-    return module, [_placed(each, source.name) for each in warnings]
+# The release whose TOSA the passes work on.
+_LLVM_RELEASE = 22
 
 
 def read_module(path: str | os.PathLike[str], context: Context | None = None) -> Module:
@@ -75,24 +30,119 @@ def read_module(path: str | os.PathLike[str], context: Context | None = None) ->
     return parse_source(open_source(os.fspath(path)), context or new_context())[0]
 
 
-def _placed(diagnostic: Diagnostic, name: str) -> Diagnostic:
-    position = diagnostic.position
-    if position is None or not position.line:
-        position = Position(name)
-    elif position.file == _NAMELESS:
-        position = position._replace(file=name)
-    notes = tuple(_placed(note, name) for note in diagnostic.notes)
-    return diagnostic._replace(position=position, notes=notes)
+def parse_source(source: Source, context: Context) -> Parsed:
+    """The verified module, and any warnings from the parser."""
+    head = source.read(8)
+    try:
+        if head.startswith(BYTECODE_MAGIC):
+            return _parse_bytecode(source, context)
+        if is_flatbuffer(head):
+            from tosa_py.formats.converters import flatbuffer_as_text
+
+            source = flatbuffer_as_text(source)
+        return _parse_text(source, context)
+    except TosaPyError as error:
+        from tosa_py.formats.foreign import with_advice
+
+        raise TosaPyError(with_advice(error.diagnostics, source)) from None
 
 
-def _name_locations(module: Module, name: str) -> None:
-    at = ir_of(module).Location.file
-    for op in walk(module.operation):
-        position = position_of(op.location)
-        if position and position.file == _NAMELESS:
-            op.location = at(name, *position[1:], context=module.context)
-        for block in blocks(op) if len(op.regions) else ():
-            for argument in block.arguments:
-                position = position_of(argument.location)
-                if position and position.file == _NAMELESS:
-                    argument.set_location(at(name, *position[1:], context=module.context))
+def _parse_text(source: Source, context: Context) -> Parsed:
+    outline = limits.check_text(source.name, source.view())
+    # A failed parse would leave its resources' names taken, and the next would rename them.
+    if outline is not None and not _text_parses(source, outline, context):
+        return _parse_respelled(source, context) or parse_as_is(source, context)
+    try:
+        return parse_as_is(source, context)
+    except TosaPyError:
+        parsed = _parse_respelled(source, context)
+        if parsed is None:
+            raise
+        return parsed
+
+
+def _parse_respelled(source: Source, context: Context) -> Parsed | None:
+    from tosa_py.formats.other_releases import parse_respelled
+
+    return parse_respelled(source, context)
+
+
+def _text_parses(source: Source, outline: bytes, context: Context) -> bool:
+    from tosa_py.formats.rehearsal import parses
+
+    def trial() -> bool:
+        ir = ir_of(context)
+        try:
+            ir.Module.parse(outline, _context_like(context))
+        except (ir.MLIRError, UnicodeDecodeError):
+            _parse_respelled(Source(source.name, outline), _context_like(context))
+            return False
+        return True
+
+    return parses(source, len(outline), trial, meanwhile=lambda: None)
+
+
+def _parse_bytecode(source: Source, context: Context) -> Parsed:
+    from tosa_py.formats.bytecode import Bytecode, reporting_damage
+
+    with reporting_damage(source):
+        file = Bytecode(source.view())
+        release = file.llvm_release or _LLVM_RELEASE
+        is_older = release < _LLVM_RELEASE and not {"tosa", "func"}.isdisjoint(file.dialect_names)
+        parses = _bytecode_parses(source, file, is_older, context)
+        if is_older:
+            from tosa_py.formats.other_releases import parse_old_bytecode
+
+            return parse_old_bytecode(source.name, file, context)
+        is_newer = release > _LLVM_RELEASE or file.dialects.any_versioned
+        if parses or not is_newer or "torch" in file.dialect_names:
+            del file  # and with it the pages that were looked at
+            return parse_as_is(source, context)
+    from tosa_py.formats.converters import newer_bytecode_as_text
+
+    producer = file.producer.decode(errors="replace")
+    return _parse_text(
+        newer_bytecode_as_text(source, producer, file.dialects.any_versioned), context
+    )
+
+
+def _bytecode_parses(source: Source, file: Bytecode, is_older: bool, context: Context) -> bool:
+    from tosa_py.formats.bytecode import Bytecode, DamageError
+    from tosa_py.formats.bytecode_limits import check_attributes
+    from tosa_py.formats.rehearsal import LimitError, parses
+
+    def trial() -> bool:
+        ir, outline = ir_of(context), file.without_blobs()
+        try:
+            if is_older:
+                from tosa_py.formats.other_releases import parse_old_bytecode
+
+                module, _ = parse_old_bytecode(
+                    source.name, Bytecode(outline), _context_like(context)
+                )
+            else:
+                module = ir.Module.parse(outline, _context_like(context))
+        except (ir.MLIRError, UnicodeDecodeError, DamageError, IndexError):
+            return False
+        if _region_depth(module.operation) > limits.MAX_NESTING:
+            raise LimitError(f"this bytecode is {limits.TOO_DEEP}")
+        return True
+
+    size = len(file.data) - sum(each.length or 0 for each in file.resources[0])
+    return parses(source, size, trial, meanwhile=lambda: check_attributes(file))
+
+
+def _context_like(context: Context) -> Context:
+    fresh: Context = ir_of(context).Context(load_on_create_dialects=[])
+    fresh.enable_multithreading(False)
+    fresh.allow_unregistered_dialects = context.allow_unregistered_dialects
+    return fresh
+
+
+def _region_depth(root: Op) -> int:
+    depth, level = 0, [root.regions]
+    while level:
+        blocks = (block for regions in level for region in regions for block in region.blocks)
+        inner = (op.regions for block in blocks for op in block.operations)
+        depth, level = depth + 1, [regions for regions in inner if len(regions)]
+    return depth

@@ -1,0 +1,134 @@
+"""Files of LLVM 19, 20 and 21.
+
+Inputs/llvm20.* and Inputs/llvm21.* are the text and bytecode that mlir-opt 20.1.8 and 21.1.8 write.
+"""
+
+import re
+
+import numpy as np
+import pytest
+
+import tosa_py
+from support import op_counts, parse
+from support.jit import jit_result
+from support.spellings import INPUTS, generic, written_by
+from tosa_py.ir.graph import functions, operands
+from tosa_py.ir.signature import returns, symbol_name, update_function_type
+from tosa_py.tools.check.boundary import call, parameters
+from tosa_py.tools.check.inputs import seeded_inputs
+
+LLVM19 = (INPUTS / "llvm19.mlir").read_bytes()
+# The JIT takes no loops over tensors, so that function has a test of its own.
+STRAIGHT_FUNCTIONS = re.findall(r"func.func @(?!control_flow)(\w+)", LLVM19.decode())
+TO_LINALG = (
+    "--pass-pipeline=builtin.module(inline, func.func(tosa-make-broadcastable,"
+    "tosa-optional-decompositions, tosa-make-broadcastable, tosa-to-scf, tosa-to-linalg-named,"
+    "tosa-to-linalg, tosa-to-arith{include-apply-rescale}, tosa-to-tensor), canonicalize,"
+    "linalg-fuse-elementwise-ops)"
+)
+
+
+@pytest.mark.parametrize("release", ["llvm20", "llvm21"])
+def test_text_and_bytecode_agree(read, release):
+    text, bytecode = ((INPUTS / f"{release}.{end}").read_bytes() for end in ("mlir", "mlirbc"))
+    assert generic(read(bytecode)) == generic(read(text))
+
+
+def test_llvm21_differs_from_22_in_spelling_alone(read):
+    def by_name(module):
+        return {
+            symbol_name(op): op.get_asm(use_local_scope=True) for op in functions(module.operation)
+        }
+
+    older, current = (
+        read((INPUTS / f"{name}.mlir").read_bytes()) for name in ("llvm21", "every_op")
+    )
+    for name in ("tensor_ops", "float_ops", "integer_ops", "layout_ops"):
+        assert by_name(older)[name] == by_name(current)[name]
+
+
+def test_declarations_and_quantized_types(read):
+    module = read((INPUTS / "llvm19_declarations.mlir").read_bytes())
+    assert [op.operation.name for op in module.body.operations].count("tosa.variable") == 2
+    assert op_counts(module)["tosa.conv2d"] == 2
+    text = str(module)
+    assert "dense_resource<bias>" in text
+    assert "max_val = 0x7C00 : f16" in text
+    assert "dense<130> : tensor<1xui8>" in text
+    assert "dense<-3> : tensor<1xi8>}> : () -> tensor<1x!quant.uniform<i8" in text
+
+
+def test_loop_bodies_are_upgraded(read):
+    module = read(LLVM19)
+    function = functions(module.operation)[-1]
+    (result,) = call(module.operation, function, [np.float32([2, -3])], None)
+    assert result.tolist() == [2**4, 3**4]
+
+
+def test_old_text_takes_part_in_passes(read):
+    module = read("""
+    func.func @f(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
+      %p = "tosa.const"() <{value = dense<[1, 0]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %0 = tosa.transpose %x, %p : (tensor<2x3xf32>, tensor<2xi32>) -> tensor<3x2xf32>
+      %1 = tosa.mul %0, %0 {shift = 0 : i8} : (tensor<3x2xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+      %2 = tosa.transpose %1, %p : (tensor<3x2xf32>, tensor<2xi32>) -> tensor<2x3xf32>
+      return %2 : tensor<2x3xf32>
+    }""")
+    tosa_py.run(module, "tosa-reduce-transposes")
+    assert op_counts(module)["tosa.transpose"] == 0
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    "flag", ["--mlir-print-debuginfo", "--mlir-print-op-generic", "--emit-bytecode"]
+)
+@pytest.mark.parametrize("name", ["llvm19.mlir", "llvm19_declarations.mlir"])
+def test_each_form_that_llvm19_writes(read, name, flag):
+    text = (INPUTS / name).read_bytes()
+    assert generic(read(written_by("mlir-opt-19", text, flag))) == generic(read(text))
+
+
+@pytest.mark.models
+def test_early_bytecode_gets_a_way_out(refusal):
+    data = written_by("mlir-opt-19", LLVM19, "--emit-bytecode", "--emit-bytecode-version=3")
+    assert "write it as text" in refusal(data)
+
+
+@pytest.mark.models
+def test_llvm22_reads_and_writes_ours(read):
+    module = read(LLVM19)
+    for text in (str(module), generic(module)):
+        for flags in ((), ("--emit-bytecode",)):
+            assert generic(read(written_by("mlir-opt-22", text.encode(), *flags))) == generic(
+                module
+            )
+
+
+@pytest.fixture(scope="module")
+def lowered_by_llvm19():
+    return written_by("mlir-opt-19", LLVM19, TO_LINALG).decode()
+
+
+def one_result_of(text, name, index):
+    module = parse(text)
+    for function in functions(module.operation):
+        if symbol_name(function) != name:
+            function.erase()
+    (function,) = functions(module.operation)
+    (exit_,) = returns(function)
+    tosa_py.Builder(exit_).create("func.return", [operands(exit_)[index]], [])
+    exit_.erase()
+    update_function_type(function)
+    return module
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("name", STRAIGHT_FUNCTIONS)
+def test_results_are_those_of_llvm19(read, lowered_by_llvm19, name):
+    module = read(LLVM19)
+    tosa_py.run(module, "tosa-convert-integer-type-to-signless")
+    (function,) = (op for op in functions(module.operation) if symbol_name(op) == name)
+    inputs = seeded_inputs(parameters(function), 0, 2, {})
+    for index, actual in enumerate(call(module.operation, function, inputs, None)):
+        expected = jit_result(one_result_of(lowered_by_llvm19, name, index), inputs)
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-5, strict=True)

@@ -1,0 +1,54 @@
+"""Read what an older or newer LLVM wrote: parse it as drafts, upgrade those, then verify."""
+
+from __future__ import annotations
+
+from tosa_py.errors import Position, TosaPyError
+from tosa_py.formats.bytecode import Bytecode
+from tosa_py.formats.old_bytecode import drafted
+from tosa_py.formats.parsing import Parsed, Placer, parse_as_is
+from tosa_py.formats.respelling import respell
+from tosa_py.formats.source import Source, new_spool
+from tosa_py.formats.upgrade import upgrade
+from tosa_py.ir.bindings import package_of
+from tosa_py.ir.diagnostics import verify
+from tosa_py.ir.handles import Context
+
+
+def parse_respelled(source: Source, context: Context) -> Parsed | None:
+    """None if nothing marks the text as another release's."""
+    # To another build of MLIR, the spelling of LLVM 22 may be the foreign one.
+    respelled = respell(source.name, source.read(), always=package_of(context) != "mlir")
+    if respelled is None:
+        return None
+    text = respelled.text
+
+    def place(line: int, column: int) -> Position:
+        return text.place(source.name, line, column) if line else Position(source.name)
+
+    return _parse_drafts(Source(source.name, text.result), context, respelled.is_old, place)
+
+
+def parse_old_bytecode(name: str, file: Bytecode, context: Context) -> Parsed:
+    with new_spool() as spool:
+        spool.writelines(drafted(file))
+        spool.flush()
+        return _parse_drafts(Source(name, spool=spool), context, is_old=True)
+
+
+def _parse_drafts(
+    source: Source, context: Context, is_old: bool, place: Placer | None = None
+) -> Parsed:
+    allowed = context.allow_unregistered_dialects
+    context.allow_unregistered_dialects = True
+    try:
+        module, warnings = parse_as_is(source, context, place)
+    finally:
+        context.allow_unregistered_dialects = allowed
+    try:
+        upgrade(module.operation, is_old=is_old, allow_unregistered=allowed)
+        verify(module.operation)
+    except TosaPyError as error:
+        whole = Position(source.name)
+        placed = [each._replace(position=each.position or whole) for each in error.diagnostics]
+        raise TosaPyError(placed) from None
+    return module, warnings

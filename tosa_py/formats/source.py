@@ -1,0 +1,117 @@
+"""An input, as bytes that MLIR could read: unpacked, and in UTF-8 if it is text."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+import sys
+from dataclasses import dataclass
+from typing import IO, Any
+
+from tosa_py.errors import Position, TosaPyError
+
+BYTECODE_MAGIC = b"ML\xefR"
+#: Enough of a file's start to tell what it is.
+HEAD_LENGTH = 512
+
+#: `bytes`, or a mapped file, which slices and searches like them.
+Bytes = Any
+
+_MAPPED_FROM = 1 << 20
+_TEXT_BYTES = b"\t\n\r" + bytes(range(32, 127))
+
+
+@dataclass(frozen=True)
+class Source:
+    """An input: a file that is read as it is, content held in memory, or a temporary file."""
+
+    name: str
+    content: bytes | None = None
+    spool: IO[bytes] | None = None
+
+    @property
+    def path(self) -> str | None:
+        """The file that holds the bytes, if one does."""
+        if self.content is not None:
+            return None
+        return self.name if self.spool is None else self.spool.name
+
+    def read(self, limit: int = -1) -> bytes:
+        if self.content is not None:
+            return self.content if limit < 0 else self.content[:limit]
+        with open(self.path or "", "rb") as file:
+            return file.read(limit)
+
+    def view(self) -> Bytes:
+        """All the bytes. Of a large file, only those that are looked at are loaded."""
+        if self.path is None or os.path.getsize(self.path) < _MAPPED_FROM:
+            return self.read()
+        import mmap
+
+        with open(self.path, "rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def on_disk(self) -> Source:
+        if self.content is None:
+            return self
+        spool = new_spool()
+        spool.write(self.content)
+        spool.flush()
+        return Source(self.name, spool=spool)
+
+    @property
+    def is_text(self) -> bool:
+        return not is_binary_module(self.read(8))
+
+    def error(self, message: str) -> TosaPyError:
+        """The error to raise for a problem with the file as a whole."""
+        return TosaPyError(message, Position(self.name))
+
+
+def is_flatbuffer(head: bytes) -> bool:
+    # The identifier follows a small offset, which tells it from a comment such as `//  TOSA`.
+    return head[3:8] == b"\0TOSA"
+
+
+def is_binary_module(head: bytes) -> bool:
+    return head.startswith(BYTECODE_MAGIC) or is_flatbuffer(head)
+
+
+def new_spool() -> IO[bytes]:
+    """A temporary file that goes away with the last reference to it."""
+    import tempfile
+
+    return tempfile.NamedTemporaryFile(prefix="tosa-py-")
+
+
+def open_source(path: str) -> Source:
+    """The file at `path`, or standard input for `-`."""
+    try:
+        if path == "-":
+            if sys.stdin is None:
+                raise TosaPyError("there is no input file, and standard input is closed")
+            return _from_stream("<stdin>", sys.stdin.buffer, is_named=False)
+        with open(path, "rb") as file:
+            # MLIR takes names in UTF-8 alone.
+            name = os.fsencode(path).decode(errors="replace")
+            is_regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+            return _from_stream(name, file, is_named=is_regular and name == path)
+    except OSError as error:
+        raise TosaPyError(f"cannot open input file '{path}': {error.strerror}") from error
+
+
+def _from_stream(name: str, file: IO[bytes], is_named: bool) -> Source:
+    head = file.read(HEAD_LENGTH)
+    is_ascii = not head.translate(None, _TEXT_BYTES)
+    if is_named and (is_ascii or is_binary_module(head)):
+        return Source(name)
+    if is_ascii:
+        content = io.BytesIO()
+        content.write(head)
+        while chunk := file.read(1 << 20):
+            content.write(chunk)
+        return Source(name, content.getvalue())
+    from tosa_py.formats.unpacking import unpack
+
+    return unpack(name, head, file, is_named)

@@ -1,0 +1,263 @@
+"""Make ops of this MLIR from drafts: TOSA ops as another LLVM had them.
+
+Each rule looks at what its draft has, not at a version, so the forms of any commit between two
+releases are upgraded too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from tosa_py.errors import TosaPyError
+from tosa_py.formats import relaxed
+from tosa_py.formats.draft import Draft
+from tosa_py.formats.history import CONVOLUTIONS, DRAFT_DIALECT, ENUM_ATTRIBUTES
+from tosa_py.ir.bindings import load_dialect
+from tosa_py.ir.constants import constant_array
+from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.graph import erase_dead, producer, walk
+from tosa_py.ir.handles import Op
+from tosa_py.ir.types import DYNAMIC, element_of, element_type_of, shape_of, storage_name
+
+Rule = Callable[[Draft], None]
+
+_RULES: dict[str, list[Rule]] = {}
+_ACCUMULATORS = {"i8": "i32", "ui8": "i32", "i16": "i48", "bf16": "f32"}
+
+
+def upgrade(module: Op, *, is_old: bool, allow_unregistered: bool) -> None:
+    """With `is_old`, also mend what only LLVM 20 and before allowed. The result is not verified."""
+    load_dialect(module.context, "tosa")
+    spent: list[Op] = []
+    for op in walk(module):
+        if not op.name.startswith(f"{DRAFT_DIALECT}."):
+            if not allow_unregistered and not module.context.is_registered_operation(op.name):
+                raise error_at(op, f"unregistered operation '{op.name}'")
+            continue
+        draft = Draft(op, spent)
+        try:
+            _enums(draft)
+            for rule in _RULES.get(draft.name, ()):
+                rule(draft)
+            if is_old:
+                relaxed.tighten(draft)
+            draft.commit()
+        except TosaPyError:
+            raise
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            # Nothing has verified the draft: any operand or attribute may be missing or odd.
+            raise draft.error("its operands or attributes fit no release of TOSA") from error
+    erase_dead(spent)
+
+
+def _rule(*names: str) -> Callable[[Rule], Rule]:
+    def register(rule: Rule) -> Rule:
+        for name in names:
+            _RULES.setdefault(name, []).append(rule)
+        return rule
+
+    return register
+
+
+def _enums(draft: Draft) -> None:
+    for name, kind in ENUM_ATTRIBUTES.items():
+        if isinstance(draft.attributes.get(name), draft.ir.StringAttr):
+            draft.set_enum(name, kind, draft.attributes[name].value)
+
+
+@_rule("const", "const_shape")
+def _values(draft: Draft) -> None:
+    if "value" in draft.attributes:
+        draft.attributes["values"] = draft.attributes.pop("value")
+
+
+@_rule("argmax", "concat", "reverse")
+@_rule(*(f"reduce_{kind}" for kind in ("all", "any", "max", "min", "product", "sum")))
+def _axis_is_i32(draft: Draft) -> None:
+    if isinstance(draft.attributes.get("axis"), draft.ir.IntegerAttr):
+        axis = draft.attributes["axis"].value
+        draft.attributes["axis"] = draft.number(axis, "i32", "its axis")
+
+
+@_rule("cast")
+def _signed_cast(draft: Draft) -> None:
+    if draft.pop_scalar("input_unsigned", False) and not draft.is_unsigned(draft.operands[0].type):
+        if not draft.has_attribute_here("CastOp", "input_unsigned"):
+            raise draft.error("input_unsigned has no equivalent in this release of MLIR")
+        draft.attributes["input_unsigned"] = True
+
+
+@_rule("transpose")
+def _perms(draft: Draft) -> None:
+    if len(draft.operands) == 2:
+        perms = draft.pop_constant(1, "its permutation")
+        draft.attributes["perms"] = draft.ir.DenseI32ArrayAttr.get(perms, draft.builder.context)
+
+
+def _shape_operands(*names: str) -> Rule:
+    def rule(draft: Draft) -> None:
+        for name in names:
+            if name in draft.attributes:
+                draft.operands.append(draft.builder.shape(draft.pop_ints(name)))
+
+    return rule
+
+
+@_rule("reshape", "slice")
+def _known_sizes(draft: Draft) -> None:
+    """TOSA 1.0 has no -1 for "the rest"; MLIR still takes it, for a dynamic dim."""
+    name, result = "size" if draft.name == "slice" else "new_shape", draft.result_types[0]
+    if name in draft.attributes and result.has_rank and result.rank == len(draft.ints(name)):
+        pairs = zip(draft.ints(name), result.shape, strict=True)
+        draft.attributes[name] = [max(dim, DYNAMIC) if size < 0 else size for size, dim in pairs]
+
+
+_rule("reshape")(_shape_operands("new_shape"))
+_rule("slice")(_shape_operands("start", "size"))
+_rule("tile")(_shape_operands("multiples"))
+_rule("resize")(_shape_operands("scale", "offset", "border"))
+
+
+@_rule("mul")
+def _shift(draft: Draft) -> None:
+    if len(draft.operands) == 2:
+        draft.operands.append(draft.constant([draft.pop_scalar("shift", 0)], "i8", "its shift"))
+    elif shape_of(draft.operands[2]) == ():
+        draft.operands[2] = draft.builder.reshape(draft.operands[2], [1])
+
+
+@_rule("clamp")
+def _bounds(draft: Draft) -> None:
+    if "min_val" in draft.attributes:
+        return
+    element = storage_name(element_of(draft.operands[0]))
+    integers, floats = (
+        [draft.pop_scalar(f"{side}_{kind}", None) for side in ("min", "max")]
+        for kind in ("int", "fp")
+    )
+    if "f" in element:
+        bounds = [draft.builder.number(bound, element) for bound in floats]
+    else:
+        low, high = draft.range_of(element)
+        bounds = [draft.number(min(max(each, low), high), element, "a bound") for each in integers]
+    draft.attributes["min_val"], draft.attributes["max_val"] = bounds
+
+
+def _zero_points(operand_count: int, **owners: int) -> Rule:
+    """`owners` gives the operand that each zero point belongs to; -1 is the result."""
+
+    def rule(draft: Draft) -> None:
+        if len(draft.operands) == operand_count:
+            types = [*(value.type for value in draft.operands), draft.result_types[0]]
+            known = draft.pop_zero_points()
+            for name, owner in owners.items():
+                draft.operands.append(draft.zero_point(known.get(name, 0), types[owner]))
+
+    return rule
+
+
+@_rule("fully_connected")
+def _as_convolution(draft: Draft) -> None:
+    """fully_connected(x, w, b) == conv2d(x[N, 1, 1, C], w[M, 1, 1, C], b)[N, M]"""
+    builder, (input_, weight, _), (type_,) = draft.builder, draft.operands, draft.result_types
+    (rows, depth), (outputs, weight_depth) = draft.shape(input_), draft.shape(weight)
+    declared: Sequence[int] = type_.shape if type_.has_rank else (rows, outputs)
+    rows, outputs = max(rows, declared[0]), max(outputs, declared[1])
+    depth = max(depth, weight_depth)
+    if [rows, depth, outputs].count(DYNAMIC) > 1:
+        raise draft.error("it has more than one dynamic dimension")
+    draft.name = "conv2d"
+    draft.operands[:2] = [
+        builder.reshape(input_, [rows, 1, 1, depth]),
+        builder.reshape(weight, [outputs, 1, 1, depth]),
+    ]
+    draft.attributes.update(pad=[0, 0, 0, 0], stride=[1, 1], dilation=[1, 1])
+    draft.result_types = [builder.tensor([rows, 1, 1, outputs], type_.element_type)]
+    for rule in _RULES["conv2d"]:
+        rule(draft)
+    draft.then = lambda value: builder.op(
+        "tosa.reshape", [value, builder.shape([rows, outputs])], type_
+    )
+
+
+_rule(*CONVOLUTIONS)(_zero_points(3, input_zp=0, weight_zp=1))
+_rule("avg_pool2d", "negate")(_zero_points(1, input_zp=0, output_zp=-1))
+_rule("matmul")(_zero_points(2, a_zp=0, b_zp=1))
+
+
+@_rule(*CONVOLUTIONS, "avg_pool2d")
+def _accumulator(draft: Draft) -> None:
+    """LLVM 19 accumulates in the type of the result, where TOSA 1.0 has that accumulator."""
+    draft.attributes.pop("out_shape", None)
+    if "acc_type" not in draft.attributes:
+        element = storage_name(element_of(draft.operands[0]))
+        result = storage_name(str(draft.result_types[0].element_type))
+        draft.attributes["acc_type"] = draft.builder.type(_ACCUMULATORS.get(element, result))
+
+
+@_rule("pad")
+def _padding(draft: Draft) -> None:
+    builder, operands = draft.builder, draft.operands
+    if shape_of(operands[1]) is not None:
+        operands.insert(1, builder.shape(draft.pop_constant(1, "its padding")))
+    zero_point = draft.pop_zero_points().get("input_zp", 0)
+    if len(operands) == 2:
+        operands.append(draft.zero_point(zero_point, operands[0].type))
+        # Unlike a zero point, the fill has the quantized type itself.
+        operands[2].set_type(builder.tensor([1], element_type_of(operands[0])))
+    elif shape_of(operands[2]) == ():
+        fill, source = constant_array(operands[2]), producer(operands[2])
+        if fill is None or source is None or element_of(operands[2]).startswith("!"):
+            operands[2] = builder.reshape(operands[2], [1])
+        else:
+            draft.spent.append(source)
+            operands[2] = builder.constant(fill.reshape(1), element_type_of(operands[2]))
+
+
+@_rule("rescale", "apply_scale")
+def _rounding_mode(draft: Draft) -> None:
+    # Old bytecode does not say which of the two names the flag has.
+    for name in ("double_round", "rounding_mode"):
+        if isinstance(draft.attributes.get(name), draft.ir.BoolAttr):
+            case = "DOUBLE_ROUND" if draft.pop_scalar(name, False) else "SINGLE_ROUND"
+            draft.set_enum("rounding_mode", "rounding_mode", case)
+
+
+@_rule("rescale")
+def _scales(draft: Draft) -> None:
+    if "multiplier" in draft.attributes:
+        element = "i32" if draft.attributes["scale32"].value else "i16"
+        draft.operands += [
+            draft.constant(draft.pop_ints("multiplier"), element, "a multiplier"),
+            draft.constant(draft.pop_ints("shift"), "i8", "a shift"),
+        ]
+    needs_zero_points = len(draft.operands) == 3
+    for side, type_ in (("input", draft.operands[0].type), ("output", draft.result_types[0])):
+        unsigned = draft.pop_scalar(f"{side}_unsigned", False)
+        if needs_zero_points:
+            # Before TOSA 1.0 an unsigned type was enough.
+            unsigned = unsigned or draft.is_unsigned(type_)
+            number = draft.pop_scalar(f"{side}_zp", 0)
+            draft.operands.append(draft.zero_point(number, type_, unsigned))
+        draft.attributes[f"{side}_unsigned"] = bool(unsigned)
+
+
+@_rule("variable_read", "variable_write")
+def _variable_name(draft: Draft) -> None:
+    draft.attributes["name"] = draft.attributes["name"].value
+
+
+@_rule("variable")
+def _variable(draft: Draft) -> None:
+    """It is now a symbol of the module, with its shape apart from its element type."""
+    attributes = draft.attributes
+    if "name" in attributes:
+        attributes["sym_name"] = attributes.pop("name").value
+    if "var_shape" not in attributes:
+        type_ = attributes["type"].value if "type" in attributes else None
+        type_ = type_ or attributes["initial_value"].type
+        dims = ", ".join(str(max(dim, DYNAMIC)) for dim in type_.shape)
+        data = f"dense<[{dims}]>" if dims else "dense<>"
+        attributes["var_shape"] = draft.builder.attribute(f"{data} : tensor<{type_.rank}xindex>")
+        attributes["type"] = type_.element_type
+    draft.move_to_module()
