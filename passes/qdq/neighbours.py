@@ -56,9 +56,6 @@ class Neighbours:
         """Whether constants alone determine it."""
         return value in self._constants
 
-    def is_softmax(self, value: Value) -> bool:
-        return self._origin(value) in self._softmaxes
-
     def follows(self, value: Value) -> Role | None:
         origin = self._origin(value)
         if origin in self._softmaxes:
@@ -118,7 +115,7 @@ class Neighbours:
     def _is_softmax(self, name: str, inputs: list[Value]) -> bool:
         if name == "tosa.select":
             # PyTorch's attention replaces the rows that are masked throughout with a constant.
-            return self.is_constant(inputs[1]) and self.is_softmax(inputs[2])
+            return self.is_constant(inputs[1]) and self._origin(inputs[2]) in self._softmaxes
         for powers, factor in (inputs[:2], inputs[1::-1]) if name == "tosa.mul" else ():
             reciprocal = self._made_by(factor, "tosa.reciprocal")
             if reciprocal is not None and self._made_by(powers, "tosa.exp") is not None:

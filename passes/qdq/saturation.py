@@ -9,12 +9,11 @@ import numpy as np
 
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array, constant_array, numpy_dtype
-from tosa_py.ir.graph import operands
+from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
 from tosa_py.passes.qdq.chains import Chain, Qdq, is_float
 from tosa_py.passes.qdq.moves import MOVES
-from tosa_py.passes.qdq.neighbours import Neighbours
 from tosa_py.passes.qdq.pairs import SCALE_TOLERANCE, Pair
 
 Interval = tuple[float, float]
@@ -50,7 +49,7 @@ def clip_bounds(pair: Pair) -> tuple[Array, Array]:
 
 
 def needing_a_clamp(
-    going: Sequence[Pair], pairs: Sequence[Pair], qdq: Qdq, neighbours: Neighbours
+    going: Sequence[Pair], pairs: Sequence[Pair], qdq: Qdq, ops: Sequence[Op]
 ) -> set[Pair]:
     """Those of `going` whose input may leave their range, once all of them are clamps."""
     known = {
@@ -63,7 +62,7 @@ def needing_a_clamp(
                 dict.fromkeys((each.result for each in pair.dequantizes), _hull(*clip_bounds(pair)))
             )
     inputs = {each.result: pair.quantize.input for pair in going for each in pair.dequantizes}
-    ranges = _Ranges(neighbours, known, inputs)
+    ranges = _Ranges(ops, known, inputs)
     return {pair for pair in going if not _within(ranges.of(pair.quantize.input), pair)}
 
 
@@ -95,12 +94,11 @@ class _Ranges:
     """An interval that holds each float value, from one sweep."""
 
     def __init__(
-        self, neighbours: Neighbours, dequantized: dict[Value, Interval], inputs: dict[Value, Value]
+        self, ops: Sequence[Op], dequantized: dict[Value, Interval], inputs: dict[Value, Value]
     ) -> None:
         """`inputs` has the float value that takes the place of each DQ that goes."""
-        self._neighbours = neighbours
         self._known: dict[Value, Interval] = {}
-        for op in neighbours.ops:
+        for op in ops:
             if len(op.results) != 1:
                 continue
             value = op.result
@@ -127,7 +125,7 @@ class _Ranges:
         if name in _WITHIN_FIRST_OPERAND:
             return self._known.get(op.operands[0])
         if name == "tosa.mul":
-            return (0.0, 1.0) if self._neighbours.is_softmax(op.result) else None
+            return (0.0, 1.0) if _is_plain_softmax(op) else None
         if name in _WITHIN_OPERANDS:
             lows, highs = zip(*map(self.of, operands(op)[_WITHIN_OPERANDS[name]]), strict=True)
             return min(lows), max(highs)
@@ -141,6 +139,23 @@ class _Ranges:
         if name == "tosa.abs":
             return 0.0, max(map(abs, self.of(op.operands[0])))
         return None
+
+
+def _is_plain_softmax(mul: Op) -> bool:
+    """Without moves, after which an element might be divided by a sum that it is no part of."""
+    one, other = operands(mul)[:2]
+    return any(
+        _input_of(powers, "tosa.exp") is not None
+        and (total := _input_of(factor, "tosa.reciprocal")) is not None
+        and (summed := _input_of(total, "tosa.reduce_sum")) is not None
+        and summed == powers
+        for powers, factor in ((one, other), (other, one))
+    )
+
+
+def _input_of(value: Value, name: str) -> Value | None:
+    op = producer(value)
+    return op.operands[0] if op is not None and op.name == name else None
 
 
 def _clipped(interval: Interval, low: float, high: float) -> Interval:

@@ -92,7 +92,7 @@ class StripQdq(Pass):
                     report.remark(pair.quantize.op, f"{pair.bits}-bit Q stays: {reason}")
         clamped = set()
         if going and self.keep_saturation:
-            clamped = needing_a_clamp(going, pairs, qdq, neighbours)
+            clamped = needing_a_clamp(going, pairs, qdq, neighbours.ops)
         report.count("pairs-stripped", len(going))
         report.count("clamps-left", len(clamped))
         _remove(going, clamped)
@@ -105,7 +105,8 @@ def _remove(pairs: list[Pair], clamped: set[Pair]) -> None:
     for pair in pairs:
         quantize = pair.quantize
         source = quantize.input
-        while source in replaced:
+        # In a block that is never reached, a pair may read its own result.
+        while source in replaced and replaced[source] != source:
             source = replaced[source]
         builder = Builder(quantize.op)
         source = replay(builder, source, quantize.moves)

@@ -114,3 +114,22 @@ func.func @concat_with_anything(%x: tensor<1x16xf32>) -> !f {
   %d = quant.dcast %q : !relu to !f
   return %d : !f
 }
+
+// CHECK-LABEL: @softmax_within_range(
+// CHECK: %[[P:.*]] = tosa.mul
+// CHECK-NEXT: %[[Q:.*]] = tosa.mul
+// CHECK-NEXT: %[[C:.*]] = tosa.clamp %[[Q]]
+// CHECK-NEXT: return %[[P]], %[[C]]
+func.func @softmax_within_range(%x: !f) -> (!f, !f) {
+  %shift = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %e = tosa.exp %x : (!f) -> !f
+  %s = tosa.reduce_sum %e {axis = 1 : i32} : (!f) -> tensor<2x1xf32>
+  %i = tosa.reciprocal %s : (tensor<2x1xf32>) -> tensor<2x1xf32>
+  %softmax = tosa.mul %e, %i, %shift : (!f, tensor<2x1xf32>, tensor<1xi8>) -> !f
+  %other = tosa.mul %x, %i, %shift : (!f, tensor<2x1xf32>, tensor<1xi8>) -> !f
+  %0 = quant.qcast %softmax : !f to !relu
+  %1 = quant.dcast %0 : !relu to !f
+  %2 = quant.qcast %other : !f to !relu
+  %3 = quant.dcast %2 : !relu to !f
+  return %1, %3 : !f, !f
+}
