@@ -190,7 +190,7 @@ def _place(key: str, fields: Any) -> Place:
 def add_weights(path: str, weights: Mapping[str, Weight], required: Iterable[str] = ()) -> int:
     """Add what the file lacks, creating it if need be, and count the tensors added.
 
-    It must have the keys in `required` already. Readers need no lock, for the file is only ever
+    It must end up with the keys in `required` too. Readers need no lock, for the file is only ever
     replaced whole, by one that holds all that it held.
     """
     from filelock import FileLock
@@ -226,7 +226,7 @@ def _missing(
     path: str, held: WeightsFile | None, weights: Mapping[str, Weight], required: list[str]
 ) -> dict[str, Entry]:
     for key in required:
-        if held is None or key not in held:
+        if key not in weights and (held is None or key not in held):
             raise TosaPyError(
                 f"the module already takes weight '{key}', which is not in '{path}'; "
                 "name the file that has it, or inline it first"
