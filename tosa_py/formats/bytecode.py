@@ -6,9 +6,10 @@ The layout is that of https://mlir.llvm.org/docs/BytecodeFormat/.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
 from tosa_py.formats.source import BYTECODE_MAGIC, Bytes, Source
@@ -46,7 +47,10 @@ def encode(*numbers: int) -> bytes:
     """MLIR's prefix varints: the trailing zeros of the first byte count the bytes that follow."""
     encoded = bytearray()
     for number in numbers:
-        size = max((number.bit_length() + 6) // 7, 1)
+        if number < 128:
+            encoded.append(2 * number + 1)
+            continue
+        size = (number.bit_length() + 6) // 7
         if size > 8:
             encoded += b"\0" + number.to_bytes(8, "little")
         else:
@@ -136,6 +140,12 @@ class Entry(NamedTuple):
     is_encoded: int
 
 
+class NewEntry(NamedTuple):
+    dialect: int
+    content: bytes
+    is_encoded: int = 1
+
+
 class Resource(NamedTuple):
     key: int
     #: The bytes of data, or None if it is no blob or was elided.
@@ -217,12 +227,13 @@ class Bytecode:
         table, data = self.reader(ENTRY_SIZES), self.reader(ENTRIES)
         attribute_count, type_count = table.count(), table.count()
         entries: list[Entry] = []
-        at, make = data.at, Entry._make
         while len(entries) < attribute_count + type_count:
-            dialect = table.number()
-            for size in table.numbers():
-                entries.append(make((dialect, at, at := at + (size >> 1), size & 1)))
-        data.skip(at - data.at)
+            # No Python code for each entry: there is one for the location of every op.
+            dialect, sizes = table.number(), table.numbers()
+            bounds = list(accumulate([size >> 1 for size in sizes], initial=data.at))
+            data.skip(bounds[-1] - data.at)
+            rows = zip(repeat(dialect), bounds, bounds[1:], [size & 1 for size in sizes])
+            entries += map(partial(tuple.__new__, Entry), rows)
         return entries[:attribute_count], entries[attribute_count:]
 
     @cached_property
@@ -268,8 +279,25 @@ class Bytecode:
             yield from (header, content)
             at += len(header) + len(content)
 
-    def without_blobs(self) -> bytes:
-        return b"".join(self.pieces({RESOURCES: b"", RESOURCE_SIZES: self.resources[1]}))
+    def entry_sections(self, attributes: Sequence[Entry | NewEntry]) -> dict[int, bytes]:
+        """The sections for these attributes in place of the file's."""
+        entries = [*attributes, *self.entries[1]]
+        contents = [
+            self.data[each.start : each.end] if isinstance(each, Entry) else each.content
+            for each in entries
+        ]
+        sizes = [len(attributes), len(entries) - len(attributes)]
+        for each, content in zip(entries, contents, strict=True):
+            sizes += (each.dialect, 1, 2 * len(content) + each.is_encoded)
+        return {ENTRIES: b"".join(contents), ENTRY_SIZES: encode(*sizes)}
+
+    def outline(self, stand_ins: Mapping[int, NewEntry]) -> bytes:
+        """The file without the data of its resources, and with some attributes replaced."""
+        replaced = {RESOURCES: b"", RESOURCE_SIZES: self.resources[1]}
+        if stand_ins:
+            attributes = [stand_ins.get(at, each) for at, each in enumerate(self.entries[0])]
+            replaced |= self.entry_sections(attributes)
+        return b"".join(self.pieces(replaced))
 
 
 def check_start(source: Source, start: bytes, max_length: int) -> None:

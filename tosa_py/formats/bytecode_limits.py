@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 
 from tosa_py.formats import limits
-from tosa_py.formats.bytecode import Bytecode, DamageError, Entry, Reader
+from tosa_py.formats.bytecode import Bytecode, DamageError, Entry, NewEntry, Reader, encode
 
 # Code -> its fields, as far as they hold others: `a` is an attribute and `t` a type, `A` and `T`
 # are lists of them, `P` is a list of pairs of attributes, and `S` is a shape.
@@ -19,10 +19,14 @@ _INTEGER, _COMPLEX, _TENSOR, _ENCODED_TENSOR, _VECTOR = 0, 9, 13, 14, 19
 # Code of `index` or a float type -> its bits.
 _WIDTHS = {1: 64, 3: 16, 4: 16, 5: 32, 6: 64, 7: 80, 8: 128}
 _QUANT_WITH_STORAGE = (1, 4, 5, 6)
+_LARGE_CONSTANT = 4096
 
 
-def check_attributes(file: Bytecode) -> None:
-    _Tables(file).check()
+def check_attributes(file: Bytecode) -> dict[int, NewEntry]:
+    """Also return, by index, a splat that can stand in for each large constant, which is sound."""
+    tables = _Tables(file)
+    tables.check()
+    return tables.splats
 
 
 class _Tables:
@@ -32,6 +36,7 @@ class _Tables:
         self.file = file
         attributes, self.types = file.entries
         self.entries, self.first_type = attributes + self.types, len(attributes)
+        self.splats: dict[int, NewEntry] = {}
         self.sizes: dict[int, tuple[int, int]] = {}
 
     def check(self) -> None:
@@ -47,7 +52,7 @@ class _Tables:
                 if fields := (_TYPE_FIELDS if is_type else _ATTRIBUTE_FIELDS).get(code):
                     children[index] = self._children(Reader(data, start + 1, end), fields)
                 elif _RESOURCE <= code <= _DENSE and not is_type:
-                    self._check_data(code, Reader(data, start + 1, end))
+                    self._check_data(index, code, Reader(data, start + 1, end))
         self._check_nesting(children)
 
     def _children(self, reader: Reader, fields: str) -> list[int]:
@@ -81,7 +86,7 @@ class _Tables:
                 if depth > limits.MAX_NESTING:
                     raise DamageError(limits.TOO_DEEP)
 
-    def _check_data(self, code: int, reader: Reader) -> None:
+    def _check_data(self, index: int, code: int, reader: Reader) -> None:
         type_index = reader.number()
         if code == _DENSE_ARRAY:
             count, bits = reader.number(), self._bits(self.types[type_index])
@@ -101,6 +106,9 @@ class _Tables:
         length = reader.count()
         if length < ((count + 7) // 8 if bits == 1 else count * size) and length != size:
             raise DamageError("damaged: a constant has less data than its type says")
+        if length == count * size > _LARGE_CONSTANT and bits > 1:
+            splat = encode(_DENSE, type_index, size) + bytes(size)
+            self.splats[index] = NewEntry(self.entries[index].dialect, splat)
 
     def _count_and_bits(self, entry: Entry) -> tuple[int, int]:
         """The elements of a shaped type and the bits of one; no elements if that is unknown."""

@@ -93,14 +93,14 @@ def _check_aliases(name: str, code: bytes) -> None:
     """Aliases nest without brackets, and one that is used twice in each level doubles in each."""
     if b"#" not in code and b"!" not in code:
         return
-    parts = re.split(rb"(%b)\s*+=" % _ALIAS, code)
+    # Most are plain locations, one for each op, which need no look.
+    parts = re.split(rb"(%b)\s*+=" % _ALIAS, re.sub(rb"#loc\d++ = loc\(''[:\d]*+\)", b"", code))
     # Alias -> its depth and its length, written out. One must be defined before its use.
     measures: dict[bytes, tuple[int, int]] = {}
-    mentions, first_op = re.compile(_ALIAS).findall, re.compile(rb"%|\n(?:[a-z']|\{-#)").search
-    for alias, body in zip(parts[1::2], parts[2::2], strict=True):
-        if len(body) > _LONG_STRING // 4 and (end := first_op(body)):
-            body = body[: end.start()]
-        inner = [measures[each] for each in mentions(body) if each in measures]
+    mentions = re.compile(_ALIAS).findall
+    for alias, text in zip(parts[1::2], parts[2::2], strict=True):
+        body = text if len(text) < _ALWAYS_SAFE else _before_the_ops(text)
+        inner = [measures.get(each, (1, 32)) for each in mentions(body)]
         own_depth = 1 if len(body) < 32 else depth_of(body)
         depth, length = own_depth, len(body)
         if inner:
@@ -112,6 +112,17 @@ def _check_aliases(name: str, code: bytes) -> None:
             problem = TOO_DEEP if depth > MAX_NESTING else TOO_WIDE
             place = _line_at(name, code, found.start() if found else 0)
             raise TosaPyError(f"this text is {problem}", place)
+
+
+def _before_the_ops(text: bytes) -> bytes:
+    """An alias ends at the first line outside all brackets that starts like an op."""
+    depth = end = 0
+    for found in re.finditer(rb"\n[ \t]*+[%a-z'{]", text):
+        steps = text[end : found.start()].translate(_STEPS, _NOT_BRACKETS)
+        depth, end = depth + 2 * steps.count(1) - len(steps), found.start()
+        if depth <= 0 and text[:end].strip():
+            return text[:end]
+    return text
 
 
 def _check_resources(name: str, outline: bytes, cut: dict[int, int]) -> None:
@@ -158,7 +169,7 @@ def element_bytes(element: bytes) -> int:
     """For the element type that this text starts with; 1 if it is unknown."""
     if element.startswith(b"index"):
         return 8
-    width = re.match(rb"(complex<|!quant\.\w+<)?(?:[su]?i|u|b?f|tf)(\d{1,8})", element)
+    width = re.match(rb"(complex<|!quant\.\w+<)?(?:[su]?i|u|b?f)(\d{1,8})", element)
     return (int(width[2]) + 7) // 8 * (1 + (width[1] == b"complex<")) if width else 1
 
 

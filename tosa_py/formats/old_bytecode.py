@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tosa_py.formats import bytecode
-from tosa_py.formats.bytecode import Bytecode, DamageError, Reader, encode
+from tosa_py.formats.bytecode import Bytecode, DamageError, NewEntry, Reader, encode
 from tosa_py.formats.history import DRAFT_DIALECT, FUNCTION_OPS, UNCHANGED_OPS, stored_attributes
 from tosa_py.formats.limits import MAX_NESTING, TOO_DEEP
 
@@ -47,25 +47,15 @@ class _Rewriter:
         strings = [*file.strings, f"{DRAFT_DIALECT}\0".encode()]
         dialects = self._dialects(draft_name=len(strings) - 1)
         ops = self._blocks(file.reader(bytecode.OPS), 1, 0)
-        attributes, types = file.entries
-        section = file.sections[bytecode.ENTRIES]
-        middle = types[0].start if types else section.end
-        added = [content for content, _ in self.added]
+        if "builtin" not in file.dialect_names:
+            raise DamageError("damaged: it names no builtin dialect")
         builtin = file.dialect_names.index("builtin")
-        sizes = [
-            *((each.dialect, 2 * (each.end - each.start) + each.is_encoded) for each in attributes),
-            *((builtin, 2 * len(content) + is_encoded) for content, is_encoded in self.added),
-            *((each.dialect, 2 * (each.end - each.start) + each.is_encoded) for each in types),
-        ]
+        added = [NewEntry(builtin, *each) for each in self.added]
         return {
             bytecode.STRINGS: encode(len(strings), *map(len, strings[::-1])) + b"".join(strings),
             bytecode.DIALECTS: dialects,
             bytecode.OPS: ops,
-            bytecode.ENTRIES: b"".join(
-                [file.data[section.start : middle], *added, file.data[middle : section.end]]
-            ),
-            bytecode.ENTRY_SIZES: encode(len(attributes) + len(added), len(types))
-            + b"".join(encode(dialect, 1, size) for dialect, size in sizes),
+            **file.entry_sections([*file.entries[0], *added]),
         }
 
     def _dialects(self, draft_name: int) -> bytes:

@@ -79,7 +79,7 @@ def _text_parses(source: Source, outline: bytes, context: Context) -> bool:
             return False
         return True
 
-    return parses(source, len(outline), trial, meanwhile=lambda: None)
+    return parses(source, len(outline), trial)
 
 
 def _parse_bytecode(source: Source, context: Context) -> Parsed:
@@ -111,8 +111,10 @@ def _bytecode_parses(source: Source, file: Bytecode, is_older: bool, context: Co
     from tosa_py.formats.bytecode_limits import check_attributes
     from tosa_py.formats.rehearsal import LimitError, parses
 
+    outline = file.outline(check_attributes(file))
+
     def trial() -> bool:
-        ir, outline = ir_of(context), file.without_blobs()
+        ir = ir_of(context)
         try:
             if is_older:
                 from tosa_py.formats.other_releases import parse_old_bytecode
@@ -128,8 +130,7 @@ def _bytecode_parses(source: Source, file: Bytecode, is_older: bool, context: Co
             raise LimitError(f"this bytecode is {limits.TOO_DEEP}")
         return True
 
-    size = len(file.data) - sum(each.length or 0 for each in file.resources[0])
-    return parses(source, size, trial, meanwhile=lambda: check_attributes(file))
+    return parses(source, len(outline), trial)
 
 
 def _context_like(context: Context) -> Context:

@@ -36,9 +36,7 @@ def cap_this_process(input_size: int) -> None:
             resource.setrlimit(kind, (cap, cap))
 
 
-def parses(
-    source: Source, size: int, trial: Callable[[], bool], meanwhile: Callable[[], None]
-) -> bool:
+def parses(source: Source, size: int, trial: Callable[[], bool]) -> bool:
     """What `trial` returns in a child process. Raises TosaPyError if it crashes there."""
     reading_end, writing_end = os.pipe()
     with open(reading_end, "rb") as pipe:
@@ -50,12 +48,10 @@ def parses(
             if not child:
                 _be_the_child(writing_end, size, trial)
         except OSError:
-            meanwhile()
-            return True
+            return True  # there is no room for a child
         finally:
             os.close(writing_end)
         try:
-            meanwhile()
             said = pipe.read()
         finally:
             with suppress(ProcessLookupError, ChildProcessError):
