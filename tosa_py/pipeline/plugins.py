@@ -5,42 +5,67 @@ from __future__ import annotations
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from types import FunctionType
+from typing import Any
 
 from tosa_py.errors import Position, TosaPyError
 
 ENTRY_POINT_GROUP = "tosa_py.plugins"
 
-_loaded_files: set[str] = set()
+# Each plugin that was tried -> its error. A second try would fail on what the first registered.
+_outcomes: dict[str, TosaPyError | None] = {}
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
     """Import a Python file, once."""
     file = os.fspath(path)
-    real_path = os.path.realpath(file)
-    if real_path in _loaded_files:
-        return
-    spec = importlib.util.spec_from_file_location(f"tosa_py_plugin_{len(_loaded_files)}", file)
+    spec = importlib.util.spec_from_file_location(f"tosa_py_plugin_{len(_outcomes)}", file)
     if spec is None or spec.loader is None or not os.path.isfile(file):
         raise TosaPyError(f"cannot load plugin '{file}': no Python file has that name")
+    _load_once(os.path.realpath(file), f"'{file}'", partial(_import, spec))
+
+
+def _import(spec: Any) -> None:
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    with _blaming(file):
-        spec.loader.exec_module(module)
-    _loaded_files.add(real_path)
+    spec.loader.exec_module(module)
 
 
 @cache
 def load_installed_plugins() -> None:
-    """Import each module that an installed package lists in the entry point group."""
+    """Load what installed packages list in the entry point group."""
     if not _any_package_mentions_group():
         return
     from importlib.metadata import entry_points
 
     for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
-        with _blaming(f"{entry.name} = {entry.value}"):
-            entry.load()
+        package = f" of the package {entry.dist.name}" if entry.dist else ""
+        _load_once(entry.value, f"'{entry.name} = {entry.value}'{package}", partial(_load, entry))
+
+
+def _load(entry: Any) -> None:
+    """An entry point names a module, or a function without parameters that registers things."""
+    loaded = entry.load()
+    if isinstance(loaded, FunctionType) and not loaded.__code__.co_argcount:
+        loaded()
+
+
+def _load_once(key: str, title: str, load: Callable[[], None]) -> None:
+    if key not in _outcomes:
+        _outcomes[key] = None
+        try:
+            load()
+        except KeyboardInterrupt:
+            del _outcomes[key]
+            raise
+        except (Exception, SystemExit) as error:
+            message = f"cannot load plugin {title}: {describe_exception(error)}"
+            _outcomes[key] = failure = TosaPyError(message, raised_at(error))
+            failure.__cause__ = error
+    if (outcome := _outcomes[key]) is not None:
+        raise outcome
 
 
 def _any_package_mentions_group() -> bool:
@@ -56,15 +81,6 @@ def _any_package_mentions_group() -> bool:
                         if ENTRY_POINT_GROUP.encode() in file.read():
                             return True
     return False
-
-
-@contextmanager
-def _blaming(plugin: str) -> Iterator[None]:
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        message = f"cannot load plugin '{plugin}': {describe_exception(error)}"
-        raise TosaPyError(message, raised_at(error)) from error
 
 
 def describe_exception(error: BaseException) -> str:
