@@ -10,14 +10,11 @@ from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
 from tosa_py.passes.qdq.chains import integer_range, is_float
 from tosa_py.passes.qdq.integer import arithmetic, movement, pooling
-from tosa_py.passes.qdq.integer.evaluation import MOVES
+from tosa_py.passes.qdq.integer.evaluation import MOVES, REALS
 from tosa_py.passes.qdq.integer.plan import Declined
 from tosa_py.passes.qdq.integer.products import PRODUCTS, SumOfProducts
 from tosa_py.passes.qdq.integer.rules import Graph, Rule
 from tosa_py.passes.qdq.integer.tables import Curve, Table, curve_of
-
-# Narrower floats round so much that the model's own results are steps away from the true ones.
-_REALS = ("f32", "f64")
 
 
 def _cast(graph: Graph, op: Op) -> Rule:
@@ -41,7 +38,7 @@ _RULES: dict[str, Callable[[Graph, Op], Rule]] = {
     "tosa.concat": movement.Concat,
     "tosa.negate": lambda graph, op: arithmetic.Affine(graph, op, op.operands[0], -1, 0),
     "tosa.pad": movement.Pad,
-    "tosa.reduce_sum": arithmetic.ReduceSum,
+    "tosa.reduce_sum": pooling.reduce_sum,
     "tosa.resize": pooling.resize,
 }
 
@@ -92,12 +89,14 @@ def _visit_integers(graph: Graph, op: Op) -> None:
         is_plain = element in ("i8", "i16") or op.result in graph.constants
         if not is_plain:
             graph.rules[op.result] = movement.Move(graph, op)
+    elif op.name == "tosa.concat" and element in ("i32", "i48"):
+        graph.rules[op.result] = movement.Concat(graph, op)
 
 
 def _visit_reals(graph: Graph, op: Op, curves: dict[Value, Curve]) -> None:
     result = op.results[0]
     element = element_of(result)
-    if is_float(element) and element not in _REALS:
+    if is_float(element) and element not in REALS:
         raise Declined(op, f"it computes in {element}, whose own rounding is too coarse to match")
     if result in graph.qdq.dequantizes:
         graph.rules[result] = _finite(movement.Dequantized(graph, op))

@@ -24,7 +24,8 @@ from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, ranked
 def binary(graph: Graph, op: Op) -> Rule:
     """add, sub, mul, maximum and minimum."""
     one, other = operands(op)[:2]
-    if one in graph.constants and other not in graph.constants:
+    # Of two constants, the one with a rule is a weight.
+    if one in graph.constants and (other not in graph.constants or other in graph.rules):
         variable, fixed = other, one
     elif other in graph.constants:
         variable, fixed = one, other
@@ -116,10 +117,7 @@ class Clamp(Rule):
             return (yield from self.by_way_of(self.facts.fine(), target))
         wanted, error = narrowed
         if wanted.element == "i32":
-            # The range tells a rescale which inputs it can ignore, so leave none of it open.
-            low, high = target.span(self.facts.low, self.facts.high)
-            low, high = max(math.floor(low), wanted.low), min(math.ceil(high), wanted.high)
-            wanted = replace(wanted, low=low, high=high)
+            wanted = wanted.only(self.facts.low, self.facts.high)
         source = yield self.input, wanted
         return Result(source.node, max(source.error, error))
 

@@ -80,9 +80,13 @@ def before_move(op: Op, numbers: Array) -> Array | None:
     if op.name == "tosa.transpose":
         return numbers.transpose(np.argsort(ints_attr(op, "perms")))
     before, after = shape_of(op.operands[0]), shape_of(op.result)
-    if op.name != "tosa.reshape" or before is None or after is None:
+    if before is None or after is None:
         return None
-    return _reshaped(numbers, after, before)
+    if op.name == "tosa.reshape":
+        return _reshaped(numbers, after, before)
+    dims = zip(numbers.shape, before, after, strict=False)
+    keeps_channels = all(dim == 1 or old == new for dim, old, new in dims)
+    return numbers if op.name in ("tosa.slice", "tosa.tile") and keeps_channels else None
 
 
 def _reshaped(numbers: Array, before: Shape, after: Shape) -> Array | None:

@@ -9,12 +9,12 @@ import numpy as np
 
 from tosa_py.ir import signature
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import block_ops, blocks, uses
+from tosa_py.ir.graph import block_ops, blocks, users, uses
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_type_of, shape_of
+from tosa_py.ir.types import element_of, element_type_of, shape_of
 from tosa_py.passes.qdq.chains import Quantize
 from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, limits
-from tosa_py.passes.qdq.integer.evaluation import MOVES
+from tosa_py.passes.qdq.integer.evaluation import MOVES, REALS
 from tosa_py.passes.qdq.integer.plan import Declined, Node
 from tosa_py.passes.qdq.integer.rules import Facts, Graph, ranked
 
@@ -31,6 +31,7 @@ def argument_encoding(
     """
     found: dict[object, Encoding] = {}
     other: Op | None = None
+    quantizes = []
     pending = [argument]
     while pending:
         for op, index in uses(pending.pop()):
@@ -38,11 +39,17 @@ def argument_encoding(
                 own = Encoding.of_chain(readers[op], len(ranked(readers[op].result, op)))
                 whole = Encoding.of(own.gain, own.offset, own.element)
                 found[whole.key] = whole
+                quantizes.append(readers[op])
             elif op.name in _COMMUTING and index == 0:
                 pending.append(op.result)
             else:
                 other = op
     ranked(argument, function)
+    inside = {op for each in quantizes for op in each.ops}
+    inner = dict.fromkeys(op.result for each in quantizes for op in each.ops[:-1])
+    other = other or next((op for value in inner for op in users(value) if op not in inside), None)
+    if found and element_of(argument) not in REALS:
+        raise Declined(function, f"its Q computes in {element_of(argument)}")
     if other is not None:
         raise Declined(other, "it reads the argument without a Q")
     if len(found) > 1:
@@ -63,8 +70,7 @@ def plan_argument(graph: Graph, function: Op, argument: Value, encoding: Encodin
 
 def result_encoding(facts: Facts) -> Encoding:
     """That of the last Q, or else one for the proved range, at the precision of the inputs."""
-    exact = facts.exact
-    if exact and exact.is_uniform and exact.bits <= 16 and facts.narrow().zero_point is not None:
+    if facts.is_narrow and facts.narrow().zero_point is not None:
         return facts.narrow()
     if facts.bits <= 16:
         return facts.spread("i8" if facts.bits <= 8 else "i16")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -82,8 +83,13 @@ class Encoding:
         ends = self.ideal(low), self.ideal(high)
         return float(np.minimum(*ends).min()), float(np.maximum(*ends).max())
 
+    def only(self, low: float, high: float) -> Encoding:
+        """For reals known to be in this range. It tells a rescale which inputs it can ignore."""
+        least, greatest = self.span(low, high)
+        return replace(self, low=math.floor(least), high=math.ceil(greatest))
+
     def before(self, factor: Any, addend: Any) -> Encoding:
-        """The encoding of x that gives the integers which this one gives for x * factor + addend."""
+        """The encoding that gives for x what this one gives for x * factor + addend."""
         gain, offset = self.gain * factor, self.gain * addend + self.offset
         return replace(self, gain=compact(gain), offset=compact(offset))
 

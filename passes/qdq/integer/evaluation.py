@@ -16,6 +16,8 @@ from tosa_py.ir.types import element_of, is_tensor, static_shape_of
 from tosa_py.passes.qdq.chains import Chain, Qdq, Quantize, integer_range, is_float
 from tosa_py.passes.qdq.integer.arrays import after_move, along, unbroadcast
 
+#: Narrower floats round so much that a model's own results are steps away from the true ones.
+REALS = ("f32", "f64")
 #: Ops whose result holds elements of their first operand.
 MOVES = frozenset(
     f"tosa.{name}" for name in ("transpose", "reshape", "identity", "slice", "reverse", "tile")

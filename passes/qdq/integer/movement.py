@@ -22,7 +22,7 @@ from tosa_py.passes.qdq.integer.rescaling import requantize, rounded
 from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, copy_of, ranked
 
 
-def moved(node: Node, moves: Sequence[Op]) -> Node:
+def moved(at: Op, node: Node, moves: Sequence[Op]) -> Node:
     """`node` after these ops. A constant's data is moved at compile time."""
     for op in moves:
         if op.name in ("tosa.identity", "quant.scast"):
@@ -32,11 +32,11 @@ def moved(node: Node, moves: Sequence[Op]) -> Node:
             numbers = after_move(op, node.numbers)
         shape = ranked(op.result, op)
         if numbers is not None and DYNAMIC not in shape:
-            node = constant(op, numbers, node.element, shape)
+            node = constant(at, numbers, node.element, shape)
         elif op.name == "tosa.reshape" and DYNAMIC not in shape:
-            node = reshape(op, node, shape)
+            node = reshape(at, node, shape)
         else:
-            node = copy_of(op, [node], node.element)
+            node = replace(copy_of(op, [node], node.element), at=at)
     return node
 
 
@@ -77,9 +77,9 @@ class Dequantized(Rule):
             wanted = target.before(1 / own.gain, -own.offset / own.gain)
             wanted = before_moves(self.chain, wanted) if self.chain else wanted
             result = yield self.input, wanted
-            return Result(moved(result.node, moves), result.error)
+            return Result(moved(self.op, result.node, moves), result.error)
         stored = yield self.input, self.whole
-        node = moved(stored.node, moves)
+        node = moved(self.op, stored.node, moves)
         source = Fixed(node, own.gain, own.offset, stored.low, stored.high, stored.error)
         return requantize(self.op, source, target)
 
@@ -110,16 +110,18 @@ class Move(Rule):
             return (yield from self.by_way_of(own, target))
         wanted = target.moved(partial(before_move, self.op))
         whole = self.graph.facts(self.op.operands[0], self.op).exact
-        if wanted is None and whole is not None and self.facts.exact is not None:
+        if wanted is None and whole and whole.bits <= 32 and self.facts.exact is not None:
             # Such as the weights of one group, sliced from those of a whole convolution.
             source = yield self.op.operands[0], whole
             gain, offset = self.facts.exact.gain, self.facts.exact.offset
-            part = source._replace(node=moved(source.node, [self.op]), gain=gain, offset=offset)
+            part = source._replace(
+                node=moved(self.op, source.node, [self.op]), gain=gain, offset=offset
+            )
             return requantize(self.op, part, target)
         if wanted is None:
             return (yield from self.by_way_of(self.facts.fine(), target))
         source = yield self.op.operands[0], wanted
-        return Result(moved(source.node, [self.op]), source.error)
+        return Result(moved(self.op, source.node, [self.op]), source.error)
 
 
 class Extremum(Rule):

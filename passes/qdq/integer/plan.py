@@ -13,6 +13,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape
+from tosa_py.passes.qdq.integer.arrays import unbroadcast
 
 _serials = itertools.count()
 
@@ -55,8 +56,9 @@ class Node:
 
 
 def constant(at: Op, numbers: Any, element: str, shape: Shape | None = None) -> Node:
-    array = np.asarray(numbers).astype(numpy_dtype(element), copy=False)
-    return Node(at, array.shape if shape is None else shape, element, numbers=array)
+    array = np.asarray(numbers)
+    stored = unbroadcast(array).astype(numpy_dtype(element), copy=False)
+    return Node(at, array.shape if shape is None else shape, element, numbers=stored)
 
 
 def beside(at: Op, node: Node, numbers: Any) -> Node:
@@ -78,6 +80,14 @@ def reshape(at: Op, node: Node, shape: Shape) -> Node:
     if node.shape == shape:
         return node
     return Node(at, shape, node.element, "tosa.reshape", [node, shape])
+
+
+def transpose(at: Op, node: Node, perms: Sequence[int]) -> Node:
+    shape = tuple(node.shape[axis] for axis in perms)
+    moved = [axis for axis in perms if node.shape[axis] != 1]
+    if moved == sorted(moved) and shape.count(DYNAMIC) < 2:
+        return reshape(at, node, shape)
+    return Node(at, shape, node.element, "tosa.transpose", [node], {"perms": tuple(perms)})
 
 
 def emit(wanted: Sequence[Node]) -> list[Value]:
@@ -106,16 +116,17 @@ def _create(node: Node, made: Mapping[Node, Value]) -> Value:
             return made[each]
         return builder.shape(each) if isinstance(each, tuple) else each
 
-    def attribute(value: Any) -> Any:
+    def attribute(key: str, value: Any) -> Any:
+        if key == "acc_type":
+            return builder.type(value)
+        if key == "perms" and isinstance(value, tuple):
+            return builder.ir.DenseI32ArrayAttr.get(list(value), builder.context)
         if isinstance(value, Number):
             return builder.number(value.value, node.element)
         if isinstance(value, Enum):
             return builder.attribute(f"#tosa.{value.kind}<{value.case}>")
         return value
 
-    attributes = {
-        key: builder.type(value) if key == "acc_type" else attribute(value)
-        for key, value in node.attributes.items()
-    }
+    attributes = {key: attribute(key, value) for key, value in node.attributes.items()}
     type_ = builder.tensor(node.shape, node.element)
     return builder.create(node.name, list(map(operand, node.inputs)), [type_], attributes).result

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
-from tosa_py.ir.attributes import enum_attr, ints_attr
+from tosa_py.ir.attributes import enum_attr, ints_attr, scalar_attr
 from tosa_py.ir.constants import Array, constant_shape
-from tosa_py.ir.handles import Op
-from tosa_py.ir.types import DYNAMIC
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import DYNAMIC, Shape
+from tosa_py.passes.qdq.integer.accumulators import Factor, convolve
+from tosa_py.passes.qdq.integer.arithmetic import ReduceSum
 from tosa_py.passes.qdq.integer.arrays import compact, largest
-from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed
+from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, Result
 from tosa_py.passes.qdq.integer.movement import Move
-from tosa_py.passes.qdq.integer.plan import Declined, constant
-from tosa_py.passes.qdq.integer.products import Factor, convolve
+from tosa_py.passes.qdq.integer.plan import Declined, constant, transpose
+from tosa_py.passes.qdq.integer.products import linear_map
 from tosa_py.passes.qdq.integer.rescaling import requantize
 from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, ranked
 
 # How much finer than the pool's own steps the target's may be: rounding twice then costs less
 # than one of them.
 _FINEST_TARGET = 1.001
+# The specification's level 8K allows no larger.
+_LARGEST_KERNEL = 8192
 
 
 class AveragePool(Rule):
@@ -38,24 +43,24 @@ class AveragePool(Rule):
         if own.bits == 8 and largest(target.gain / own.gain) > _FINEST_TARGET:
             own = Encoding.of(own.gain * 128, (own.offset - (own.zero_point or 0)) * 128, "i16")
         if largest(target.gain / own.gain) > _FINEST_TARGET or count >= 2**16:
-            return (yield from self._by_convolution(target))
+            return (yield from linear_map(self, self._by_convolution, target))
         source = yield op.operands[0], own
         # The average of the integers is that of the reals, whatever the zero point.
         zero = constant(op, [own.zero_point or 0 if own.bits == 8 else 0], own.element)
         node = self.like([source.node, zero, zero], own.element, acc_type="i32")
         return requantize(op, source._replace(node=node, error=source.error + 0.5001), target)
 
-    def _by_convolution(self, target: Encoding) -> Steps:
+    def _by_convolution(self, data: Factor, target: Encoding) -> Result:
         op, kernel = self.op, ints_attr(self.op, "kernel")
         if self.shape[3] == DYNAMIC:
             raise Declined(op, "the number of channels is dynamic")
-        data = Factor.of((yield op.operands[0], self.source.with_zero_point()))
-        ones = Factor(constant(op, 1, "i8", (*kernel, self.shape[3], 1)), compact(1), 0, 1, 0.0)
         attributes = {name: ints_attr(op, name) for name in ("pad", "stride")}
-        attributes["dilation"] = (1, 1)
+        if target.bits > 16 and any(attributes["pad"]):
+            # The bound on a whole window's sum, divided as for a corner, could overflow.
+            ends = [(each - data.zero_point) / float(data.gain) for each in (data.low, data.high)]
+            target = target.only(*ends)
         of_sum = target.before(1 / self._counts(), 0)
-        total = convolve(op, "tosa.depthwise_conv2d", attributes, data, ones, compact(0), of_sum)
-        return requantize(op, total, of_sum)
+        return _window_sums(op, data, kernel, attributes, of_sum, self.shape)
 
     def _counts(self) -> Array:
         """The number of elements in each window, without the padding."""
@@ -70,6 +75,54 @@ class AveragePool(Rule):
             starts = np.arange(self.shape[axis + 1]) * stride[axis] - pad[2 * axis]
             counts.append(np.minimum(starts + kernel[axis], size) - np.maximum(starts, 0))
         return compact(np.outer(*counts)[None, :, :, None])
+
+
+def reduce_sum(graph: Graph, op: Op) -> Rule:
+    inner = graph.rules.get(op.operands[0])
+    if isinstance(inner, ReduceSum):
+        axes = sorted({scalar_attr(each, "axis") for each in (inner.op, op)})
+        input_ = inner.op.operands[0]
+        shape, facts = ranked(input_, op), graph.facts(input_, op)
+        is_image = len(shape) == 4 and len(axes) == 2 and axes[0] > 0 and DYNAMIC not in shape[1:]
+        if is_image and facts.is_narrow and max(shape[axis] for axis in axes) <= _LARGEST_KERNEL:
+            return ImageSum(graph, op, input_, axes)
+    return ReduceSum(graph, op)
+
+
+class ImageSum(Rule):
+    """Two `reduce_sum`s over an image, as one depthwise convolution with weights of 1.
+
+    An Ethos-U sums along the last axis only, and transposing for that tripled MobileNetV2's cycles.
+    """
+
+    def __init__(self, graph: Graph, op: Op, input_: Value, axes: list[int]) -> None:
+        super().__init__(graph, op)
+        self.input, self.source = input_, graph.facts(input_, op)
+        self.order = (0, *axes, 6 - sum(axes))
+        self.facts = ReduceSum(graph, op).facts
+
+    def lower(self, target: Encoding) -> Steps:
+        op = self.op
+        data = Factor.of((yield self.input, self.source.with_zero_point()))
+        image = transpose(op, data.node, self.order)
+        wanted = target.moved(lambda each: each.transpose(self.order) if each.ndim else each)
+        assert wanted is not None
+        attributes = {"pad": (0, 0, 0, 0), "stride": (1, 1)}
+        shape = tuple(self.shape[axis] for axis in self.order)
+        total = _window_sums(
+            op, data._replace(node=image), image.shape[1:3], attributes, wanted, shape
+        )
+        return Result(transpose(op, total.node, np.argsort(self.order).tolist()), total.error)
+
+
+def _window_sums(
+    at: Op, data: Factor, kernel: Shape, attributes: dict[str, Any], target: Encoding, shape: Shape
+) -> Result:
+    ones = Factor(constant(at, 1, "i8", (*kernel, shape[3], 1)), compact(1), 0, 1, 1, 0.0)
+    name, attributes = "tosa.depthwise_conv2d", {**attributes, "dilation": (1, 1)}
+    return requantize(
+        at, convolve(at, name, attributes, data, ones, compact(0), target, shape), target
+    )
 
 
 def resize(graph: Graph, op: Op) -> Rule:
@@ -91,5 +144,5 @@ class Bilinear(Rule):
     def lower(self, target: Encoding) -> Steps:
         source = yield self.op.operands[0], self.source.narrow()
         node = self.like([source.node], "i32" if source.node.element == "i8" else "i48")
-        total = Fixed(node, *(each * self.factor for each in source[1:]))
-        return requantize(self.op, total, target)
+        scaled: list[Any] = [each * self.factor for each in source[1:]]
+        return requantize(self.op, Fixed(node, *scaled), target)

@@ -15,7 +15,7 @@ import numpy as np
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.passes.qdq.integer.arrays import compact, largest, varies_only_along
-from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, Result, is_whole, limits
+from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, Result, limits
 from tosa_py.passes.qdq.integer.plan import (
     Declined,
     Enum,
@@ -136,8 +136,13 @@ def _one_rescale(
     error = largest((np.ldexp(multiplier, -shift) - ratio) * felt)
     if wide and error > (1.001 if target.element == "i16" else SLACK):
         return None
-    error += residue + (0 if is_whole(ratio) else 0.5)
+    error += residue + _rounding(np.ldexp(multiplier, -shift), reach)
     return Result(rescale(at, node, ratio, target.element, (before, after)), error)
+
+
+def _rounding(ratio: Array, reach: Any) -> float:
+    """The most that rounding moves `ratio` times an integer. A whole ratio needs none."""
+    return min(0.5, largest((ratio - np.rint(ratio)) * reach))
 
 
 def _zero_point(offsets: Array, element: str) -> int:
@@ -225,13 +230,13 @@ def _offset_last(at: Op, source: Fixed, ratio: Array, offset: Array, target: Enc
         node = elementwise(at, "tosa.add", node, beside(at, node, addend))
     if target.element != "i32":
         node = rescale(at, node, 1 / fraction, target.element, (0, after))
-        error += 0 if is_whole(ratio) and is_whole(offset) else 0.5
+        error += min(0.5, error + _rounding(ratio, source.reach) + _rounding(offset, 1))
     return Result(node, error)
 
 
 def _multiplied(at: Op, source: Fixed, ratio: Array) -> Result:
     """A `mul` takes what a `rescale` does not: negative factors, and channels on any axis."""
-    exact = is_whole(ratio)
+    exact = _rounding(ratio, source.reach) < 1e-6
     shift = 0 if exact else min(30 - math.frexp(largest(ratio))[1], 62)
     factors = np.rint(np.ldexp(ratio, shift))
     node = _as_i32(at, source.node)

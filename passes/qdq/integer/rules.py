@@ -22,10 +22,17 @@ from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.constants import CONSTANT_OPS, Array
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import Shape, element_of, shape_of
+from tosa_py.ir.types import Shape, bit_width, element_of, shape_of
 from tosa_py.passes.qdq.chains import Qdq, integer_range
 from tosa_py.passes.qdq.integer.arrays import largest
-from tosa_py.passes.qdq.integer.encoding import FINE, Encoding, Fixed, Result, signed_storage
+from tosa_py.passes.qdq.integer.encoding import (
+    FINE,
+    Encoding,
+    Fixed,
+    Result,
+    is_whole,
+    signed_storage,
+)
 from tosa_py.passes.qdq.integer.evaluation import Constants
 from tosa_py.passes.qdq.integer.plan import Declined, Node
 from tosa_py.passes.qdq.integer.rescaling import requantize, rounded
@@ -37,6 +44,7 @@ Steps = Generator[tuple[Value, Encoding], Fixed, Result]
 # A value is computed in at most this many encodings; others are rescaled from one of its own.
 # Without a limit, n Qs along a chain of n ops would take quadratic time and space.
 _MOST_ENCODINGS = 4
+UNEVEN_SHAPES = "its result is more or less static than its input; run --tosa-infer-shapes first"
 
 
 class Facts(NamedTuple):
@@ -53,23 +61,28 @@ class Facts(NamedTuple):
     def reach(self) -> float:
         return max(abs(self.low), abs(self.high), 1e-30)
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether `narrow` loses nothing."""
+        return self.exact is not None and self.exact.is_uniform and self.exact.bits <= 16
+
     def fine(self) -> Encoding:
         """i32 for the whole range."""
-        if self.exact is not None and self.exact.is_uniform:
-            return Encoding.of(self.exact.gain, self.exact.offset, "i32")
+        exact = self.exact
+        if exact and exact.is_uniform and max(-exact.low, exact.high) <= FINE:
+            return Encoding.of(exact.gain, exact.offset, "i32")
         return Encoding.of(FINE / self.reach, 0, "i32")
 
     def centered(self) -> Encoding:
         """i32 for the whole range, with 0 for 0."""
-        exact = self.exact
-        if exact is not None and exact.is_uniform and exact.zero_point is not None:
-            return Encoding.of(exact.gain, 0, "i32")
-        return Encoding.of(FINE / self.reach, 0, "i32")
+        fine = self.fine()
+        keeps_steps = is_whole(fine.offset) and abs(fine.gain) * self.reach <= FINE
+        return Encoding.of(fine.gain if keeps_steps else FINE / self.reach, 0, "i32")
 
     def narrow(self) -> Encoding:
         """i8 or i16 for the whole range, with one positive gain."""
         exact = self.exact
-        if exact is None or not exact.is_uniform or exact.bits > 16:
+        if exact is None or not self.is_narrow:
             return self.spread("i16")
         if exact.gain < 0:
             return Encoding.of(-exact.gain, -1 - exact.offset, exact.element)
@@ -180,11 +193,11 @@ class Graph:
         elif quantize and quantize.saturates:
             span = quantize.low, quantize.high
         element, lift = signed_storage(storage)
-        if span[1] - span[0] >= 2**48:
+        if (bit_width(storage) or 0) > 48:
             raise Declined(at, f"TOSA has no arithmetic on {storage}")
         exact = Encoding.of(1, -lift, element)
         exact = replace(exact, low=int(span[0]) - lift, high=int(span[1]) - lift)
-        return Facts(*span, min(exact.bits, 24), exact)
+        return Facts(span[0], span[1], min(exact.bits, 24), exact)
 
     def lower(self, value: Value, target: Encoding, at: Op) -> Fixed:
         """`value` in an encoding, for the op `at`. Rules run on a stack of their own."""
@@ -199,6 +212,8 @@ class Graph:
                     request = next(steps) if answer is None else steps.send(answer)
             except StopIteration as done:
                 answer = _described(done.value, rule.facts, wanted)
+                if answer.node.shape != rule.shape:
+                    answer = Declined(rule.op, UNEVEN_SHAPES)
             except Declined as declined:
                 answer = declined
             else:
@@ -227,8 +242,7 @@ class Graph:
             return answers[target.key]
         steps = rule.lower(target)
         if len(answers) >= _MOST_ENCODINGS and at != rule.op:
-            exact = rule.facts.exact
-            own = rule.facts.narrow() if exact and exact.bits <= 16 else rule.facts.fine()
+            own = rule.facts.narrow() if rule.facts.is_narrow else rule.facts.fine()
             if own.key != target.key:
                 steps = rule.by_way_of(own, target)
         stack.append((rule, target, steps))

@@ -21,7 +21,7 @@ from tosa_py.passes.qdq.integer.arrays import compact
 from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, signed_storage
 from tosa_py.passes.qdq.integer.movement import before_moves, moved
 from tosa_py.passes.qdq.integer.plan import Declined, Node, constant, emit
-from tosa_py.passes.qdq.integer.rules import Graph, ranked
+from tosa_py.passes.qdq.integer.rules import UNEVEN_SHAPES, Graph, copy_of, ranked
 from tosa_py.passes.qdq.integer.storage import store
 from tosa_py.passes.qdq.recognize import recognize
 from tosa_py.pipeline.options import option
@@ -95,7 +95,7 @@ class _Conversion:
         self.failures: list[tuple[Op, str]] = []
         self.remarks: list[tuple[Op, str]] = []
         self.counts = dict.fromkeys(QdqToInteger.statistics, 0)
-        self.replacements: dict[Quantize, Node] = {}
+        self.replacements: dict[Value, Node] = {}
         self.arguments: dict[int, Encoding] = {}
         self.results: dict[int, tuple[Encoding, Node]] = {}
         if not self.graph.qdq.chains():
@@ -104,13 +104,17 @@ class _Conversion:
         opens = integer_io and is_public and self._can_change_signature(referenced)
         if opens:
             self._plan_arguments()
-        analyse(self.graph, walk(function)[1:])
+        ops = walk(function)[1:]
+        analyse(self.graph, ops)
         for quantize in self.graph.qdq.quantizes.values():
             try:
                 self._plan_quantize(quantize)
             except Declined as declined:
                 self.counts["regions-left"] += 1
                 self._fail("region", declined)
+        for op in ops:
+            if op.name == "tosa.argmax" and op.operands[0] in self.graph.rules:
+                self._plan_argmax(op)
         for exit_ in signature.returns(function):
             for index, value in enumerate(operands(exit_)):
                 if opens and is_float(element_of(value)):
@@ -158,7 +162,7 @@ class _Conversion:
                     node = Node(op, plain.shape, stored, "quant.scast", [plain])
                 else:
                     node = constant(op, numbers, stored, shape)
-                self.replacements[quantize] = node
+                self.replacements[result] = node
                 self.counts["constants-folded"] += 1
             return
         source = quantize.input
@@ -174,14 +178,29 @@ class _Conversion:
             if round(low) < target.low or round(high) > target.high:
                 raise Declined(op, "this Q wraps around where a rescale would saturate")
         fixed = self._within_bound(source, wanted, op)
-        node, lift = moved(fixed.node, quantize.moves), signed_storage(quantize.storage)[1]
-        self.replacements[quantize] = store(op, node, element_of(result), lift)
+        node, lift = moved(op, fixed.node, quantize.moves), signed_storage(quantize.storage)[1]
+        if node.shape != ranked(result, op):
+            raise Declined(op, UNEVEN_SHAPES)
+        self.replacements[result] = store(op, node, element_of(result), lift)
         # The next regions start from these integers, whatever their error.
         graph.planned[result] = Fixed(node, compact(1), compact(-lift), target.low, target.high, 0)
         self.counts["regions-converted"] += 1
 
+    def _plan_argmax(self, op: Op) -> None:
+        """The greatest real is where the greatest integer is, if nothing has to be rounded."""
+        facts = self.graph.facts(op.operands[0], op)
+        try:
+            if not facts.is_narrow:
+                raise Declined(op, "its input is not the result of a DQ")
+            source = self.graph.lower(op.operands[0], facts.narrow(), op)
+            self.replacements[op.result] = copy_of(op, [source.node], element_of(op.result))
+        except Declined as declined:
+            self.remarks.append((op, f"tosa.argmax stays in float: {declined.reason}"))
+
     def _plan_result(self, exit_: Op, index: int, value: Value) -> None:
         try:
+            if not self.graph.is_quantized(value):
+                raise Declined(exit_, "it does not come from a DQ")
             encoding = boundary.result_encoding(self.graph.facts(value, exit_))
             self.results[index] = encoding, self._within_bound(value, encoding, exit_).node
         except Declined as declined:
@@ -201,18 +220,18 @@ class _Conversion:
         self.counts["integer-results"] = len(self.results)
         for statistic, amount in self.counts.items():
             report.count(statistic, amount)
-        old = [quantize.op for quantize in self.replacements]
+        old = list(map(producer, self.replacements))
         arguments = signature.arguments(function)
         for index, encoding in self.arguments.items():
             old.append(boundary.retype_argument(function, arguments[index], encoding))
         made = emit([*self.replacements.values(), *(node for _, node in self.results.values())])
-        for index, value in zip(self.results, made[len(self.replacements) :], strict=True):
-            exit_ = signature.returns(function)[0]
-            old += filter(None, [producer(exit_.operands[index])])
-            exit_.operands[index] = value
-        for quantize, value in reversed(list(zip(self.replacements, made, strict=False))):
-            quantize.result.replace_all_uses_with(value)
-        erase_dead([*old, *filter(None, map(producer, made))])
+        for exit_ in signature.returns(function) if self.results else ():
+            for index, value in zip(self.results, made[len(self.replacements) :], strict=True):
+                old.append(producer(exit_.operands[index]))
+                exit_.operands[index] = value
+        for result, value in reversed(list(zip(self.replacements, made, strict=False))):
+            result.replace_all_uses_with(value)
+        erase_dead(op for op in [*old, *map(producer, made)] if op is not None)
         if self.arguments or self.results:
             boundary.record(function, "arg_attrs", self.arguments)
             boundary.record(function, "res_attrs", {i: each[0] for i, each in self.results.items()})

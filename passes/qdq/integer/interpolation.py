@@ -1,0 +1,110 @@
+"""Fit 16-bit tables to a function.
+
+Such a table has 513 entries and interpolates between them. Where that is too coarse, the inputs are
+split among several tables, whose results are added. The error is found by trying every input.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tosa_py.ir.constants import Array
+from tosa_py.ir.handles import Op
+from tosa_py.passes.qdq.integer.arrays import compact, largest
+from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, limits
+from tosa_py.passes.qdq.integer.plan import Node, constant, elementwise
+from tosa_py.passes.qdq.integer.rescaling import requantize
+
+# Inputs between two entries of a 16-bit table, from one table for all inputs down to 16 or 17.
+_SPACINGS = (128, 64, 32, 16, 8)
+# In steps of an entry: its own rounding, and as much again for the interpolation.
+_GOOD_ENOUGH = 1.25
+
+
+class Fit(NamedTuple):
+    """16-bit tables whose sum is about `steps * gain + offset`."""
+
+    spacing: int
+    #: For each table, the first input of its part, and its entries.
+    pieces: list[tuple[int, Array]]
+    span: tuple[float, float]
+    gain: float
+    offset: float
+    error: float
+    allowed: float
+
+    def plan(self, at: Op, input_: Node) -> Fixed:
+        whole = Fixed(input_, compact(1), compact(0), *limits("i16"), 0.0)
+        zoom, total = 128 // self.spacing, None
+        for start, entries in self.pieces:
+            part = requantize(at, whole, Encoding.of(zoom, -start * zoom - 2**15, "i16")).node
+            node = Node(at, part.shape, "i32", "tosa.table", [part, constant(at, entries, "i16")])
+            total = node if total is None else elementwise(at, "tosa.add", total, node)
+        assert total is not None
+        return Fixed(total, compact(self.gain), compact(self.offset), *self.span, 0.0)
+
+
+def best_fit(samples: Array, domain: Encoding, target: Encoding, on_entries: bool) -> Fit:
+    """With `on_entries`, only every 128th input occurs."""
+    fits = []
+    for spacing in _SPACINGS[:1] if on_entries else _SPACINGS:
+        fits.append(_fit(samples, domain, target, spacing, on_entries))
+        if fits[-1].error <= fits[-1].allowed:
+            break
+    return min(fits, key=lambda each: each.error)
+
+
+def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_entries: bool) -> Fit:
+    ideal = np.clip(samples, target.low, target.high)
+    # Clipping bends the function, so the tables follow it a little way past the target's range.
+    overshoot = min(2 * spacing * largest(np.diff(ideal)), (target.high - target.low) / 8)
+    followed = np.clip(samples, target.low - overshoot, target.high + overshoot)
+    gain = 65000 / max(float(np.ptp(followed)), 1.0)
+    middle = float(followed.max() + followed.min()) / 2
+    wanted = (followed - middle) * gain
+    # Functions such as leaky ReLU bend at 0, so several tables put an entry there.
+    first = 0 if spacing == 128 else -(-((domain.zero_point or 0) + 2**15) % spacing)
+    inputs = np.arange(2**16)
+    pieces: list[tuple[int, Array]] = []
+    total, offset = np.zeros(2**16), 0.0
+    for start in range(first, 2**16, 512 * spacing):
+        entries = _entries(wanted - total + offset, start, spacing, on_entries)
+        if pieces:
+            # The earlier parts see this table's first entry, which must not change their result.
+            entries -= np.rint((entries.max() + entries.min()) / 2)
+        entries = _legal(entries)
+        offset += entries[0] if pieces else 0
+        places = np.clip((inputs - start) * (128 // spacing), 0, 2**16 - 1) / 128
+        total += np.interp(places, np.arange(513), entries)
+        pieces.append((start - 2**15, entries))
+    errors = np.clip((total - offset) / gain + middle, target.low, target.high) - ideal
+    error = largest(errors[::128] if on_entries else errors)
+    allowed = max(_GOOD_ENOUGH / gain, 0.25)
+    span = float(total.min()) * 128, float(total.max()) * 128
+    return Fit(spacing, pieces, span, gain * 128, (offset - middle * gain) * 128, error, allowed)
+
+
+def _entries(wanted: Array, start: int, spacing: int, on_entries: bool) -> Array:
+    """513 entries, moved so that the chords between them err as much to each side."""
+    # An odd reflection carries the slope on past the first and last input.
+    margin = 513 * spacing
+    padded = np.pad(wanted, margin, "reflect", reflect_type="odd")
+    knots = margin + start + np.arange(513) * spacing
+    entries = padded[np.clip(knots, margin - spacing, margin + 2**16 + spacing)]
+    if not on_entries:
+        sag = padded[knots[:-1] + spacing // 2] - (padded[knots[:-1]] + padded[knots[1:]]) / 2
+        sag = np.pad(sag, 1, "edge")
+        entries = entries + (sag[:-1] + sag[1:]) / 4
+    return np.rint(entries)
+
+
+def _legal(entries: Array) -> Array:
+    """The specification wants each entry, and each difference of neighbours, to fit i16."""
+    entries = np.clip(entries, *limits("i16"))
+    if largest(np.diff(entries)) >= 2**15:
+        for index in range(1, len(entries)):
+            previous = entries[index - 1]
+            entries[index] = np.clip(entries[index], previous - 2**15 + 1, previous + 2**15 - 1)
+    return entries
