@@ -9,7 +9,7 @@ import numpy as np
 
 from tosa_py.ir.attributes import ints_attr, scalar_attr
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import Array, constant_array, constant_shape
+from tosa_py.ir.constants import CONSTANT_OPS, Array, constant_array, constant_shape, numpy_dtype
 from tosa_py.ir.graph import producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, element_type_of, static_shape_of
@@ -24,16 +24,21 @@ LARGEST_EXPANSION = 1 << 22
 
 
 def folded_constant(value: Value) -> Array | None:
-    """The elements of `value`, if it is a constant with data or a rearrangement of one."""
+    """The elements of `value`, if it is a constant with data rearranged or widened."""
     chain: list[Op] = []
-    while (op := producer(value)) is not None and op.name in MOVES:
-        if len(chain) == _LONGEST_CHAIN or element_of(op.operands[0]) != element_of(value):
+    while (op := producer(value)) is not None and op.name not in CONSTANT_OPS:
+        moves = op.name in MOVES and element_of(op.operands[0]) == element_of(value)
+        if len(chain) == _LONGEST_CHAIN or not (moves or _only_widens(op)):
             return None
         chain.append(op)
         value = op.operands[0]
     array = constant_array(value)
     for op in reversed(chain):
-        array = None if array is None else _moved(op, array)
+        if array is not None and op.name == "tosa.cast":
+            wide = distinct(array).astype(numpy_dtype(element_of(op.result)))
+            array = np.broadcast_to(wide, array.shape)
+        elif array is not None:
+            array = moved(op, array)
     return array
 
 
@@ -47,7 +52,16 @@ def is_compact(array: Array) -> bool:
     return array.size <= max(LARGEST_EXPANSION, distinct(array).size)
 
 
-def _moved(op: Op, array: Array) -> Array | None:
+def _only_widens(op: Op) -> bool:
+    return op.name == "tosa.cast" and (element_of(op.operands[0]), element_of(op.result)) in (
+        ("i8", "i16"),
+        ("i8", "i32"),
+        ("i16", "i32"),
+    )
+
+
+def moved(op: Op, array: Array) -> Array | None:
+    """The result of one of the MOVES on `array`; None if it is unknown or too large."""
     shape = static_shape_of(op.result)
     if shape is None or not 0 < math.prod(shape) < 2**56:
         return None

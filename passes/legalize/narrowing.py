@@ -80,14 +80,21 @@ class _Plan:
         }
         self._narrow_types: dict[Type, Type | None] = {}
         everything = walk(root)
-        self._ops = [op for op in everything if self._wide_values(op)]
-        self._free_functions = self._functions_free_to_change(everything) if self._ops else set()
-        self._retyped = {op: None for op in self._ops if self._can_retype(op)}
-        self._unused = [op for op in self._retyped if _is_source(op) and not is_used(op.result)]
-        for op in reversed(list(self._retyped)):
-            if self._only_feeds_wide_ops(op):
-                del self._retyped[op]
-        self._attributes = {op: self._narrow_attributes(op) for op in self._retyped}
+        ops = [op for op in everything if self._wide_values(op)]
+        self._free_functions = self._functions_free_to_change(everything) if ops else set()
+        self._unused = [op for op in ops if _is_source(op) and not is_used(op.result)]
+        #: Each op that touches a wide value, and whether it is retyped.
+        self._ops: list[tuple[Op, bool]] = []
+        wanted_narrow: set[Value] = set()
+        for op in reversed(ops):
+            # A cast or constant that feeds only ops that stay wide would just be widened again.
+            is_wide_source = _is_source(op) and self._narrow_type(op.result.type) is not None
+            retyped = (not is_wide_source or op.result in wanted_narrow) and self._can_retype(op)
+            self._ops.append((op, retyped))
+            if retyped:
+                wanted_narrow.update(operands(op))
+        self._ops.reverse()
+        self._retyped = [(op, self._narrow_attributes(op)) for op, yes in self._ops if yes]
 
     def _narrow_type(self, type_: Any) -> Type | None:
         if type_ not in self._narrow_types:
@@ -150,12 +157,6 @@ class _Plan:
         is_tosa = name.startswith("tosa.") and not name.startswith(_KEEP_THEIR_TYPES)
         return is_tosa or name == "tensor.cast"
 
-    def _only_feeds_wide_ops(self, op: Op) -> bool:
-        """Such a cast or constant would only be widened again."""
-        if not _is_source(op) or self._narrow_type(op.result.type) is None:
-            return False
-        return not any(user in self._retyped for user in users(op.result))
-
     def _narrow_attributes(self, op: Op) -> dict[str, Attribute]:
         if op.name in CONSTANT_OPS:
             key = CONSTANT_OPS[op.name]
@@ -210,17 +211,17 @@ class _Plan:
     def rewrite(self) -> bool:
         narrowed = {
             value: value.type
-            for op in self._retyped
+            for op, _ in self._retyped
             for value in _defined_by(op)
             if self._narrow_type(value.type) is not None
         }
         for value in narrowed:
             self._report.count(self._narrower[element_of(value)][0])
-        for op in self._ops:
-            self._cast_operands(op, narrowed)
+        for op, retyped in self._ops:
+            self._cast_operands(op, retyped, narrowed)
         for value, wide in narrowed.items():
             value.set_type(self._narrow_type(wide))
-        for op, attributes in self._attributes.items():
+        for op, attributes in self._retyped:
             for key, attribute in attributes.items():
                 op.attributes[key] = attribute
             if op.name == "func.func":
@@ -228,13 +229,13 @@ class _Plan:
         erase_dead(self._unused)
         return bool(narrowed)
 
-    def _cast_operands(self, op: Op, narrowed: dict[Value, Type]) -> None:
+    def _cast_operands(self, op: Op, retyped: bool, narrowed: dict[Value, Type]) -> None:
         if op.name == "tosa.cast":
             return
         for index, value in enumerate(operands(op)):
             narrow_type = self._narrow_type(value.type)
-            if narrow_type is not None and (value in narrowed) != (op in self._retyped):
-                wanted = narrow_type if op in self._retyped else value.type
+            if narrow_type is not None and (value in narrowed) != retyped:
+                wanted = narrow_type if retyped else value.type
                 op.operands[index] = Builder(op).op("tosa.cast", [value], wanted)
 
     def _update_signature(self, function: Op) -> None:

@@ -41,7 +41,8 @@ class Rewriter:
                 self._rules.setdefault(name, []).append(rule)
         # Rules build here, which also catches the ops that they make without the builder.
         self._scratch = self._ir.Module.create(root.location)
-        self._maybe_dead: dict[Op, None] = {}
+        # By first result: an op's own hash changes with its operands.
+        self._maybe_dead: dict[Value, Op] = {}
 
     def run(self) -> bool:
         """Whether anything changed."""
@@ -53,7 +54,7 @@ class Rewriter:
                     self._replace(op, replacement)
                     changed = True
         finally:
-            erase_dead(self._maybe_dead)
+            erase_dead(self._maybe_dead.values())
             self._maybe_dead.clear()
         return changed
 
@@ -176,13 +177,15 @@ class Rewriter:
         for old, new in zip(results(op), replacement.values, strict=True):
             old.replace_all_uses_with(new)
         sources = [producer(value) for inner in _inside(op) for value in operands(inner)]
-        self._maybe_dead.update(dict.fromkeys(each for each in sources if each is not None))
-        self._maybe_dead.update(dict.fromkeys(replacement.ops))
+        for each in (*sources, *replacement.ops):
+            if each is not None and len(each.results):
+                self._maybe_dead[each.results[0]] = each
         self._erase(op)
 
     def _erase(self, op: Op) -> None:
         for inner in _inside(op):
-            self._maybe_dead.pop(inner, None)
+            if len(inner.results):
+                self._maybe_dead.pop(inner.results[0], None)
         op.erase()
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tosa_py.errors import TosaPyError
-from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.bindings import ir_of, load_dialect
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import erase_dead, functions, operands, results, walk
@@ -21,6 +21,7 @@ _STRUCTURE = ("builtin.module", "func.func", "func.return")
 
 def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
     """A copy of `module` in which function `name` is `main`, and takes these shapes."""
+    load_dialect(module.context, "tosa")
     copy: Op = module.clone(ip=False).operation
     _keep_only(copy, name)
     (main,) = functions(copy)

@@ -1,0 +1,131 @@
+"""Rules for Arm's Ethos-U NPUs, as the Vela compiler sees them.
+
+matmul(x, constant)  = reshape(conv2d(reshape(x), constantᵀ)), with a 1×1 kernel
+reduce_max(x: i32)   = cast(reshape(max_pool2d(reshape(cast(x, i16)))), i32), if x fits i16
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import Array
+from tosa_py.ir.handles import Type, Value
+from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
+from tosa_py.passes.legalize.folding import distinct, folded_constant
+from tosa_py.passes.legalize.ranges import value_range
+from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, Decline, Site, legalization
+from tosa_py.passes.legalize.rules.channels import ranked_shape, zero_points
+
+# A matmul's operand and result -> the weights of the conv2d that computes the same.
+_WEIGHT_ELEMENTS = {
+    ("i8", "i32"): "i8",
+    ("i16", "i48"): "i8",
+    ("f16", "f16"): "f16",
+    ("f32", "f32"): "f32",
+}
+# MAX_KERNEL of TOSA's 8K level.
+_LARGEST_KERNEL = 8192
+
+
+@legalization("tosa.matmul", target=("ethos-u55", "ethos-u85"), priority=BUILT_IN_PRIORITY)
+def matmul_to_conv2d(site: Site) -> Value:
+    """A matmul with constant weights becomes a 1×1 conv2d."""
+    builder, result = site.builder, site.op.result
+    left, right = site.operands[:2]
+    element = _WEIGHT_ELEMENTS.get((element_of(left), element_of(result)))
+    if element is None or element_of(left) != element_of(right):
+        raise Decline(f"no conv2d turns {element_of(left)} into {element_of(result)}")
+    left_zero, right_zero = zero_points(site)
+    if (weights := folded_constant(right)) is not None:
+        filters = _filters(weights.transpose(0, 2, 1), element)
+        return _convolved(site, left, filters, element, (left_zero, right_zero), result.type)
+    if (weights := folded_constant(left)) is None:
+        raise Decline("neither operand is a constant with data")
+    # AB = (BᵀAᵀ)ᵀ. Removing transposes may have moved the weights to this side.
+    data, filters = builder.transpose(right, [0, 2, 1]), _filters(weights, element)
+    batch, rows, columns = ranked_shape(result)
+    type_ = builder.tensor([batch, columns, rows], element_type_of(result))
+    if element_of(result) == "i48":
+        raise Decline("its weights are on the left, and TOSA cannot transpose i48")
+    product = _convolved(site, data, filters, element, (right_zero, left_zero), type_)
+    return builder.transpose(product, [0, 2, 1], result.type)
+
+
+def _filters(weights: Array, element: str) -> Array:
+    """[batch, output, input] as [output, 1, 1, input]."""
+    stored = distinct(weights)
+    if len(stored) > 1 and not (stored == stored[:1]).all():
+        raise Decline("its weights differ from batch to batch")
+    if element == "i8" and (stored.min() < -128 or stored.max() > 127):
+        raise Decline("a conv2d of i16 takes i8 weights, and these do not fit")
+    return weights[0][:, None, None, :]
+
+
+def _convolved(
+    site: Site, data: Value, filters: Array, element: str, zeros: tuple[int, int], type_: Type
+) -> Value:
+    builder, accumulator = site.builder, element_type_of(site.op.result)
+    batch, rows, _ = ranked_shape(data)
+    outputs, inputs = len(filters), filters.shape[-1]
+    image = _reshaped(builder, data, [1, batch, rows, inputs])
+    convolved = builder.op(
+        "tosa.conv2d",
+        [
+            image,
+            builder.constant(filters, element),
+            builder.constant(np.broadcast_to(0, outputs), accumulator),
+            builder.constant([zeros[0]], element_type_of(data)),
+            builder.constant([zeros[1]], element),
+        ],
+        builder.tensor([1, batch, rows, outputs], accumulator),
+        pad=[0, 0, 0, 0],
+        stride=[1, 1],
+        dilation=[1, 1],
+        acc_type=accumulator,
+    )
+    return _reshaped(builder, convolved, [batch, rows, outputs], type_)
+
+
+@legalization("tosa.reduce_max", target="ethos-u55", priority=BUILT_IN_PRIORITY)
+def reduce_max_to_max_pool2d(site: Site) -> Value | None:
+    """A reduce_max of i32 values that provably fit i16 becomes cast, max_pool2d, cast."""
+    builder, (value,) = site.builder, site.operands
+    if element_of(value) != "i32":
+        return None
+    low, high = value_range(value)
+    if low < -(2**15) or high >= 2**15:
+        raise Decline(f"its input may reach from {low} to {high}, which does not fit i16")
+    shape, axis = ranked_shape(value), site.attribute("axis")
+    if not shape or shape[axis] == DYNAMIC:
+        raise Decline("the length of its axis is not known")
+    before, length, after = _product(shape[:axis]), shape[axis], _product(shape[axis + 1 :])
+    pooled = _reshaped(builder, builder.cast(value, "i16"), [1, before, length, after])
+    while length > 1:
+        # A pool ignores its padding, so windows need not divide the axis.
+        kernel = min(length, _LARGEST_KERNEL)
+        padding, length = -length % kernel, -(-length // kernel)
+        pooled = builder.op(
+            "tosa.max_pool2d",
+            [pooled],
+            builder.tensor([1, before, length, after], "i16"),
+            kernel=[1, kernel],
+            stride=[1, kernel if length > 1 else 1],
+            pad=[0, 0, 0, padding],
+        )
+    reduced = _reshaped(builder, pooled, [*shape[:axis], 1, *shape[axis + 1 :]])
+    return builder.op("tosa.cast", [reduced], site.result_types[0])
+
+
+def _product(dims: Sequence[int]) -> int:
+    return DYNAMIC if DYNAMIC in dims else math.prod(dims)
+
+
+def _reshaped(builder: Builder, value: Value, shape: list[int], type_: Type | None = None) -> Value:
+    if shape.count(DYNAMIC) > 1:
+        raise Decline("a reshape can infer only one dynamic dim")
+    type_ = type_ or builder.tensor(shape, element_type_of(value))
+    return builder.op("tosa.reshape", [value, builder.shape(shape)], type_)

@@ -1,0 +1,261 @@
+"""`--tosa-fold-batch-norm`: fold per-channel arithmetic into the convolution before it.
+
+    conv(x, w, bias) * scale + shift  =  conv(x, w * scale, bias * scale + shift)
+
+From each convolution, follow the only reader of each value while the channel axis can be tracked,
+and gather each `add`, `sub` and `mul` with a constant into one scale and one shift.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from tosa_py.ir import capi
+from tosa_py.ir.attributes import ints_attr
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import Array, constant_shape, data_attribute, numpy_dtype
+from tosa_py.ir.graph import erase_dead, operands, producer, users, walk
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.resources import resource_name
+from tosa_py.ir.traits import CONVOLUTION_OPS
+from tosa_py.ir.types import DYNAMIC, element_of, element_type_of, shape_of, static_shape_of
+from tosa_py.passes.legalize.folding import MOVES, folded_constant, is_compact, moved
+from tosa_py.passes.legalize.registry import Decline
+from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.report import Report
+
+_FLOATS = ("f16", "bf16", "f32", "f64")
+_ARITHMETIC = ("tosa.add", "tosa.sub", "tosa.mul")
+# What exporters compute a batch norm's parameters with: op -> number of inputs, function.
+_FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
+    "tosa.add": (2, np.add),
+    "tosa.sub": (2, np.subtract),
+    "tosa.mul": (2, np.multiply),
+    "tosa.pow": (2, np.power),
+    "tosa.cast": (1, np.positive),
+    "tosa.negate": (1, np.negative),
+    "tosa.reciprocal": (1, np.reciprocal),
+    "tosa.rsqrt": (1, lambda x: 1 / np.sqrt(x)),
+}
+_DEEPEST_EXPRESSION = 16
+_LARGEST_PARAMETER = 1 << 20
+# Twice the rounding error of bf16: only overflow or underflow exceeds it.
+_LARGEST_ROUNDING = 2.0**-7
+
+
+@dataclass(frozen=True)
+class FoldBatchNorm(Pass):
+    """Fold the per-channel arithmetic after a float convolution into its weights and bias.
+
+    An inference batch norm is a `sub`, `mul` and `add` with one constant for each channel. These
+    fold into any of TOSA's four convolutions, also across transposes, slices and reshapes that keep
+    the channel axis whole. The constants may be computed, as in `rsqrt(add(variance, epsilon))`.
+
+    This changes float rounding, so no target does it by itself. It leaves a convolution alone if
+    the weights or the bias are not float constants, if something else reads a value on the way, or
+    if the folded numbers do not fit their type. A trailing op with one number for all channels
+    stays, since it may be the start of a quantization.
+    """
+
+    name = "tosa-fold-batch-norm"
+    statistics: ClassVar[dict[str, str]] = {
+        "convolutions": "Convolutions that took in arithmetic",
+        "folded-ops": "Per-channel add, sub and mul ops that were removed",
+    }
+
+    def apply(self, root: Op, report: Report) -> None:
+        # Nothing is erased before the end, so the evaluator's handles stay valid.
+        evaluator, leftovers = _Evaluator(), []
+        for op in walk(root):
+            if op.name not in CONVOLUTION_OPS or element_of(op.result) not in _FLOATS:
+                continue
+            try:
+                with np.errstate(all="ignore"):
+                    steps = _steps_after(op, evaluator)
+                    leftovers += _fold(op, steps, evaluator) if steps else []
+            except Decline as reason:
+                report.remark(op, f"batch norm stays after {op.name}: {reason}")
+            else:
+                report.count("convolutions", int(bool(steps)))
+                report.count("folded-ops", len(steps))
+        erase_dead(leftovers)
+
+
+class _Evaluator:
+    """Small float constants, and what ops compute from them, as float64."""
+
+    def __init__(self) -> None:
+        self._known: dict[Value, Array | None] = {}
+
+    def __call__(self, value: Value, depth: int = 0) -> Array | None:
+        if value not in self._known:
+            if depth > _DEEPEST_EXPRESSION:
+                return None
+            self._known[value] = self._evaluated(value, depth)
+        return self._known[value]
+
+    def _evaluated(self, value: Value, depth: int) -> Array | None:
+        op, shape, element = producer(value), static_shape_of(value), element_of(value)
+        if op is None or shape is None or element not in _FLOATS:
+            return None
+        if math.prod(shape) > _LARGEST_PARAMETER:
+            return None
+        if (array := folded_constant(value)) is not None:
+            return array.astype(np.float64)
+        if op.name in MOVES:
+            array = self(op.operands[0], depth + 1)
+            return None if array is None else moved(op, array)
+        if op.name not in _FUNCTIONS:
+            return None
+        count, function = _FUNCTIONS[op.name]
+        inputs = [self(each, depth + 1) for each in operands(op)[:count]]
+        if any(each is None for each in inputs):
+            return None
+        exact = np.asarray(function(*inputs))
+        return np.broadcast_to(exact.astype(numpy_dtype(element)).astype(np.float64), shape)
+
+
+class _Step(NamedTuple):
+    """One op as x * scale + shift, on some of the convolution's channels."""
+
+    op: Op
+    data_index: int
+    channels: slice
+    scale: Array | float
+    shift: Array | float
+    is_per_channel: bool
+
+
+def _steps_after(convolution: Op, evaluator: _Evaluator) -> list[_Step]:
+    value, shape = convolution.result, shape_of(convolution.result)
+    if shape is None or shape[-1] == DYNAMIC:
+        return []
+    steps: list[_Step] = []
+    axis, channels = len(shape) - 1, slice(0, shape[-1])
+    while len(first_uses := list(islice(value.uses, 2))) == 1:
+        reader, index = first_uses[0].owner.operation, first_uses[0].operand_number
+        if step := _as_step(reader, index, axis, channels, evaluator):
+            steps.append(step)
+        elif index == 0 and (place := _channels_after(reader, axis, channels)):
+            axis, channels = place
+        else:
+            break
+        value = reader.result
+    while steps and not steps[-1].is_per_channel:
+        steps.pop()
+    if not steps and len(first_uses) > 1:
+        for reader in users(value):
+            for index in (0, 1):
+                step = _as_step(reader, index, axis, channels, evaluator)
+                if step and step.is_per_channel:
+                    raise Decline("other ops read the result from before it")
+    return steps
+
+
+def _as_step(op: Op, index: int, axis: int, channels: slice, evaluator: _Evaluator) -> _Step | None:
+    if op.name not in _ARITHMETIC or index > 1 or op.operands[index].type != op.result.type:
+        return None
+    other = op.operands[1 - index]
+    shape, count = static_shape_of(other), channels.stop - channels.start
+    if shape is None or len(shape) != len(shape_of(op.result) or ()):
+        return None
+    if math.prod(shape) != shape[axis] or shape[axis] not in (1, count):
+        return None
+    numbers = evaluator(other)
+    if numbers is None:
+        return None
+    numbers = numbers.reshape(-1)
+    effects: dict[str, tuple[Array | float, Array | float]] = {
+        "tosa.mul": (numbers, 0.0),
+        "tosa.add": (1.0, numbers),
+        "tosa.sub": (-1.0, numbers) if index else (1.0, -numbers),
+    }
+    return _Step(op, index, channels, *effects[op.name], is_per_channel=shape[axis] == count)
+
+
+def _channels_after(op: Op, axis: int, channels: slice) -> tuple[int, slice] | None:
+    """The axis of the channels, and which of them are left, after an op that moves elements."""
+    if op.name not in ("tosa.transpose", "tosa.reshape", "tosa.slice", "tosa.identity"):
+        return None
+    before, after = shape_of(op.operands[0]), shape_of(op.result)
+    if before is None or after is None or element_of(op.operands[0]) != element_of(op.result):
+        return None
+    if op.name == "tosa.transpose":
+        return ints_attr(op, "perms").index(axis), channels
+    if op.name == "tosa.slice":
+        start = constant_shape(op.operands[1])
+        if start is None or start[axis] < 0 or after[axis] == DYNAMIC:
+            return None
+        first = channels.start + start[axis]
+        fits = first + after[axis] <= channels.stop
+        return (axis, slice(first, first + after[axis])) if fits else None
+    if op.name == "tosa.identity":
+        return axis, channels
+    # An axis of the same size and the same stride holds the same channels.
+    for candidate, size in enumerate(after):
+        inner, new_inner = before[axis + 1 :], after[candidate + 1 :]
+        same_stride = DYNAMIC not in inner + new_inner and math.prod(inner) == math.prod(new_inner)
+        if same_stride and size == channels.stop - channels.start:
+            return candidate, channels
+    return None
+
+
+def _fold(convolution: Op, steps: list[_Step], evaluator: _Evaluator) -> list[Op]:
+    """Rewrite, unless it declines; return the ops that may have died."""
+    _, weight_value, bias_value, *_ = operands(convolution)
+    weights, bias = folded_constant(weight_value), evaluator(bias_value)
+    if weights is None or bias is None or element_of(weight_value) not in _FLOATS:
+        raise Decline("its weights and bias are not both float constants with data")
+    if not is_compact(weights):
+        raise Decline("its weights are a splat too large to write out")
+    # A depthwise convolution's output channel is input channel * multiplier + index.
+    is_depthwise = convolution.name == "tosa.depthwise_conv2d"
+    output_axes = (2, 3) if is_depthwise else (0,)
+    per_channel = [dim if axis in output_axes else 1 for axis, dim in enumerate(weights.shape)]
+    scale, shift = np.ones(math.prod(per_channel)), np.zeros(math.prod(per_channel))
+    if scale.shape != (shape_of(convolution.result) or ())[-1:]:
+        raise Decline("its weights do not match its result")
+    shift += bias
+    for step in steps:
+        scale[step.channels] *= step.scale
+        shift[step.channels] = shift[step.channels] * step.scale + step.shift
+    others = tuple(axis for axis in range(weights.ndim) if axis not in output_axes)
+    replacements = {2: _rounded(shift, bias_value, axes=None)}
+    if (scale != 1).any():
+        exact = weights.astype(np.float64) * scale.reshape(per_channel)
+        replacements[1] = _rounded(exact, weight_value, others)
+
+    builder = Builder(convolution)
+    old = {index: convolution.operands[index] for index in sorted(replacements)}
+    for index, value in old.items():
+        convolution.operands[index] = builder.constant(
+            replacements[index], element_type_of(value), resource=_resource_for(value)
+        )
+    for step in steps:
+        step.op.result.replace_all_uses_with(step.op.operands[step.data_index])
+    return [*filter(None, map(producer, old.values())), *(step.op for step in steps)]
+
+
+def _rounded(exact: Array, like: Value, axes: tuple[int, ...] | None) -> Array:
+    """`exact` in the element type of `like`, if that keeps the largest number along `axes`."""
+    rounded = exact.astype(numpy_dtype(element_of(like)))
+    largest = np.abs(exact).max(axes)
+    error = np.abs(largest.astype(rounded.dtype).astype(np.float64) - largest)
+    # A channel that is switched off may underflow: it is lost beside the others anyway.
+    allowed = _LARGEST_ROUNDING * np.maximum(largest, largest.max() * 2.0**-24)
+    if not (error <= allowed).all():
+        raise Decline(f"the folded numbers are not finite, or do not fit {element_of(like)}")
+    return rounded
+
+
+def _resource_for(value: Value) -> str | None:
+    """A name for the new data, if the old was a resource."""
+    op = producer(value)
+    data = None if op is None else data_attribute(op)
+    return f"{resource_name(data)}_folded" if data is not None and capi.is_resource(data) else None
