@@ -72,6 +72,20 @@ def test_plain_output_suits_torch_mlir_alone(tool):
     assert (done.returncode == 0) == (tool == "torch-mlir-opt")
 
 
+@pytest.mark.parametrize("tool", NEWER_TOOLS)
+def test_bytecode_with_variables_suits_torch_mlir_alone(tool):
+    module = parse(EVERY_OP)
+    module.operation.write_bytecode(file := io.BytesIO())
+    assert (run_tool(tool, file.getvalue()).returncode == 0) == (tool == "torch-mlir-opt")
+
+
+def test_irees_bytecode_needs_iree_alone(read, monkeypatch):
+    data = written_by("iree-opt", generic(parse(SMALL)).encode(), "--emit-bytecode")
+    find = importlib.util.find_spec
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: name == "iree" and find(name))
+    assert generic(read(data)) == generic(parse(SMALL))
+
+
 def test_flatbuffer_round_trip(read):
     before = parse(SMALL)
     after = read(serialize(before.operation), "model.tosa")

@@ -1,6 +1,6 @@
 """Files of LLVM 19, 20 and 21.
 
-Inputs/llvm20.* and Inputs/llvm21.* are the text and bytecode that mlir-opt 20.1.8 and 21.1.8 write.
+Inputs/llvm20.* and Inputs/llvm21.* are as mlir-opt 20.1.8 and 21.1.8 write them.
 """
 
 import re
@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import tosa_py
-from support import op_counts, parse
+from support import command, op_counts, parse
 from support.jit import jit_result
-from support.spellings import INPUTS, generic, written_by
+from support.spellings import INPUTS, generic, run_tool, written_by
 from tosa_py.ir.graph import functions, operands
 from tosa_py.ir.signature import returns, symbol_name, update_function_type
 from tosa_py.tools.check.boundary import call, parameters
@@ -30,8 +30,10 @@ TO_LINALG = (
 
 @pytest.mark.parametrize("release", ["llvm20", "llvm21"])
 def test_text_and_bytecode_agree(read, release):
-    text, bytecode = ((INPUTS / f"{release}.{end}").read_bytes() for end in ("mlir", "mlirbc"))
-    assert generic(read(bytecode)) == generic(read(text))
+    forms = [
+        (INPUTS / f"{release}.{end}").read_bytes() for end in ("mlir", "generic.mlir", "mlirbc")
+    ]
+    assert len({generic(read(data)) for data in forms}) == 1
 
 
 def test_llvm21_differs_from_22_in_spelling_alone(read):
@@ -45,6 +47,13 @@ def test_llvm21_differs_from_22_in_spelling_alone(read):
     )
     for name in ("tensor_ops", "float_ops", "integer_ops", "layout_ops"):
         assert by_name(older)[name] == by_name(current)[name]
+
+
+def test_llvm20_keeps_its_attributes(read):
+    text = str(read((INPUTS / "llvm20.mlirbc").read_bytes()))
+    assert text.count("nan_mode = IGNORE") == 3
+    assert "output_unsigned = true, per_channel = false, rounding_mode = DOUBLE_ROUND" in text
+    assert "dense<-56> : tensor<1xi8>" in text  # the zero point 200
 
 
 def test_declarations_and_quantized_types(read):
@@ -102,6 +111,14 @@ def test_llvm22_reads_and_writes_ours(read):
             assert generic(read(written_by("mlir-opt-22", text.encode(), *flags))) == generic(
                 module
             )
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("flag", ["--verify-each", "--mlir-print-op-generic", "--emit-bytecode"])
+def test_what_llvm19_and_llvm22_make_of_our_output(flag):
+    ours = command("tosa-py-opt", INPUTS / "llvm19.mlir", flag, text=False).stdout
+    assert run_tool("mlir-opt-22", ours).returncode == 0
+    assert run_tool("mlir-opt-19", ours).returncode != 0
 
 
 @pytest.fixture(scope="module")

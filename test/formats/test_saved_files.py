@@ -36,7 +36,7 @@ SAVERS = {
     "utf-16-no-bom": lambda text: text.encode("utf-16-le"),
     "utf-32": lambda text: text.encode("utf-32"),
     "joined": lambda text: "// one\n".encode("utf-8-sig") + text.encode("utf-8-sig") + b"\x1a",
-    "no-break-spaces": lambda text: text.replace("  ", "\xa0\xa0").encode(),
+    "no-break-spaces": lambda text: text.replace(" %", "\xa0%").replace(" :", "\xa0:").encode(),
     "gz": lambda text: gzip.compress(text.encode()),
     "two-gz": lambda text: gzip.compress(text[:50].encode()) + gzip.compress(text[50:].encode()),
     "xz": lambda text: lzma.compress(text.encode()),
@@ -82,6 +82,14 @@ def test_standard_input(form):
 def test_any_path(read, name):
     assert generic(read(TEXT, name)) == generic(parse(TEXT))
     assert generic(read(bytecode_of(parse(TEXT)), name)) == generic(parse(TEXT))
+
+
+def test_no_temporary_file_is_left(tmp_path):
+    data = gzip.compress(bytecode_of(parse(TEXT)))
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    for each, status in ((data, 0), (gzip.compress(bytecode_of(parse(TEXT))[:-9]), 1)):
+        assert command("tosa-py-opt", input=each, text=False, env=environment).returncode == status
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_comment_does_not_pass_for_a_flatbuffer(read):

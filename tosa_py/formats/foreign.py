@@ -10,7 +10,7 @@ from tosa_py.formats.source import Source
 
 _FROM_TORCH = 'torch_mlir.fx.export_and_import(model, example, output_type="tosa")'
 _TORCH_TO_TOSA = "torch-backend-to-tosa-backend-pipeline"
-_FROM_TFLITE = "tosa-converter-for-tflite model.tflite --text -o model.mlir"
+_FROM_TFLITE = "tosa-converter-for-tflite model.tflite --bytecode -o model.mlirbc"
 
 # What a file starts with -> what it is.
 _SIGNATURES = {

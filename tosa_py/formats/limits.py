@@ -126,7 +126,7 @@ def _before_the_ops(text: bytes) -> bytes:
 
 
 def _check_resources(name: str, outline: bytes, cut: dict[int, int]) -> None:
-    key = rb'(?:"(?P<quoted>(?:[^"\\\n]++|\\.)*+)"|(?P<bare>[\w$.]++))'
+    key = rb'(?:"(?P<quoted>(?:[^"\\\n]++|\\.)*+)"?|(?P<bare>[\w$.]++))'
     lengths = {}
     entries = re.compile(key + rb'(?:\s*+:\s*+(?P<hex>"0x\w*+"))?|//[^\n\r]*+')
     for found in entries.finditer(outline, outline.index(b"{-#")):

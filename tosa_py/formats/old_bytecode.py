@@ -18,11 +18,10 @@ _ATTRIBUTES, _RESULTS, _OPERANDS, _SUCCESSORS, _REGIONS, _USE_ORDERS, _PROPERTIE
     1 << bit for bit in range(7)
 )
 _DICTIONARY = 1
-_FIRST_VERSION = 5
 
 
 def drafted(file: Bytecode) -> Iterator[bytes | memoryview]:
-    if file.version < _FIRST_VERSION:
+    if file.version < bytecode.FIRST_WITH_PROPERTIES:
         raise DamageError(
             f"of version {file.version}, from {file.producer.decode(errors='replace')}"
             "; write it as text with that release's mlir-opt"

@@ -7,6 +7,7 @@ imported only for a file that needs it.
 from __future__ import annotations
 
 import os
+import sys
 from typing import TYPE_CHECKING
 
 from tosa_py.errors import TosaPyError
@@ -26,7 +27,12 @@ _LLVM_RELEASE = 22
 
 
 def read_module(path: str | os.PathLike[str], context: Context | None = None) -> Module:
-    """Read a file in any form that `tosa-py-opt` reads, into `context` or a new one of `mlir`."""
+    """Read a file in any form that `tosa-py-opt` reads, into `context` or a new one.
+
+    A new context is one of `mlir`, or of IREE once that is imported: the two exclude each other.
+    """
+    if context is None and "iree.compiler.ir" in sys.modules:
+        context = sys.modules["iree.compiler.ir"].Context()
     return parse_source(open_source(os.fspath(path)), context or new_context())[0]
 
 
@@ -83,12 +89,13 @@ def _text_parses(source: Source, outline: bytes, context: Context) -> bool:
 
 
 def _parse_bytecode(source: Source, context: Context) -> Parsed:
-    from tosa_py.formats.bytecode import Bytecode, reporting_damage
+    from tosa_py.formats.bytecode import FIRST_WITH_PROPERTIES, Bytecode, reporting_damage
 
     with reporting_damage(source):
         file = Bytecode(source.view())
         release = file.llvm_release or _LLVM_RELEASE
-        is_older = release < _LLVM_RELEASE and not {"tosa", "func"}.isdisjoint(file.dialect_names)
+        changed = {"tosa", "func"} if file.version >= FIRST_WITH_PROPERTIES else {"tosa"}
+        is_older = release < _LLVM_RELEASE and not changed.isdisjoint(file.dialect_names)
         parses = _bytecode_parses(source, file, is_older, context)
         if is_older:
             from tosa_py.formats.other_releases import parse_old_bytecode

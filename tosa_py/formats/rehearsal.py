@@ -6,6 +6,7 @@ they do not expect. The child gets the module without its weights, so this takes
 
 from __future__ import annotations
 
+import gc
 import os
 import resource
 import signal
@@ -71,6 +72,7 @@ def parses(source: Source, size: int, trial: Callable[[], bool]) -> bool:
 
 def _be_the_child(pipe: int, size: int, trial: Callable[[], bool]) -> None:
     try:
+        gc.disable()  # the parent's garbage may delete files as it is collected
         os.dup2(pipe, 2)
         for fatal in _FATAL_SIGNALS:
             with suppress(ValueError):

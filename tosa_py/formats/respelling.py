@@ -26,10 +26,8 @@ from tosa_py.formats.tokens import (
 
 # What editors and shells leave between tokens: a byte-order mark, no-break spaces, Ctrl-Z.
 _LITTER = rb"\xef\xbb\xbf|\xc2\xa0|\xe2\x80[\x8b\xaf]|\x1a"
-_OP_OR_LITTER = re.compile(
-    rb'(?P<op>tosa\.[\w.]++|"tosa\.[\w.]++")|(?P<litter>%b)|%b|%b|%b'
-    % (_LITTER, COMMENT, STRING, WORD)
-)
+_LITTER_OR_OTHER = re.compile(rb"(%b)|%b|%b" % (_LITTER, COMMENT, STRING))
+_OP_OR_OTHER = re.compile(rb'(tosa\.[\w.]++|"tosa\.[\w.]++")|%b|%b|%b' % (COMMENT, STRING, WORD))
 _OLD_PAD_TYPES = re.compile(rb"^(?!.*shape)|tensor<[a-z]\w*>\s*\)", re.DOTALL)
 _INTEGER_TYPES = {b"axis": b"i32"}
 _ARRAY_TYPES = {b"perms": b"i32"}
@@ -47,14 +45,14 @@ class Respelled:
 
 def respell(name: str, text: bytes, *, always: bool = False) -> Respelled | None:
     """Raises TosaPyError for a malformed op. Without `always`, None for the spelling of LLVM 22."""
-    respelled = Respelled(EditedText(text), differs=always)
+    littered = text
+    if not text.isascii() or b"\x1a" in text:
+        text = _LITTER_OR_OTHER.sub(lambda it: b" " * len(it[1]) if it[1] else it[0], text)
+    respelled = Respelled(EditedText(text), differs=always or text != littered)
     at = 0
-    while found := _OP_OR_LITTER.search(text, at):
+    while found := _OP_OR_OTHER.search(text, at):
         at = found.end()
-        if found["litter"]:
-            respelled.text.replace(*found.span(), b" ")
-            respelled.differs = True
-        elif found["op"]:
+        if found[1]:
             op = _OpText(name, respelled, Token(found[0], *found.span()))
             op.respell()
             at = op.cursor.at

@@ -18,6 +18,7 @@ HEAD_LENGTH = 512
 #: `bytes`, or a mapped file, which slices and searches like them.
 Bytes = Any
 
+_OPEN_FILES = "/proc/self/fd"
 _MAPPED_FROM = 1 << 20
 _TEXT_BYTES = b"\t\n\r" + bytes(range(32, 127))
 
@@ -35,7 +36,10 @@ class Source:
         """The file that holds the bytes, if one does."""
         if self.content is not None:
             return None
-        return self.name if self.spool is None else self.spool.name
+        if self.spool is None:
+            return self.name
+        name = self.spool.name
+        return name if isinstance(name, str) else f"{_OPEN_FILES}/{name}"
 
     def read(self, limit: int = -1) -> bytes:
         if self.content is not None:
@@ -82,6 +86,8 @@ def new_spool() -> IO[bytes]:
     """A temporary file that goes away with the last reference to it."""
     import tempfile
 
+    if os.path.isdir(_OPEN_FILES):
+        return tempfile.TemporaryFile()  # has no name, so not even a kill leaves it behind
     return tempfile.NamedTemporaryFile(prefix="tosa-py-")
 
 

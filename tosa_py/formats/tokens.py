@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from tosa_py.errors import Position
 
-STRING = rb'"(?:[^"\\\n]++|\\.)*+"'
+#: One that is never closed ends with its line.
+STRING = rb'"(?:[^"\\\n]++|\\.)*+"?'
 COMMENT = rb"//[^\n\r]*+"
 #: A keyword, a number, or the name of a value, block, symbol or alias.
 WORD = rb"[%^#!][\w$.-]++|@?[\w$.]++|@" + STRING

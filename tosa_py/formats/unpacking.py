@@ -23,8 +23,8 @@ from tosa_py.formats.source import (
 )
 
 MAX_UNPACKED = 16 << 30
-#: Text may unpack to this size, or else to this multiple of its packed size. ResNet-152 with
-#: periodic weights is 483 MB of text, and xz packs it 250-fold.
+#: Text may unpack to this size, or else to this multiple of its packed size. Trained weights in
+#: hex pack about twofold; made-up ones pack far better, and ResNet-152 is 483 MB of text.
 FREE_TEXT_SIZE = 512 << 20
 MAX_TEXT_RATIO = 500
 
