@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from tosa_py.ir.graph import operands, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
-from tosa_py.passes.qdq.chains import integer_range, is_float
+from tosa_py.passes.qdq.chains import Qdq, integer_range, is_float
 from tosa_py.passes.qdq.integer import arithmetic, movement, pooling
 from tosa_py.passes.qdq.integer.evaluation import MOVES, REALS
 from tosa_py.passes.qdq.integer.plan import Declined
@@ -46,12 +46,12 @@ _RULES: dict[str, Callable[[Graph, Op], Rule]] = {
 def analyse(graph: Graph, ops: Sequence[Op]) -> None:
     """Fill in the graph's constants, rules and obstacles from a function's ops."""
     qdq, curves = graph.qdq, dict[Value, Curve]()
-    inside_chains = {op for chain in qdq.chains() for op in chain.ops[:-1]}
+    hidden = _only_inside_chains(qdq, ops)
     for op in ops:
         values = results(op)
         if len(values) == 1:
             graph.constants.visit(op)
-        if not values or op in inside_chains or values[0] in qdq.quantizes:
+        if not values or values[0] in hidden or values[0] in qdq.quantizes:
             continue
         if values[0] not in qdq.dequantizes and not _is_reached(graph, op):
             continue
@@ -65,6 +65,18 @@ def analyse(graph: Graph, ops: Sequence[Op]) -> None:
             if not integer_range(element) and values[0] not in graph.constants:
                 earlier = (graph.obstacles.get(each) for each in operands(op))
                 graph.obstacles.update(dict.fromkeys(values, next(filter(None, earlier), declined)))
+
+
+def _only_inside_chains(qdq: Qdq, ops: Sequence[Op]) -> set[Value]:
+    """The steps of Qs and DQs that nothing else reads. They need no rule."""
+    hidden = {op.result for chain in qdq.chains() for op in chain.ops[:-1]}
+    hidden.difference_update(chain.input for chain in qdq.chains())
+    ends = {chain.result for chain in qdq.chains()}
+    for op in reversed(ops):
+        result = op.results[0] if len(op.results) else None
+        if result is None or not (result in hidden or result in ends):
+            hidden.difference_update(operands(op))
+    return hidden
 
 
 def _is_reached(graph: Graph, op: Op) -> bool:

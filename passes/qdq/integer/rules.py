@@ -44,6 +44,8 @@ Steps = Generator[tuple[Value, Encoding], Fixed, Result]
 # A value is computed in at most this many encodings; others are rescaled from one of its own.
 # Without a limit, n Qs along a chain of n ops would take quadratic time and space.
 _MOST_ENCODINGS = 4
+# The values that a region may compute again for itself, if it fails with shared ones.
+_MOST_REPEATED = 64
 UNEVEN_SHAPES = "its result is more or less static than its input; run --tosa-infer-shapes first"
 
 
@@ -151,7 +153,10 @@ class Graph:
         self.obstacles: dict[Value, Declined] = {}
         #: Values that will be integers: converted Qs, and the arguments of `integer-io`.
         self.planned: dict[Value, Fixed] = {}
+        #: For the latest root of a table and its encoding, the ops' results at each input.
+        self.samples: dict[object, dict[Value, Array]] = {}
         self._leaves: dict[Value, Facts] = {}
+        self._has_shared = False
         self._answers: dict[Value, dict[object, Fixed | Declined]] = {}
 
     def numbers(self, value: Value, at: Op, what: str = "an operand") -> Array:
@@ -199,11 +204,27 @@ class Graph:
         exact = replace(exact, low=int(span[0]) - lift, high=int(span[1]) - lift)
         return Facts(span[0], span[1], min(exact.bits, 24), exact)
 
-    def lower(self, value: Value, target: Encoding, at: Op) -> Fixed:
-        """`value` in an encoding, for the op `at`. Rules run on a stack of their own."""
+    def lower(self, value: Value, target: Encoding, at: Op, most_error: float) -> Fixed:
+        """`value` in an encoding, for the op `at`."""
+        try:
+            return _within(self._search(value, target, at), most_error, at)
+        except Declined:
+            if not self._has_shared:
+                raise
+        # Sharing may have cost precision, and no region should depend on how many came before it.
+        shared, self._answers = self._answers, {}
+        try:
+            return _within(self._search(value, target, at, _MOST_REPEATED), most_error, at)
+        finally:
+            self._answers = shared
+
+    def _search(self, value: Value, target: Encoding, at: Op, most: float = math.inf) -> Fixed:
+        """Run the rules of `most` values at most, on a stack of their own."""
         stack: list[tuple[Rule, Encoding, Steps]] = []
         answer = self._ask(value, target, at, stack)
         while stack:
+            if len(self._answers) > most:
+                raise Declined(at, "it shares a long run of ops with too many other regions")
             rule, wanted, steps = stack[-1]
             try:
                 if isinstance(answer, Declined):
@@ -244,7 +265,7 @@ class Graph:
         if len(answers) >= _MOST_ENCODINGS and at != rule.op:
             own = rule.facts.narrow() if rule.facts.is_narrow else rule.facts.fine()
             if own.key != target.key:
-                steps = rule.by_way_of(own, target)
+                steps, self._has_shared = rule.by_way_of(own, target), True
         stack.append((rule, target, steps))
         return None
 
@@ -266,6 +287,12 @@ class Graph:
         return requantize(
             at, Fixed(node, exact.gain, exact.offset, exact.low, exact.high, 0), target
         )
+
+
+def _within(fixed: Fixed, most_error: float, at: Op) -> Fixed:
+    if not fixed.error < most_error:
+        raise Declined(at, f"integer ops could be off by {fixed.error:.3g} steps")
+    return fixed
 
 
 def _described(result: Result, facts: Facts, encoding: Encoding) -> Fixed:

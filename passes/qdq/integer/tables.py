@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_py.ir.constants import Array
+from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, shape_of
@@ -74,20 +74,20 @@ class Table(Rule):
 
     def _samples(self, encoding: Encoding) -> Array:
         """The function at each integer of the encoding's type, in the ops' own float types."""
-        least, greatest = limits(encoding.element)
-        real = (np.arange(least, greatest + 1) - encoding.offset) / encoding.gain
-        real = np.clip(real, self.root.low, self.root.high)
-        is_double = element_of(self.curve.root) == "f64"
-        known = {self.curve.root: real if is_double else real.astype(np.float32)}
+        root, recent = self.curve.root, self.graph.samples
+        if (root, encoding.key) not in recent:
+            least, greatest = limits(encoding.element)
+            real = (np.arange(least, greatest + 1) - encoding.offset) / encoding.gain
+            real = np.clip(real, self.root.low, self.root.high)
+            recent.clear()
+            recent[root, encoding.key] = {root: real.astype(numpy_dtype(element_of(root)))}
+        known = recent[root, encoding.key]
+        if len(known) > 2 * _MOST_OPS:
+            known = recent[root, encoding.key] = {root: known[root]}
         for op in self.curve.ops:
-            inputs = [known.get(each) for each in operands(op)]
-            known[op.result] = compute_pointwise(
-                op,
-                [
-                    self._scalar(value) if numbers is None else numbers
-                    for numbers, value in zip(inputs, operands(op), strict=True)
-                ],
-            )
+            if op.result not in known:
+                inputs = [known[v] if v in known else self._scalar(v) for v in operands(op)]
+                known[op.result] = compute_pointwise(op, inputs)
         if np.isnan(known[self.op.result]).any():
             raise Declined(self.op, "it is NaN for some of its inputs")
         return np.clip(known[self.op.result].astype(np.float64), -_HUGE, _HUGE)

@@ -192,7 +192,7 @@ class _Conversion:
         try:
             if not facts.is_narrow:
                 raise Declined(op, "its input is not the result of a DQ")
-            source = self.graph.lower(op.operands[0], facts.narrow(), op)
+            source = self.graph.lower(op.operands[0], facts.narrow(), op, 0.5)
             self.replacements[op.result] = copy_of(op, [source.node], element_of(op.result))
         except Declined as declined:
             self.remarks.append((op, f"tosa.argmax stays in float: {declined.reason}"))
@@ -207,12 +207,9 @@ class _Conversion:
             self._fail(f"result {index}", declined)
 
     def _within_bound(self, value: Value, target: Encoding, at: Op) -> Fixed:
-        fixed = self.graph.lower(value, target, at)
         steps = 1 if target.bits == 8 else 2
         # The Q's own integers are within half a step of the ideal, and both are whole numbers.
-        if not fixed.error + 0.5 + _FLOAT_ROUNDING < steps + 1:
-            raise Declined(at, f"integer ops could be off by {fixed.error:.3g} steps")
-        return fixed
+        return self.graph.lower(value, target, at, steps + 0.5 - _FLOAT_ROUNDING)
 
     def rewrite(self, report: Report) -> None:
         function = self.function
