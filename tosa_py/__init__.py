@@ -9,26 +9,60 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from tosa_py.errors import Diagnostic, TosaPyError
+    from tosa_py.formats.reading import read_module
     from tosa_py.ir.builder import Builder
     from tosa_py.ir.traits import ELEMENTWISE_OPS
+    from tosa_py.passes.legalize.batch_norm import FoldBatchNorm
+    from tosa_py.passes.legalize.legalize import Legalize
+    from tosa_py.passes.legalize.registry import Decline, Site, legalization
+    from tosa_py.passes.prepare.prepare import Prepare
+    from tosa_py.passes.qdq.adaptive import AdaptiveQdq
+    from tosa_py.passes.qdq.integer.to_integer import QdqToInteger
+    from tosa_py.passes.qdq.strip import StripQdq
+    from tosa_py.passes.transposes.minimize import MinimizeTransposes
+    from tosa_py.passes.transposes.reduce import ReduceTransposes
+    from tosa_py.passes.transposes.rules import LayoutChanges, layout_rule
+    from tosa_py.passes.weights.as_inputs import WeightsAsInputs
+    from tosa_py.passes.weights.inline import InlineWeights
+    from tosa_py.passes.weights.loading import load_weights
     from tosa_py.pipeline.options import option
     from tosa_py.pipeline.passes import Pass
     from tosa_py.pipeline.plugins import load_plugin
     from tosa_py.pipeline.registry import register_pass
     from tosa_py.pipeline.report import Report
     from tosa_py.pipeline.runner import Result, run
+    from tosa_py.targets import Target, register_target
 
 __all__ = [
     "ELEMENTWISE_OPS",
+    "AdaptiveQdq",
     "Builder",
+    "Decline",
     "Diagnostic",
+    "FoldBatchNorm",
+    "InlineWeights",
+    "LayoutChanges",
+    "Legalize",
+    "MinimizeTransposes",
     "Pass",
+    "Prepare",
+    "QdqToInteger",
+    "ReduceTransposes",
     "Report",
     "Result",
+    "Site",
+    "StripQdq",
+    "Target",
     "TosaPyError",
+    "WeightsAsInputs",
+    "layout_rule",
+    "legalization",
     "load_plugin",
+    "load_weights",
     "option",
+    "read_module",
     "register_pass",
+    "register_target",
     "run",
 ]
 

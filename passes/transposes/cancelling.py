@@ -100,7 +100,7 @@ class CancellingPlanner:
         return order if base is None else permute(base, order)
 
     def _type_now(self, tensor: Tensor) -> TypeInfo:
-        if tensor.producer not in self._region:
+        if tensor.producer is None or tensor.producer not in self._region:
             return tensor.info
         return tensor.info.permuted(self._order_of(tensor.producer))
 

@@ -133,7 +133,7 @@ class Dissolved:
 
 
 def _view_after(node: Node, seen: Seen) -> View | None:
-    source, result = node.inputs[0].info, node.output and node.output.info
+    source, result = node.inputs[0].info, node.output.info if node.output else None
     if result is None or result.shape is None or len(result.shape) > views.MAX_RANK:
         return None
     if source.quantized_axis is not None or source.element != result.element:

@@ -38,19 +38,25 @@ class GrowthBudget:
 
     def __init__(self) -> None:
         self.left = 0
-        self._holders: Counter[Attribute] | None = None
+        self._holders: Counter[Attribute] = Counter()
 
     def open(self, root: Op, cap: int) -> None:
-        if self._holders is None:
+        if not self._holders:
             self.left, self._holders = cap, holders(top_level(root))
 
     def is_held_elsewhere(self, constant: Tensor) -> bool:
         """If so, the old data stays however this block changes."""
-        return constant.is_shared or (self._holders or {}).get(attribute_of(constant), 1) > 1
+        return constant.is_shared or self._holders[attribute_of(constant)] > 1
 
     def moves_for_free(self, constant: Tensor) -> bool:
-        is_alone = len(constant.uses) == 1 and not self.is_held_elsewhere(constant)
-        return is_alone or not _size(attribute_of(constant))
+        """Whether only one op reads the constant, directly or through transposes."""
+        if not _size(attribute_of(constant)):
+            return True
+        tensor: Tensor | None = constant
+        while tensor is not None and len(tensor.uses) == 1:
+            ((reader, _),) = tensor.uses
+            tensor = reader.output if reader.perms else None
+        return tensor is None and not self.is_held_elsewhere(constant)
 
     def review(self, layouts: Layouts) -> tuple[int, dict[Tensor, View]]:
         """The plan's growth, and the one view to keep of each constant that does not fit."""

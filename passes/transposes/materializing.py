@@ -55,6 +55,15 @@ class Materializer:
                 self._forms[result.root] = _Forms({view: result.root.tensor}, is_unchanged=False)
         self._rewriter.finish()
 
+    def leaves_irregular_reshapes(self) -> bool:
+        """Whether a reshape may no longer dissolve, now that its root has another memory order."""
+        return any(
+            views.common_cuts(run for view in forms.by_view for axis in view for run in axis)
+            is None
+            for forms in self._forms.values()
+            if len(forms.by_memory) > 1
+        )
+
     def _store(self, root: Root, wanted: list[View]) -> None:
         constant, info = root.tensor, root.tensor.info
         assert info.shape is not None

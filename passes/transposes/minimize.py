@@ -114,7 +114,7 @@ class _Minimizer:
             snapshot,
             self._store,
             moves_integers=_has_integer_profile(function),
-            charges=free and free.charges,
+            charges=free.charges if free else None,
             budget=self._budget,
         )
         irregular = plan.layouts.dissolved.irregular
@@ -124,17 +124,20 @@ class _Minimizer:
         if plan.is_better:
             if self._budget is not None:
                 self._budget.left -= plan.growth
-            Materializer(plan.layouts, Rewriter(snapshot, self._store, share_shapes=True)).apply()
+            materializer = Materializer(
+                plan.layouts, Rewriter(snapshot, self._store, share_shapes=True)
+            )
+            materializer.apply()
             if free is not None:
                 self._report.count("bytes-handed-to-caller", free.publish(plan.layouts.orders))
-            # With other memory orders, a reshape that stood in the way may now dissolve.
-            if not is_final:
+            # With other memory orders other reshapes dissolve, which makes it another problem.
+            if not is_final or materializer.leaves_irregular_reshapes():
                 return True
         self._report.shared(_Doubts).any |= not plan.is_optimal
         return False
 
     def _cancel(self, block: Block, is_only: bool) -> bool:
-        """The fallback, which also takes transposes whose declared dims differ from their input's."""
+        """The fallback, which also takes transposes that do not dissolve."""
         from tosa_py.passes.transposes.reduce import cancel, cancelling_rules
 
         store, budget = self._store, self._budget

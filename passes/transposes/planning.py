@@ -41,12 +41,12 @@ def plan_block(
 ) -> Plan:
     """A constant that does not fit the budget becomes an ordinary value, and planning repeats."""
     stored_once: dict[Tensor, View] = {}
+
+    def is_stored(tensor: Tensor) -> bool:
+        return tensor not in stored_once and store.has_data(tensor)
+
     while True:
-        dissolved = Dissolved(
-            snapshot,
-            lambda tensor: tensor not in stored_once and store.has_data(tensor),
-            moves_integers,
-        )
+        dissolved = Dissolved(snapshot, is_stored, moves_integers)
         stored_as = {dissolved.seen[tensor].root: view for tensor, view in stored_once.items()}
         formulation = Formulation(dissolved, charges or {}, stored_as)
         choices, is_optimal = solve(formulation.problem)

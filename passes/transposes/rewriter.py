@@ -1,4 +1,4 @@
-"""The changes that either planner makes to a block. Ops keep their place, location and attributes."""
+"""The edits that either planner makes. Ops keep their place, location and attributes."""
 
 from __future__ import annotations
 

@@ -75,7 +75,8 @@ class Node:
     """An op of the block, or one operand of an op that stands for itself (see `stand_in`)."""
 
     __slots__ = (
-        "before", "dropped_axis", "first_operand", "inputs", "layout", "name", "op", "output", "perms", "position", "rule",
+        "before", "dropped_axis", "first_operand", "inputs", "layout", "name",
+        "op", "output", "perms", "position", "rule",
     )  # fmt: skip
 
     def __init__(self, op: Op, name: str, inputs: list[Tensor], position: int) -> None:
@@ -173,7 +174,7 @@ class Snapshot:
         for node in live:
             if node.name:
                 following = node.op
-            elif following is not None and node.op != node.before:
+            elif following is not None:
                 node.before = following
 
     def _add_op(self, op: Op, rules: Mapping[str, Rule]) -> list[Tensor]:

@@ -81,14 +81,20 @@ def regroup(view: View, shape: Shape) -> View | None:
     return tuple(axes)
 
 
+def common_cuts(runs: Iterable[Run]) -> list[int] | None:
+    """The strides at which these runs begin or end, if each divides the next."""
+    cuts = sorted({cut for size, stride in runs for cut in (stride, stride * size)})
+    return None if any(high % low for low, high in itertools.pairwise(cuts)) else cuts
+
+
 @_cached
 def route(source: Runs, target: Runs) -> tuple[Shape, Order] | None:
     """Dims and perms such that reshape(dims), transpose(perms) turns one order into the other.
 
     None if the two have no common refinement within MAX_RANK.
     """
-    cuts = sorted({cut for size, stride in source + target for cut in (stride, stride * size)})
-    if any(high % low for low, high in itertools.pairwise(cuts)):
+    cuts = common_cuts(source + target)
+    if cuts is None:
         return None
     pieces = [(high // low, low) for low, high in itertools.pairwise(cuts)][::-1]
     before, after = (

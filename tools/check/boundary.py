@@ -66,7 +66,9 @@ def call(module: Op, function: Op, inputs: Sequence[Array], weights: str | None)
         if signature.SCALE in attributes:
             limits = np.iinfo(dtype_of(argument))  # type: ignore[type-var]
             steps = np.rint(array * np.float32(1 / attributes[signature.SCALE].value))
-            array = np.clip(steps + _zero_point(attributes), limits.min, limits.max)
+            array = np.clip(steps + _zero_point(attributes), limits.min, limits.max).astype(
+                np.int64
+            )
         arrays.append(array.transpose(_permutation(function, attributes, array.ndim)))
     outputs = run_function(module, signature.symbol_name(function), arrays)
     restored = []

@@ -15,6 +15,7 @@ from tosa_py.ir.types import Shape, element_type_of, is_tensor, static_shape_of,
 from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.pipeline.runner import run
 from tosa_py.tools.check.quant_dialect import remove_quant_dialect
+from tosa_py.tools.check.unsigned import remove_unsigned
 
 _STRUCTURE = ("builtin.module", "func.func", "func.return")
 
@@ -27,8 +28,9 @@ def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
     (main,) = functions(copy)
     main.attributes["sym_name"] = ir_of(copy).StringAttr.get("main", copy.context)
     erase_dead(walk(main))
+    remove_quant_dialect(main)
+    remove_unsigned(main)
     _make_static(copy, input_shapes)
-    remove_quant_dialect(functions(copy)[0])
     _narrow(copy)
     (main,) = functions(copy)
     for op in walk(main):
@@ -56,13 +58,13 @@ def _keep_only(module: Op, name: str) -> None:
     if any(op.name == "func.call" for op in walk(module)):
         # An empty pipeline keeps the inliner from canonicalizing the code under test.
         run(module, "inline{default-pipeline=''}", verify=False)
-    if any(op.name == "func.call" for op in walk(module)):
-        raise TosaPyError(f"@{name} makes calls that cannot be inlined")
     for op in [op for op in walk(module) if op.name == "func.func"]:
         if symbol_name(op) != name:
             op.erase()
         elif op.parent != module:
             module.regions[0].blocks[0].append(op)
+    if any(op.name == "func.call" for op in walk(module)):
+        raise TosaPyError(f"@{name} makes calls that cannot be inlined")
 
 
 def _make_static(module: Op, input_shapes: Sequence[Shape]) -> None:

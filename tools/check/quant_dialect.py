@@ -20,7 +20,7 @@ from tosa_py.ir.types import element_of, element_type_of, shape_of, storage_name
 
 
 def remove_quant_dialect(function: Op) -> None:
-    """Quantized types become their storage types. All shapes must be static."""
+    """Quantized types become their storage types."""
     for op in walk(function):
         if op.name in ("quant.qcast", "quant.dcast", "quant.scast"):
             op.result.replace_all_uses_with(_in_tosa(op))

@@ -6,6 +6,7 @@ import json
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from tosa_py.formats.arm_tools import run_arm_tool, serialize
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.graph import functions, operands
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.signature import arguments, returns
+from tosa_py.ir.signature import arguments, returns, symbol_name
 from tosa_py.ir.types import element_of, static_shape_of
 from tosa_py.tools.check.preparation import runnable_copy
 
@@ -24,6 +25,7 @@ def run_function(module: Op, name: str, inputs: Sequence[Array]) -> list[Array]:
     runnable = runnable_copy(module, name, [array.shape for array in inputs])
     (main,) = functions(runnable)
     outputs = operands(returns(main)[0])
+    original = next(each for each in functions(module) if symbol_name(each) == name)
     description = {
         "tosa_file": "module.tosa",
         "ifm_name": [f"TosaInput_{index}" for index in range(len(inputs))],
@@ -36,14 +38,23 @@ def run_function(module: Op, name: str, inputs: Sequence[Array]) -> list[Array]:
         (folder / "module.tosa").write_bytes(serialize(runnable))
         (folder / "desc.json").write_text(json.dumps(description))
         for index, (array, argument) in enumerate(zip(inputs, arguments(main), strict=True)):
-            _save(folder / f"input{index}.npy", np.array(array, dtype_of(argument), order="C"))
+            _save(
+                folder / f"input{index}.npy",
+                np.asarray(array).astype(dtype_of(argument), order="C"),
+            )
         run_arm_tool(
             "tosa_reference_model",
             *("--test_desc", "desc.json", "--tosa_level", "NONE"),
             purpose=f"run @{name}",
             folder=folder_name,
         )
-        return [_load(folder / f"output{index}.npy", value) for index, value in enumerate(outputs)]
+        arrays = [_load(folder / f"output{index}.npy", each) for index, each in enumerate(outputs)]
+    # Unsigned results ran as signless ones.
+    declared = map(dtype_of, operands(returns(original)[0]))
+    return [
+        a.astype(dtype) if dtype.kind == "u" else a
+        for a, dtype in zip(arrays, declared, strict=True)
+    ]
 
 
 def dtype_of(value: Value) -> np.dtype[np.generic]:
@@ -60,10 +71,11 @@ def _is_small_float(dtype: np.dtype[np.generic]) -> bool:
 def _save(path: Path, array: Array) -> None:
     # The reference model wants `<V1` for each small float, and numpy would write `<f1` or `|V1`.
     opaque = _is_small_float(array.dtype)
-    header = np.lib.format.header_data_from_array_1_0(array)
+    npy: Any = np.lib.format
+    header = npy.header_data_from_array_1_0(array)
     with path.open("wb") as file:
         opaque_header = {**header, "descr": f"<V{array.itemsize}"}
-        np.lib.format.write_array_header_1_0(file, opaque_header if opaque else header)
+        npy.write_array_header_1_0(file, opaque_header if opaque else header)
         file.write(array.tobytes())
 
 

@@ -24,6 +24,7 @@ class Builder:
         self.ir = ir_of(before)
         self.location: Location = before.location if location is None else location  # type: ignore[union-attr]
         self.context = self.location.context
+        load_dialect(self.context, "tosa")
         self.created: list[Op] = []
         self._place = self.ir.InsertionPoint(before)
 

@@ -36,8 +36,8 @@ def error_at(op: Op, message: str) -> TosaPyError:
 def _as_data(diagnostic: Any) -> Diagnostic:
     try:
         message = diagnostic.message
-    except UnicodeDecodeError as error:
-        message = error.object.decode(errors="replace")
+    except (UnicodeDecodeError, RuntimeError):
+        message = "(a message that is not UTF-8)"
     return Diagnostic(
         diagnostic.severity.name.lower(),
         message,

@@ -174,7 +174,7 @@ def _problem_with(step: MlirStep, anchor: str, context: Context) -> str:
             problem = str(error)
         else:
             return ""
-    return re.sub(r"^[^\n]*?: (?=for the|no such)", "", "".join(printed)) + problem
+    return re.sub(r"^[^\n]*?: (?=for the|no such)", "", "".join(printed) + problem)
 
 
 @contextmanager

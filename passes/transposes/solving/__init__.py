@@ -64,6 +64,6 @@ def _solve_part(part: Problem) -> Solution:
 
 
 def _is_no_worse_at_any_size(part: Problem, choices: dict[int, int]) -> bool:
-    """Costs count `?` as 1. Trading static bytes for dynamic ones would lose at some larger size."""
+    """Costs count `?` as 1. Trading static bytes for dynamic ones loses at some larger size."""
     dynamic = [net for net in part.nets if net.is_dynamic]
     return not dynamic or part.cost(choices, dynamic).bytes <= part.cost({}, dynamic).bytes

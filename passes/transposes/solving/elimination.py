@@ -160,7 +160,7 @@ class _NetTables:
 
         total: Any = 0.0
         produced = along(net.producer, range(len(net.producer.ids)))
-        earlier = []
+        earlier: list[Any] = []
         for end in net.readers:
             prices = self._prices(net, end.ids)[produced, along(end, range(len(end.ids)))]
             read = along(end, end.ids)

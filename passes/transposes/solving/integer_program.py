@@ -73,14 +73,15 @@ class _Program:
 
     def solver(self) -> highspy.Highs:
         highs = highspy.Highs()  # type: ignore[no-untyped-call]
-        for name, value in {
+        settings: dict[str, bool | float | str] = {
             "output_flag": False,
             "parallel": "off",
             "simplex_iteration_limit": min(_SIMPLEX_WORK // len(self.costs), 1_000_000),
             "mip_max_nodes": _MOST_BRANCHES,
             "mip_rel_gap": 0.0,
-        }.items():
-            highs.setOptionValue(name, value)  # type: ignore[call-overload]
+        }
+        for name, value in settings.items():
+            highs.setOptionValue(name, value)
         count = len(self.costs)
         highs.addVars(count, np.zeros(count), np.ones(count))
         highs.changeColsCost(count, np.arange(count, dtype=np.int32), np.array(self.costs))

@@ -1,0 +1,87 @@
+"""The Python API, as docs/python-api.md promises it."""
+
+import pytest
+from mlir import ir
+from mlir.passmanager import PassManager
+
+import tosa_py
+from support import ROOT, op_counts, parse
+from tosa_py.ir.graph import functions
+from tosa_py.pipeline.text import Request, parse_pipeline
+
+PAIR = (ROOT / "test/tools/Inputs/pair.mlir").read_text()
+
+
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        "tosa-reduce-transposes",
+        "builtin.module(func.func(tosa-reduce-transposes), cse)",
+        tosa_py.ReduceTransposes(),
+        ["cse", tosa_py.ReduceTransposes()],
+    ],
+)
+def test_run_changes_a_module_in_place(pipeline):
+    module = ir.Module.parse(PAIR, ir.Context())
+    result = tosa_py.run(module, pipeline)
+    assert op_counts(module)["tosa.transpose"] == 0
+    assert result.statistics["tosa-reduce-transposes"]["bytes-before"] == 64
+
+
+def test_run_on_one_function_leaves_the_others():
+    module = parse(PAIR + PAIR.replace("@main", "@other"))
+    tosa_py.run(module.body.operations[0], "tosa-minimize-transposes,canonicalize")
+    assert [op_counts(each)["tosa.transpose"] for each in functions(module.operation)] == [0, 2]
+
+
+def test_remarks_are_data():
+    module = tosa_py.read_module(ROOT / "examples/small_resnet.mlir")
+    (remark,) = tosa_py.run(module, tosa_py.MinimizeTransposes()).remarks
+    assert remark.position.file.endswith("small_resnet.mlir")
+    assert "12,288 bytes" in remark.message
+
+
+def test_a_pass_joins_a_pass_manager():
+    module = parse(PAIR)
+    manager = PassManager("builtin.module", module.context)
+    manager.add("cse")
+    manager.add(tosa_py.ReduceTransposes())
+    manager.add("canonicalize")
+    manager.run(module.operation)
+    assert op_counts(module)["tosa.transpose"] == 0
+
+
+def test_nothing_runs_unless_the_whole_pipeline_resolves():
+    module = parse(PAIR)
+    with pytest.raises(tosa_py.TosaPyError, match="unknown pass 'nonsense'"):
+        tosa_py.run(module, "tosa-reduce-transposes,nonsense")
+    assert op_counts(module)["tosa.transpose"] == 2
+
+
+def test_options_are_checked_when_a_pass_is_made():
+    with pytest.raises(tosa_py.TosaPyError, match="takes true or false"):
+        tosa_py.MinimizeTransposes(swap_matmul="no")
+
+
+def test_options_may_hold_spaces_commas_and_brackets():
+    text = """a(b{file="x (1), y" list={p,q}}, c()), d"""
+    first = Request("b", 'file="x (1), y" list={p,q}', ("a",))
+    assert parse_pipeline(text) == [first, Request("d")]
+
+
+def test_the_elementwise_trait_set_is_upstreams():
+    """MLIR's own pass goes through exactly those unary ops that have the trait."""
+    for name in ("abs", "exp", "sigmoid", "sin", "erf", "rsqrt", "identity", "cast"):
+        module = parse(PAIR.replace("tosa.abs", f"tosa.{name}"))
+        upstream = "builtin.module(func.func(tosa-reduce-transposes))"
+        PassManager.parse(upstream, module.context).run(module.operation)
+        went_through = op_counts(module)["tosa.transpose"] == 0
+        assert went_through == (f"tosa.{name}" in tosa_py.ELEMENTWISE_OPS)
+    assert "tosa.mul" not in tosa_py.ELEMENTWISE_OPS
+
+
+def test_every_public_name_exists_and_is_documented():
+    page = (ROOT / "docs/python-api.md").read_text()
+    for name in tosa_py.__all__:
+        assert getattr(tosa_py, name) is not None
+        assert f"`{name}" in page
