@@ -14,8 +14,10 @@ def _ints(**attributes):
 class Network(Graph):
     """Images are NHWC."""
 
-    def __init__(self, random, storage="i8"):
+    def __init__(self, random, storage="i8", affine_weights=None):
+        """`affine_weights` is a storage type for weights with a zero point for each channel."""
         super().__init__()
+        self.affine_weights = affine_weights
         self.draw, self.storage = random, storage
         self.inputs = []
 
@@ -38,6 +40,13 @@ class Network(Graph):
     def weights(self, shape, axis, terms):
         """Per tensor or per channel, scaled so that a sum of `terms` keeps its input's range."""
         scale = 1 / 64 / np.sqrt(terms)
+        if self.affine_weights:
+            low, high = RANGES[self.affine_weights]
+            scales = scale * 64 / high * self.draw.uniform(0.2, 1, shape[axis])
+            zero_points = self.draw.integers(low, high, shape[axis]).tolist()
+            encoding = Encoding(scales.tolist(), zero_points, self.affine_weights, axis)
+            numbers = self.draw.integers(low, high + 1, shape)
+            return self.dequantize(self.constant(numbers, self.affine_weights), encoding)
         numbers = self.draw.integers(-128, 128, shape)
         if self.draw.random() < 0.5 and shape[axis] > 1:
             scales = scale * 10 ** self.draw.uniform(-2, 0, shape[axis])
@@ -94,6 +103,14 @@ class Network(Graph):
         attributes = {"stride": stride, "out_pad": pad}
         return self._convolve("transpose_conv2d", x, weights, (x.shape[0], *size, 3), attributes)
 
+    def conv3d(self, x):
+        weights = self.weights((2, 2, 1, 2, x.shape[3]), 0, 4 * x.shape[3])
+        attributes = {"stride": (1, 1, 1), "pad": (1, 0, 0, 0, 1, 1), "dilation": (1, 1, 2)}
+        volume, shape = self.reshape(x, (1, *x.shape)), (*x.shape[:3], 2)
+        return self.reshape(
+            self._convolve("conv3d", volume, weights, (1, *shape), attributes), shape
+        )
+
     def grouped_conv2d(self, x):
         """As torch-mlir spells it: slices of the input and the weights, and a concat."""
         x = self.concat([x, x], 3) if x.shape[3] % 2 else x
@@ -119,6 +136,13 @@ class Network(Graph):
         product = self.matmul(self.reshape(x, (1, np.prod(x.shape[:3]), depth)), weights)
         product = self.reshape(product, (*x.shape[:3], 4))
         return self.op("add", product, self.numbers(product, 3))
+
+    def swapped_linear(self, x):
+        depth = x.shape[1]
+        weights = self.weights((1, 4, depth), 1, depth)
+        product = self.matmul(weights, self.reshape(x, (1, depth, np.prod(x.shape) // depth)))
+        product = self.op("add", product, self.numbers(product, 1))
+        return self.reshape(product, (x.shape[0], 4, *x.shape[2:]))
 
     def attention_scores(self, x):
         rows = self.reshape(x, (x.shape[0], x.shape[1] * x.shape[2], x.shape[3]))
@@ -182,6 +206,23 @@ class Network(Graph):
     def regroup(self, x):
         return self.reshape(x, (x.shape[0], x.shape[3], x.shape[1], x.shape[2]))
 
+    def reverse(self, x):
+        return self.op("reverse", x, attributes=f"axis = {self.draw.integers(4)} : i32")
+
+    def tile(self, x):
+        copies = self.draw.integers(1, 3, 4)
+        return self.op("tile", x, shape=x.shape * copies, extra=[self._shape(copies)])
+
+    def gather(self, x):
+        rows = self.reshape(x, (1, np.prod(x.shape[:3]), x.shape[3]))
+        indices = self.constant(self.draw.integers(rows.shape[1], size=(1, 4)), "i32")
+        picked = self.op("gather", rows, indices, shape=(1, 4, x.shape[3]))
+        return self.reshape(picked, (1, 2, 2, x.shape[3]))
+
+    def negate(self, x):
+        zero = self.constant([0])
+        return self.op("negate", x, zero, zero)
+
     def two_activations(self, x):
         shape = [dim if self.draw.random() < 0.7 else 1 for dim in x.shape]
         name = self.draw.choice(["add", "sub", "mul", "maximum", "minimum"])
@@ -220,7 +261,8 @@ LAYERS = (
     *("conv2d", "depthwise_conv2d", "transpose_conv2d", "grouped_conv2d", "linear"),
     *("attention_scores", "max_pool2d", "avg_pool2d", "resize", "mean", "extremum", "join", "pad"),
     *("crop", "permute", "regroup", "two_activations", "with_constant", "relu"),
-    *("sigmoid", "tanh", "hard_swish", "gelu", "leaky_relu"),
+    *("conv3d", "reverse", "tile", "gather", "negate"),
+    *("swapped_linear", "sigmoid", "tanh", "hard_swish", "gelu", "leaky_relu"),
 )
 
 

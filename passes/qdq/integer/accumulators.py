@@ -159,8 +159,8 @@ def _spread_sums(at: Op, kernel: Array, data: Node) -> Array:
     return compact(np.einsum("hy,wx,cyx->hwc", *reaches, sums, optimize=True)[None])
 
 
-def matmul(at: Op, one: Factor, other: Factor, count: int) -> Fixed:
-    shape, gain = ranked(at.result, at), one.gain * other.gain
+def matmul(at: Op, one: Factor, other: Factor, count: int, shape: Shape) -> Fixed:
+    gain = one.gain * other.gain
     error = count * (one.error * (other.reach + other.error) + other.error * one.reach)
     reach = count * one.reach * other.reach
     if one.node.element == other.node.element == "i8":

@@ -6,6 +6,7 @@ Such an array is 0-d, or has the tensor's rank and size 1 wherever it does not v
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,10 @@ def along(numbers: Array, axis: int | None, rank: int) -> Array:
     if axis is None:
         return numbers
     return numbers.reshape([-1 if each == axis else 1 for each in range(rank)])
+
+
+def permuted(numbers: Array, perms: Sequence[int]) -> Array:
+    return numbers.transpose(perms) if numbers.ndim else numbers
 
 
 def varies_only_along(numbers: Array, *axes: int) -> bool:

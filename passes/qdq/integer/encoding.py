@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from tosa_py.ir.constants import Array
 from tosa_py.passes.qdq.chains import Chain, integer_range
-from tosa_py.passes.qdq.integer.arrays import along, compact, largest
+from tosa_py.passes.qdq.integer.arrays import along, compact, largest, permuted
 from tosa_py.passes.qdq.integer.plan import Node
 
 #: The magnitude that sums are scaled to. A `rescale` can give no more than 2**30.
@@ -92,6 +92,9 @@ class Encoding:
         """The encoding that gives for x what this one gives for x * factor + addend."""
         gain, offset = self.gain * factor, self.gain * addend + self.offset
         return replace(self, gain=compact(gain), offset=compact(offset))
+
+    def permuted(self, perms: Sequence[int]) -> Encoding:
+        return replace(self, gain=permuted(self.gain, perms), offset=permuted(self.offset, perms))
 
     def moved(self, move: Callable[[Array], Array | None]) -> Encoding | None:
         if self.is_uniform:

@@ -13,7 +13,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape
-from tosa_py.passes.qdq.integer.arrays import unbroadcast
+from tosa_py.passes.qdq.integer.arrays import permuted, unbroadcast
 
 _serials = itertools.count()
 
@@ -84,6 +84,8 @@ def reshape(at: Op, node: Node, shape: Shape) -> Node:
 
 def transpose(at: Op, node: Node, perms: Sequence[int]) -> Node:
     shape = tuple(node.shape[axis] for axis in perms)
+    if node.numbers is not None:
+        return constant(at, permuted(node.numbers, perms), node.element, shape)
     moved = [axis for axis in perms if node.shape[axis] != 1]
     if moved == sorted(moved) and shape.count(DYNAMIC) < 2:
         return reshape(at, node, shape)

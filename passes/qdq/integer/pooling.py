@@ -43,7 +43,7 @@ class AveragePool(Rule):
         if own.bits == 8 and largest(target.gain / own.gain) > _FINEST_TARGET:
             own = Encoding.of(own.gain * 128, (own.offset - (own.zero_point or 0)) * 128, "i16")
         if largest(target.gain / own.gain) > _FINEST_TARGET or count >= 2**16:
-            return (yield from linear_map(self, self._by_convolution, target))
+            return (yield from linear_map(self, op.operands[0], self._by_convolution, target))
         source = yield op.operands[0], own
         # The average of the integers is that of the reals, whatever the zero point.
         zero = constant(op, [own.zero_point or 0 if own.bits == 8 else 0], own.element)
@@ -105,8 +105,7 @@ class ImageSum(Rule):
         op = self.op
         data = Factor.of((yield self.input, self.source.with_zero_point()))
         image = transpose(op, data.node, self.order)
-        wanted = target.moved(lambda each: each.transpose(self.order) if each.ndim else each)
-        assert wanted is not None
+        wanted = target.permuted(self.order)
         attributes = {"pad": (0, 0, 0, 0), "stride": (1, 1)}
         shape = tuple(self.shape[axis] for axis in self.order)
         total = _window_sums(

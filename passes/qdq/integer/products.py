@@ -5,25 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Generator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import DYNAMIC, element_of
+from tosa_py.ir.types import DYNAMIC, Shape, element_of
 from tosa_py.passes.qdq.chains import is_float
 from tosa_py.passes.qdq.integer.accumulators import CHANNEL_AXES, Factor, convolve, matmul
-from tosa_py.passes.qdq.integer.arrays import compact, varies_only_along
+from tosa_py.passes.qdq.integer.arrays import compact, permuted, varies_only_along
 from tosa_py.passes.qdq.integer.encoding import FINE, Encoding, Fixed, Result, limits
-from tosa_py.passes.qdq.integer.plan import Declined, constant, elementwise, reshape
+from tosa_py.passes.qdq.integer.plan import Declined, constant, elementwise, reshape, transpose
 from tosa_py.passes.qdq.integer.rescaling import requantize, rescale
 from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, ranked
 
 PRODUCTS = frozenset(CHANNEL_AXES)
 # Steps of the rest in one step of a 16-bit operand.
 _REST = 2**12
+_SWAP = (0, 2, 1)
 
 
 class SumOfProducts(Rule):
@@ -31,9 +32,16 @@ class SumOfProducts(Rule):
         super().__init__(graph, op)
         self.is_matmul = op.name == "tosa.matmul"
         self.data, self.weights = op.operands[0], op.operands[1]
+        # The transpose passes may leave a linear layer's weights on the left.
+        self.is_swapped = (
+            self.is_matmul and self.data in graph.constants and self.weights not in graph.constants
+        )
+        if self.is_swapped:
+            self.data, self.weights = self.weights, self.data
+        self.axes = (1,) if self.is_swapped else CHANNEL_AXES[op.name]
         data = graph.facts(self.data, op)
         weights = graph.facts(self.weights, op)
-        axes, shape = CHANNEL_AXES[op.name], ranked(self.weights, op)
+        axes, shape = self.axes, ranked(self.weights, op)
         summed = [dim for axis, dim in enumerate(shape) if axis not in axes][self.is_matmul :]
         if DYNAMIC in summed or (DYNAMIC in shape and not self.is_matmul):
             raise Declined(op, "the number of terms is dynamic, so the sum could overflow")
@@ -42,7 +50,7 @@ class SumOfProducts(Rule):
         self.bias = compact(0 if self.is_matmul else graph.numbers(op.operands[2], op, "its bias"))
         self.shifts = [
             float(graph.numbers(op.operands[len(op.operands) + index], op, "a zero point"))
-            for index in (-2, -1)
+            for index in ((-1, -2) if self.is_swapped else (-2, -1))
         ]
         self.count = math.prod(summed)
         reach = self.count * math.prod(
@@ -61,7 +69,12 @@ class SumOfProducts(Rule):
     def lower(self, target: Encoding) -> Steps:
         weights = yield from self._weights()
         bias = compact(self.bias.reshape((1,) * (len(self.shape) - 1) + (-1,)))
-        return (yield from linear_map(self, partial(self._apply, weights), target, bias))
+        common = target if len(weights) == 1 else _for_parts(self.facts)
+        parts: list[Result] = []
+        for each in weights:
+            apply, wanted = partial(self._apply, each), common.before(1, -bias if parts else 0)
+            parts.append((yield from linear_map(self, self.data, apply, wanted, bias)))
+        return parts[0] if len(parts) == 1 else _added(self.op, parts, common, target)
 
     def _apply(self, weights: Factor, data: Factor, target: Encoding) -> Result:
         op = self.op
@@ -71,56 +84,79 @@ class SumOfProducts(Rule):
             attributes.pop("local_bound", None)
             total = convolve(op, op.name, attributes, data, weights, self.bias, target, self.shape)
             return requantize(op, total, target)
+        if not self.is_swapped:
+            return self._matmul(data, weights, target, self.shape)
+        data, weights = (
+            each._replace(node=transpose(op, each.node, _SWAP), gain=permuted(each.gain, _SWAP))
+            for each in (data, weights)
+        )
+        shape = tuple(self.shape[axis] for axis in _SWAP)
+        result = self._matmul(data, weights, target.permuted(_SWAP), shape)
+        return Result(transpose(op, result.node, _SWAP), result.error)
+
+    def _matmul(self, data: Factor, weights: Factor, target: Encoding, shape: Shape) -> Result:
+        op = self.op
         numbers, (_, depth, channels) = weights.node.numbers, weights.node.shape
         if (
             numbers is None
             or numbers.shape[:1] > (1,)
             or weights.node.element != "i8"
-            or self.shape[:2].count(DYNAMIC) > 1
+            or shape[:2].count(DYNAMIC) > 1
         ):
-            return requantize(op, matmul(op, data, weights, self.count), target)
+            return requantize(op, matmul(op, data, weights, self.count, shape), target)
         # A linear layer. Only a convolution takes a bias, or 16 bits times 8.
         kernel = np.broadcast_to(numbers, (1, depth, channels)).T.reshape(channels, 1, 1, depth)
         weights = weights._replace(node=constant(op, kernel, "i8"))
-        shape = (*self.shape[:2], 1, channels)
-        data = data._replace(node=reshape(op, data.node, (*shape[:3], depth)))
+        image = (*shape[:2], 1, channels)
+        data = data._replace(node=reshape(op, data.node, (*image[:3], depth)))
         wanted = target.moved(lambda each: each[..., None, :] if each.ndim else each)
         assert wanted is not None
         window = {"pad": (0, 0, 0, 0), "stride": (1, 1), "dilation": (1, 1)}
-        total = convolve(op, "tosa.conv2d", window, data, weights, self.bias, wanted, shape)
+        total = convolve(op, "tosa.conv2d", window, data, weights, self.bias, wanted, image)
         result = requantize(op, total, wanted)
-        return Result(reshape(op, result.node, self.shape), result.error)
+        return Result(reshape(op, result.node, shape), result.error)
 
-    def _weights(self) -> Generator[tuple[Value, Encoding], Fixed, Factor]:
+    def _weights(self) -> Generator[tuple[Value, Encoding], Fixed, list[Factor]]:
+        """Tensors whose sum is the weights; more than one if 8 bits cannot hold those."""
         facts = self.graph.facts(self.weights, self.op)
-        exact = facts.exact
-        if exact is None or exact.is_uniform or exact.bits > 16:
-            return Factor.of((yield self.weights, facts.with_zero_point())).shifted(self.shifts[1])
-        if not varies_only_along(exact.gain, *CHANNEL_AXES[self.op.name]):
+        exact, is_known = facts.exact, self.weights in self.graph.constants
+        if exact is not None and not varies_only_along(exact.gain, *self.axes):
             raise Declined(self.op, "its weights have a scale for each input, not for each output")
-        if exact.zero_point is not None:
-            return Factor.of((yield self.weights, exact))
-        # TOSA has one zero point for all channels.
-        centered = yield self.weights, Encoding.of(exact.gain, 0, "i32")
-        numbers = centered.node.numbers
-        if numbers is None or numbers.max() - numbers.min() > 255:
-            raise Declined(self.op, "its weights need a zero point for each channel")
-        lift = int(np.clip(0, -128 - numbers.min(), 127 - numbers.max()))
-        node = constant(self.op, numbers + lift, "i8", centered.node.shape)
-        return Factor(node, exact.gain, lift, -128, 127, centered.error)
+        fits = exact is not None and exact.zero_point is not None and exact.bits == 8
+        if exact is None or exact.bits > 16 or (exact.is_uniform and (fits or not is_known)):
+            whole = yield self.weights, facts.with_zero_point()
+            return [Factor.of(whole).shifted(self.shifts[1])]
+        if fits:
+            return [Factor.of((yield self.weights, exact))]
+        # TOSA has 8-bit weights, with one zero point for all channels.
+        centered = yield self.weights, Encoding.of(exact.gain, -self.shifts[1], "i32")
+        numbers, gain = centered.node.numbers, exact.gain
+        parts: list[Factor] = []
+        if numbers is None:
+            raise Declined(self.op, "its weights need 16 bits or a zero point for each channel")
+        while True:
+            is_last = numbers.min() >= -128 and numbers.max() <= 127
+            digits = numbers if is_last else (numbers + 64) % 128 - 64
+            node = constant(self.op, digits, "i8", centered.node.shape)
+            error = 0.0 if parts else centered.error
+            parts.append(Factor(node, gain, 0, int(digits.min()), int(digits.max()), error))
+            if is_last:
+                return parts
+            numbers, gain = (numbers - digits) // 128, gain / 128
 
 
 def linear_map(
     rule: Rule,
+    input_: Value,
     apply: Callable[[Factor, Encoding], Result],
     target: Encoding,
     bias: Any = 0,
 ) -> Steps:
-    """Apply an op that is linear but for `bias`, and takes at most 16 bits, to its first operand.
+    """Apply an op that is linear but for `bias`, and takes at most 16 bits, to `input_`.
 
     If no Q came between, 16 bits may be too few. Then the op is applied to the rest as well.
     """
-    op, input_ = rule.op, rule.op.operands[0]
+    op = rule.op
     facts = rule.graph.facts(input_, op)
     data = Factor.of((yield input_, facts.with_zero_point()))
     result = apply(data, target)
@@ -133,10 +169,18 @@ def linear_map(
     most = requantize(op, whole._replace(error=0.0), coarse).node
     most_in_fine = rescale(op, most, _REST, "i32")
     rest = rescale(op, elementwise(op, "tosa.sub", whole.node, most_in_fine), 1, "i16")
-    common = Encoding.of(FINE / 2 / rule.facts.reach, 0, "i32")
-    common = replace(common, low=-FINE, high=FINE)
+    common = _for_parts(rule.facts)
     one = apply(Factor(most, coarse.gain, 0, 1 - 2**15, 2**15 - 1, 0.0), common)
     other = apply(Factor(rest, fine.gain, 0, -_REST, _REST, whole.error), common.before(1, -bias))
-    node = elementwise(op, "tosa.add", one.node, other.node)
-    total = Fixed(node, common.gain, common.offset, -FINE, FINE, one.error + other.error)
-    return requantize(op, total, target)
+    return _added(op, [one, other], common, target)
+
+
+def _for_parts(facts: Facts) -> Encoding:
+    """For the parts of a sum. One part may be larger than the whole."""
+    return replace(Encoding.of(FINE / 4 / facts.reach, 0, "i32"), low=-FINE, high=FINE)
+
+
+def _added(at: Op, parts: list[Result], common: Encoding, target: Encoding) -> Result:
+    node = reduce(partial(elementwise, at, "tosa.add"), (each.node for each in parts))
+    error = sum(each.error for each in parts)
+    return requantize(at, Fixed(node, common.gain, common.offset, -FINE, FINE, error), target)

@@ -82,6 +82,49 @@ def test_extreme_scales(storage):
     assert_converts(network.text(*results), network.inputs, steps_for(storage), PASS)
 
 
+@pytest.mark.parametrize("storage", STORAGES)
+@pytest.mark.parametrize("weights", STORAGES)
+def test_weights_that_tosa_has_no_type_for(storage, weights):
+    """A zero point for each channel, and 16 bits."""
+    network = Network(np.random.default_rng(7), storage, weights)
+    layers = (network.conv2d, network.depthwise_conv2d, network.transpose_conv2d, network.linear)
+    results = [
+        network.quantize(layer(network.activation((1, 4, 4, 3))), network.encoding())
+        for layer in layers * 2
+    ]
+    assert_converts(network.text(*results), network.inputs, steps_for(storage))
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_bias_that_does_not_fit_the_accumulator(storage):
+    """Folding batch norm leaves channels whose weights are next to nothing."""
+    network = Network(np.random.default_rng(8), storage)
+    numbers = network.constant(network.draw.integers(-128, 128, (1, 3, 3)), "i8")
+    weights = network.dequantize(numbers, Encoding([1e-13, 1e-9, 0.01], [0] * 3, "i8", 2))
+    x = network.matmul(network.activation((1, 16, 3)), weights)
+    x = network.op("add", x, network.constant([[[1.5, -2.5, 0.5]]]))
+    text = network.text(network.quantize(x, Encoding(16 / 2 ** int(storage[1:]), 9, storage)))
+    assert_converts(text, network.inputs, steps_for(storage))
+
+
+def test_onnx_grouped_convolution_is_rescaled_before_its_concat():
+    network = Network(np.random.default_rng(9))
+    x, groups = network.argument((1, 3, 3, 2), "i8"), []
+    window = "dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>"
+    for _ in range(2):
+        weights = network.constant(network.draw.integers(-128, 128, (2, 1, 1, 2)), "i8")
+        bias = network.quantize(network.constant([0.3, -0.2]), Encoding(1e-4, 0, "i32"))
+        inputs = (x, weights, bias, network.constant([5], "i8"), network.constant([0], "i8"))
+        attributes = f"acc_type = i32, {window}"
+        groups.append(network.op("conv2d", *inputs, element="i32", attributes=attributes))
+    sums = network.transpose(network.concat(groups, 3), (0, 3, 1, 2))
+    real = network.with_number("mul", network.cast(sums, "f32"), 1e-4)
+    inputs = [network.draw.integers(-128, 128, x.shape, np.int8)]
+    after = assert_converts(network.text(network.quantize(real, Encoding(0.02, 3))), inputs, 1)
+    assert op_counts(after)["tosa.rescale"] == 2
+    assert "f32" not in str(after)
+
+
 @pytest.mark.parametrize("spelling", [each for each in SPELLINGS if each != "tflite"])
 def test_spellings_with_moves_and_channels(spelling):
     random = np.random.default_rng(SPELLINGS.index(spelling))
