@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
-from tosa_py.ir.handles import Type, Value
+from tosa_py.ir.graph import producer
+from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
 from tosa_py.passes.legalize.folding import distinct, folded_constant
 from tosa_py.passes.legalize.ranges import value_range
@@ -31,28 +34,40 @@ _WEIGHT_ELEMENTS = {
 _LARGEST_KERNEL = 8192
 
 
-@legalization("tosa.matmul", target=("ethos-u55", "ethos-u85"), priority=BUILT_IN_PRIORITY)
-def matmul_to_conv2d(site: Site) -> Value:
+@legalization(
+    "tosa.matmul", "tosa.rescale", target=("ethos-u55", "ethos-u85"), priority=BUILT_IN_PRIORITY
+)
+def matmul_to_conv2d(site: Site) -> Value | None:
     """A matmul with constant weights becomes a 1×1 conv2d."""
-    builder, result = site.builder, site.op.result
-    left, right = site.operands[:2]
-    element = _WEIGHT_ELEMENTS.get((element_of(left), element_of(result)))
-    if element is None or element_of(left) != element_of(right):
-        raise Decline(f"no conv2d turns {element_of(left)} into {element_of(result)}")
-    left_zero, right_zero = zero_points(site)
-    if (weights := folded_constant(right)) is not None:
-        filters = _filters(weights.transpose(0, 2, 1), element)
-        return _convolved(site, left, filters, element, (left_zero, right_zero), result.type)
-    if (weights := folded_constant(left)) is None:
-        raise Decline("neither operand is a constant with data")
-    # AB = (BᵀAᵀ)ᵀ. Removing transposes may have moved the weights to this side.
-    data, filters = builder.transpose(right, [0, 2, 1]), _filters(weights, element)
-    batch, rows, columns = ranked_shape(result)
-    type_ = builder.tensor([batch, columns, rows], element_type_of(result))
-    if element_of(result) == "i48":
-        raise Decline("its weights are on the left, and TOSA cannot transpose i48")
-    product = _convolved(site, data, filters, element, (right_zero, left_zero), type_)
-    return builder.transpose(product, [0, 2, 1], result.type)
+    builder = site.builder
+    if site.op.name == "tosa.rescale":
+        # The rescale goes before the reshape: TOSA cannot reshape i48, and the NPU fuses the two.
+        matmul = producer(site.operands[0])
+        if matmul is None or not _waits_for_rescale(matmul):
+            return None
+        product, result = _as_conv2d(replace(site, op=matmul), swapped=False), site.op.result
+        type_ = builder.tensor(ranked_shape(product), element_type_of(result))
+        rescaled = builder.op(site.op.name, [product, *site.operands[1:]], type_, **site.attributes)
+        return _reshaped(builder, rescaled, list(ranked_shape(product)[1:]), result.type)
+    if _waits_for_rescale(site.op):
+        return None
+    # AB = (BᵀAᵀ)ᵀ. Removing transposes may have moved the weights to the left.
+    swapped = folded_constant(site.operands[1]) is None
+    product = _as_conv2d(site, swapped)
+    if element_of(product) == "i48":
+        raise Decline("TOSA cannot move i48, so the weights must be on the right, a rescale next")
+    shape, type_ = list(ranked_shape(product)[1:]), site.result_types[0]
+    if swapped:
+        return builder.transpose(_reshaped(builder, product, shape), [0, 2, 1], type_)
+    return _reshaped(builder, product, shape, type_)
+
+
+def _waits_for_rescale(op: Op) -> bool:
+    """Whether this is a matmul that is rewritten together with its only reader."""
+    if op.name != "tosa.matmul" or folded_constant(op.operands[1]) is None:
+        return False
+    readers = [(use.owner.operation.name, use.operand_number) for use in islice(op.result.uses, 2)]
+    return readers == [("tosa.rescale", 0)]
 
 
 def _filters(weights: Array, element: str) -> Array:
@@ -65,14 +80,26 @@ def _filters(weights: Array, element: str) -> Array:
     return weights[0][:, None, None, :]
 
 
-def _convolved(
-    site: Site, data: Value, filters: Array, element: str, zeros: tuple[int, int], type_: Type
-) -> Value:
+def _as_conv2d(site: Site, swapped: bool) -> Value:
+    """The matmul, or if `swapped` its transpose, with a leading axis of 1."""
     builder, accumulator = site.builder, element_type_of(site.op.result)
+    data, constant = site.operands[:2][:: -1 if swapped else 1]
+    element = _WEIGHT_ELEMENTS.get((element_of(data), str(accumulator)))
+    if element is None or element_of(data) != element_of(constant):
+        raise Decline(f"no conv2d turns {element_of(data)} into {accumulator}")
+    weights = folded_constant(constant)
+    if weights is None:
+        raise Decline("neither operand is a constant with data")
+    if ranked_shape(data)[0] == 1 != len(weights):
+        raise Decline("its batch is broadcast")
+    filters = _filters(weights if swapped else weights.transpose(0, 2, 1), element)
+    zeros = zero_points(site)[:: -1 if swapped else 1]
+    if swapped:
+        data = builder.transpose(data, [0, 2, 1])
     batch, rows, _ = ranked_shape(data)
     outputs, inputs = len(filters), filters.shape[-1]
     image = _reshaped(builder, data, [1, batch, rows, inputs])
-    convolved = builder.op(
+    return builder.op(
         "tosa.conv2d",
         [
             image,
@@ -87,7 +114,6 @@ def _convolved(
         dilation=[1, 1],
         acc_type=accumulator,
     )
-    return _reshaped(builder, convolved, [batch, rows, outputs], type_)
 
 
 @legalization("tosa.reduce_max", target="ethos-u55", priority=BUILT_IN_PRIORITY)

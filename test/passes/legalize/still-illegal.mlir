@@ -1,0 +1,39 @@
+// RUN: tosa-py-opt %s --tosa-legalize=target=tosa-1.0 --split-input-file --verify-diagnostics | FileCheck %s
+
+func.func private @too_large(%x: tensor<2xi64>) -> tensor<2xi64> {
+  // expected-error @+1 {{this constant holds 2147483648, which does not fit i32}}
+  %c = arith.constant dense<[1, 2147483648]> : tensor<2xi64>
+  %y = tosa.maximum %x, %c : (tensor<2xi64>, tensor<2xi64>) -> tensor<2xi64>
+  return %y : tensor<2xi64>
+}
+
+// -----
+
+func.func private @beyond_f32() -> tensor<2xf64> {
+  // expected-error @+1 {{this constant holds 1e+300, which does not fit f32}}
+  %c = arith.constant dense<1.0e300> : tensor<2xf64>
+  return %c : tensor<2xf64>
+}
+
+// -----
+
+// CHECK-LABEL: @width_matters(%arg0: tensor<2xi32>) -> tensor<2xi32>
+// CHECK: tosa.clz %{{.*}} : (tensor<2xi64>) -> tensor<2xi64>
+func.func private @width_matters(%x: tensor<2xi64>) -> tensor<2xi64> {
+  // expected-warning @+2 {{tosa.cast is still illegal: TOSA 1.0 has no i64}}
+  // expected-warning @+1 {{tosa.clz is still illegal: TOSA 1.0 has no i64}}
+  %y = tosa.clz %x : (tensor<2xi64>) -> tensor<2xi64>
+  // expected-warning @+1 {{tosa.cast is still illegal}}
+  return %y : tensor<2xi64>
+}
+
+// -----
+
+// CHECK-LABEL: @dynamic(%arg0: tensor<?xf32>) -> tensor<?xf32>
+// expected-warning @+1 {{the type of @dynamic is narrowed to (tensor<?xf32>) -> tensor<?xf32>}}
+func.func @dynamic(%x: tensor<?xf64>) -> tensor<?xf64> {
+  // expected-warning @+1 {{tosa.abs is still illegal: TOSA 1.0 needs static shapes}}
+  %a = tosa.abs %x : (tensor<?xf64>) -> tensor<?xf64>
+  %y = tosa.exp %a : (tensor<?xf64>) -> tensor<?xf64>
+  return %y : tensor<?xf64>
+}

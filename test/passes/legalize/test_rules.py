@@ -1,0 +1,220 @@
+"""The built-in rules, each proved by running before and after."""
+
+import numpy as np
+import pytest
+
+import tosa_py
+from support import assert_same_results, op_counts, parse, results_of, transformed
+from support.jit import jit_result
+from support.products import Function, numbers, random_product, tensor
+from support.vela_report import compile_for
+from tosa_py.ir.graph import walk
+from tosa_py.ir.types import shape_of
+
+VNNI, U55, U85 = (f"tosa-legalize{{target={t}}}" for t in ("x86-vnni", "ethos-u55", "ethos-u85"))
+POINTWISE = (
+    "acc_type = i32, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>, "
+    "dilation = array<i64: 1, 1>"
+)
+RESCALE = (
+    "scale32 = false, per_channel = false, input_unsigned = false, output_unsigned = false, "
+    "rounding_mode = #tosa.rounding_mode<SINGLE_ROUND>"
+)
+
+
+def rewritten(text, pipeline):
+    """The module after the pass, which a second run must not change."""
+    module = transformed(text, pipeline)
+    once = str(module)
+    tosa_py.run(module, pipeline)
+    assert str(module) == once
+    return module
+
+
+def assert_declines(text, pipeline, reason):
+    module = parse(text)
+    before = str(module)
+    assert any(reason in each.message for each in tosa_py.run(module, pipeline).remarks)
+    assert str(module) == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"), [*(("conv2d", s) for s in range(12)), *(("matmul", s) for s in range(6))]
+)
+def test_vnni_is_bit_exact(kind, seed):
+    function, result = random_product(seed, kind, dynamic=seed % 3 == 2)
+    text = function.text(result)
+    after = rewritten(text, VNNI)
+    (core,) = [op for op in walk(after.operation) if op.name == "linalg.generic"]
+    assert shape_of(core.operands[0])[-1] % 4 == 0
+    assert shape_of(core.result)[-1] % 16 == 0
+    assert op_counts(after)["arith.extui"] == 1
+    assert f"tosa.{kind}" not in op_counts(after)
+    (expected,) = results_of(parse(text), function.inputs)
+    np.testing.assert_array_equal(jit_result(after, function.inputs), expected, strict=True)
+
+
+def pointwise(inputs, bias):
+    function = Function()
+    data = function.argument(np.zeros((1, 1, 1, inputs)), "i8")
+    type_ = tensor((1, 1, 1, inputs), "i8")
+    weights = function.op("const", [], type_, f"values = dense<127> : {type_}")
+    zero = function.constant([0], "i8")
+    operands = [data, weights, function.constant([bias], "i32"), zero, zero]
+    return function.text(function.op("conv2d", operands, "tensor<1x1x1x1xi32>", POINTWISE))
+
+
+def test_vnni_declines_just_where_i32_could_overflow():
+    least_bias = -(2**31) + 128 * 127 * 4
+    assert "tosa.conv2d" not in op_counts(transformed(pointwise(4, least_bias), VNNI))
+    assert_declines(pointwise(4, least_bias - 1), VNNI, "would overflow i32")
+    longest = (2**31 - 1) // (255 * 127)
+    assert "tosa.conv2d" not in op_counts(transformed(pointwise(longest, 0), VNNI))
+    assert_declines(pointwise(longest + 1, 0), VNNI, "could overflow i32")
+
+
+def test_vnni_leaves_floats():
+    function, result = random_product(0, "conv2d", "f32")
+    assert str(transformed(function.text(result), VNNI)) == str(parse(function.text(result)))
+
+
+@pytest.mark.parametrize("kind", ["conv2d", "depthwise_conv2d", "transpose_conv2d", "matmul"])
+@pytest.mark.parametrize(("seed", "element"), [(1, "i8"), (2, "i8"), (4, "f32")])
+def test_channels_are_padded_in_plain_tosa(kind, seed, element, tmp_path):
+    target = tmp_path / "wide.toml"
+    target.write_text("[capabilities]\ninput-channel-multiple = 8\noutput-channel-multiple = 6")
+    function, result = random_product(seed, kind, element, dynamic=(kind, seed) == ("conv2d", 2))
+    after = rewritten(function.text(result), tosa_py.Legalize(target=str(target)))
+    (op,) = [op for op in walk(after.operation) if op.name == f"tosa.{kind}"]
+    assert (shape_of(op.operands[0])[-1] % 8, shape_of(op.result)[-1] % 6) == (0, 0)
+    assert_same_results(parse(function.text(result)), after, function.inputs)
+
+
+def tiled_matmul(element, wide, on_the_left=False, rescaled=False, factor=1):
+    generator, function = np.random.default_rng(0), Function()
+    stored = numbers(generator, (5, 5), "f32" if element == "f32" else "i8").astype(float) * factor
+    weights = function.constant(stored, element)
+    weights = function.op(
+        "transpose", [weights], tensor((5, 5), element), "perms = array<i32: 1, 0>"
+    )
+    weights = function.op(
+        "reshape", [weights, function.shape([1, 5, 5])], tensor((1, 5, 5), element)
+    )
+    weights = function.op("tile", [weights, function.shape([2, 1, 1])], tensor((2, 5, 5), element))
+    shape = (2, 5, 3) if on_the_left else (2, 3, 5)
+    data = function.argument(numbers(generator, shape, "i8"), element)
+    zeros = [function.constant([zero * (element == "i8")], element) for zero in (-7, 100)]
+    operands = [weights, data] if on_the_left else [data, weights]
+    result = function.op("matmul", operands + zeros, tensor(shape, wide))
+    if rescaled:
+        parameters = [([20000], "i16"), ([23], "i8"), ([0], wide), ([0], element)]
+        inputs = [result, *(function.constant(*each) for each in parameters)]
+        result = function.op("rescale", inputs, tensor(shape, element), RESCALE)
+    return function, function.text(result)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        ("i8", "i32"),
+        ("i8", "i32", True),
+        ("i8", "i32", False, True),
+        ("i16", "i48", False, True),
+        ("f32", "f32"),
+    ],
+    ids=str,
+)
+def test_matmul_with_constant_weights_becomes_conv2d(form):
+    function, text = tiled_matmul(*form)
+    after = rewritten(text, U85)
+    assert op_counts(after)["tosa.conv2d"] == 1
+    assert not {"tosa.matmul", "tosa.tile"} & set(op_counts(after))
+    assert_same_results(parse(text), after, function.inputs)
+
+
+def test_other_matmuls_stay():
+    assert_declines(tiled_matmul("i16", "i48", rescaled=True, factor=2)[1], U55, "do not fit")
+    assert_declines(tiled_matmul("i16", "i48")[1], U55, "cannot move i48")
+    for seed, reason in ((0, "differ from batch to batch"), (1, "neither operand is a constant")):
+        function, result = random_product(seed, "matmul")
+        assert_declines(function.text(result), U55, reason)
+
+
+def reduce_max(shape, axis, offset):
+    function = Function()
+    array = np.random.default_rng(0).integers(-128, 128, shape).astype(np.int8)
+    wide = function.op("cast", [function.argument(array, "i8")], tensor(shape, "i32"))
+    added = function.constant(np.full([1] * len(shape), offset), "i32")
+    wide = function.op("add", [wide, added], tensor(shape, "i32"))
+    reduced = tensor([1 if at == axis else dim for at, dim in enumerate(shape)], "i32")
+    return function.text(function.op("reduce_max", [wide], reduced, f"axis = {axis} : i32"))
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis", "offset"),
+    [((3, 5, 4), 1, 32640), ((3, 1000), 1, -32640), ((6, 1), 0, 0), ((1, 9001), 1, -200)],
+)
+def test_reduce_max_within_i16_runs_on_the_u55(shape, axis, offset):
+    text = reduce_max(shape, axis, offset)
+    after = rewritten(text, U55)
+    assert "tosa.reduce_max" not in op_counts(after)
+    assert_same_results(parse(text), after)
+    assert compile_for(after, "ethos-u55-128").share_on_npu == 100
+
+
+@pytest.mark.parametrize("offset", [32641, -32641])
+def test_reduce_max_beyond_i16_stays(offset):
+    assert_declines(reduce_max((2, 4), 1, offset), U55, "does not fit i16")
+
+
+def test_the_u85_keeps_reduce_max():
+    assert op_counts(transformed(reduce_max((2, 4), 1, 0), U85))["tosa.reduce_max"] == 1
+
+
+def normalized(kind, seed, perms, also_return_convolution=False):
+    function, convolution = random_product(seed, kind, "f32")
+    generator = np.random.default_rng(seed)
+    dims = [int(dim) for dim in function.types[convolution][7:].split("x")[:-1]]
+    shape, count = [dims[axis] for axis in perms], dims[-1]
+    per_channel = [count if axis == 3 else 1 for axis in perms]
+    type_, shift = tensor(shape, "f32"), function.constant([0], "i8")
+    mean, beta = (function.constant(numbers(generator, per_channel, "f32"), "f32") for _ in "mb")
+    variance = function.constant(generator.integers(1, 9, count), "f32")
+    scale = function.op("rsqrt", [variance], tensor([count], "f32"))
+    scale = function.op("reshape", [scale, function.shape(per_channel)], tensor(per_channel, "f32"))
+    x = function.op("transpose", [convolution], type_, f"perms = array<i32: {str(perms)[1:-1]}>")
+    x = function.op("sub", [x, mean] if seed % 8 else [mean, x], type_)
+    x = function.op("add", [beta, function.op("mul", [x, scale, shift], type_)], type_)
+    return function, function.text(x, *[convolution] * also_return_convolution)
+
+
+@pytest.mark.parametrize("kind", ["conv2d", "depthwise_conv2d", "transpose_conv2d"])
+@pytest.mark.parametrize(("seed", "perms"), [(4, [0, 3, 1, 2]), (8, [0, 1, 2, 3])])
+def test_batch_norm_folds(kind, seed, perms):
+    function, text = normalized(kind, seed, perms)
+    after = rewritten(text, "tosa-fold-batch-norm")
+    assert not {"tosa.sub", "tosa.mul", "tosa.add", "tosa.rsqrt"} & set(op_counts(after))
+    assert_same_results(parse(text), after, function.inputs, tolerance=1e-6)
+
+
+def test_batch_norm_stays():
+    for seed in (1, 2):
+        text = normalized("conv2d", seed, [0, 3, 1, 2])[1]
+        assert_declines(text, "tosa-fold-batch-norm", "not both float constants")
+    text = normalized("conv2d", 4, [0, 3, 1, 2], also_return_convolution=True)[1]
+    assert str(transformed(text, "tosa-fold-batch-norm")) == str(parse(text))
+
+
+@pytest.mark.parametrize("transposes", ["tosa-reduce-transposes", "tosa-minimize-transposes"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_either_order_with_the_transpose_passes(transposes, order):
+    function, text = normalized("conv2d", 4, [0, 3, 1, 2])
+    after = transformed(text, ["tosa-fold-batch-norm", transposes][::order])
+    assert "tosa.sub" not in op_counts(after)
+    assert_same_results(parse(text), after, function.inputs, tolerance=1e-6)
+    function, text = tiled_matmul("i8", "i32", on_the_left=True)
+    (expected,) = results_of(parse(text), function.inputs)
+    for target in (VNNI, U85):
+        after = transformed(text, [target, transposes][::order])
+        assert "tosa.matmul" not in op_counts(after)
+        np.testing.assert_array_equal(jit_result(after, function.inputs), expected)
