@@ -18,7 +18,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import producer
 from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
-from tosa_py.passes.legalize.folding import distinct, folded_constant
+from tosa_py.passes.legalize.folding import distinct, folded_constant, padded
 from tosa_py.passes.legalize.ranges import value_range
 from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, Decline, Site, legalization
 from tosa_py.passes.legalize.rules.channels import ranked_shape, zero_points
@@ -131,16 +131,17 @@ def reduce_max_to_max_pool2d(site: Site) -> Value | None:
     before, length, after = _product(shape[:axis]), shape[axis], _product(shape[axis + 1 :])
     pooled = _reshaped(builder, builder.cast(value, "i16"), [1, before, length, after])
     while length > 1:
-        # A pool ignores its padding, so windows need not divide the axis.
         kernel = min(length, _LARGEST_KERNEL)
         padding, length = -length % kernel, -(-length // kernel)
+        # Vela refuses this much padding on the pool itself.
+        pooled = padded(builder, pooled, [(0, 0), (0, 0), (0, padding), (0, 0)], -(2**15))
         pooled = builder.op(
             "tosa.max_pool2d",
             [pooled],
             builder.tensor([1, before, length, after], "i16"),
             kernel=[1, kernel],
             stride=[1, kernel if length > 1 else 1],
-            pad=[0, 0, 0, padding],
+            pad=[0, 0, 0, 0],
         )
     reduced = _reshaped(builder, pooled, [*shape[:axis], 1, *shape[axis + 1 :]])
     return builder.op("tosa.cast", [reduced], site.result_types[0])
