@@ -1,7 +1,7 @@
 """What TOSA 1.0 allows, with every profile and extension: element types, ranks and static shapes.
 
 MLIR's `tosa-validate` knows more, such as the level's limits on kernels. It cannot be asked about
-one op, and what it accepts depends on the build. A test holds this table against it.
+one op, and what it accepts depends on the build.
 """
 
 from __future__ import annotations
