@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from enum import Enum, auto
 
-from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.graph import operands, producer, results, users, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
 from tosa_py.ir.types import element_of
 from tosa_py.passes.qdq.chains import Qdq, is_float
-from tosa_py.passes.qdq.moves import MOVES
+from tosa_py.passes.qdq.moves import MOVES, behind_rearrangements
 from tosa_py.passes.qdq.recognize import weight_arguments
 
 _PRODUCTS = CONVOLUTION_OPS | {"tosa.matmul"}
 _ARITHMETIC = frozenset({"tosa.add", "tosa.sub", "tosa.mul"})
+# torch-mlir tiles an operand of a matmul that broadcasts, and casts those of an f16 one to f32.
+_PREPARE_OPERANDS = frozenset({"tosa.tile", "tosa.cast"})
 
 
 class Role(Enum):
@@ -35,6 +36,15 @@ class _Stage(Enum):
     CLAMPED = auto()
 
 
+def constant_values(ops: Iterable[Op], given: Iterable[Value] = ()) -> set[Value]:
+    """`given`, and the results of those `ops` that constants alone determine."""
+    constants = set(given)
+    for op in ops:
+        if is_pure(op) and constants.issuperset(operands(op)):
+            constants.update(results(op))
+    return constants
+
+
 class Neighbours:
     """One sweep over a function, after which each question costs what it looks at."""
 
@@ -42,7 +52,7 @@ class Neighbours:
         self.ops = walk(function)
         self._chain_ops = {op for chain in qdq.chains() for op in chain.ops}
         # Weights count as constants, so that sharing them first changes no verdict.
-        self._constants = set(weight_arguments(function))
+        self._constants = constant_values(self.ops, weight_arguments(function))
         self._origins: dict[Value, Value] = {}
         self._stages: dict[Value, _Stage] = {}
         #: For a sum, and for a sum of sums, the value that is summed.
@@ -66,15 +76,21 @@ class Neighbours:
         return None if op is None or op in self._chain_ops else Role.ADD
 
     def feeds(self, values: Iterable[Value]) -> set[Role]:
-        roles, pending = set(), list(values)
+        roles = set()
+        pending = [(value, False) for value in values]
         while pending:
-            for op in users(pending.pop()):
+            value, prepared = pending.pop()
+            for op in users(value):
                 name = op.name
                 if name in MOVES:
-                    pending.append(op.result)
+                    pending.append((op.result, prepared))
                 elif name in _PRODUCTS:
                     roles.add(Role.PRODUCT)
-                elif name in _ARITHMETIC and op not in self._chain_ops:
+                elif op in self._chain_ops:
+                    continue
+                elif name in _PREPARE_OPERANDS and is_float(element_of(op.result)):
+                    pending.append((op.result, True))
+                elif name in _ARITHMETIC and not prepared:
                     if any(map(self.is_constant, operands(op)[:2])):
                         roles.add(Role.ARITHMETIC_WITH_CONSTANT)
                     elif name == "tosa.add":
@@ -91,9 +107,9 @@ class Neighbours:
     def _visit(self, op: Op) -> None:
         name, inputs = op.name, operands(op)
         varying = [each for each in inputs if each not in self._constants]
-        if name in CONSTANT_OPS or not varying:
-            self._constants.update(results(op))
-        elif name in MOVES:
+        if not varying:
+            return
+        if name in MOVES:
             self._origins[op.result] = self._origin(inputs[0])
         elif name in _PRODUCTS:
             floats = is_float(element_of(op.result))
@@ -104,13 +120,28 @@ class Neighbours:
         elif self._is_softmax(name, inputs):
             self._softmaxes.add(op.result)
         elif name == "tosa.concat":
-            # A grouped convolution, before its accumulators are scaled.
-            if all(self._stages.get(self._origin(each)) is _Stage.ACCUMULATOR for each in inputs):
+            stages = {self._stages.get(self._origin(each)) for each in inputs}
+            if stages == {_Stage.ACCUMULATOR}:
                 self._stages[op.result] = _Stage.ACCUMULATOR
+            elif self._are_groups(inputs):
+                self._stages[op.result] = _Stage.SUM
         elif len(varying) == 1 and (stage := self._stages.get(self._origin(varying[0]))):
             next_stage = _next_stage(stage, op)
             if next_stage is not None:
                 self._stages[op.result] = next_stage
+
+    def _are_groups(self, parts: list[Value]) -> bool:
+        """TOSA has no grouped convolution: it is a concat of convolutions of slices of a value."""
+        wholes = set()
+        for part in parts:
+            convolution = producer(self._origin(part))
+            if convolution is None or convolution.name not in CONVOLUTION_OPS:
+                return False
+            _, group, _ = behind_rearrangements(convolution.operands[0])
+            if group is None or group.name != "tosa.slice":
+                return False
+            wholes.add(self._origin(group.result))
+        return len(wholes) == 1
 
     def _is_softmax(self, name: str, inputs: list[Value]) -> bool:
         if name == "tosa.select":
@@ -126,12 +157,14 @@ class Neighbours:
 
 def _next_stage(stage: _Stage, op: Op) -> _Stage | None:
     """The stage after an op whose other operands are constants."""
-    name = op.name
-    if name in ("tosa.clamp", "tosa.maximum", "tosa.minimum", "tosa.add"):
-        if not is_float(element_of(op.result)):
+    floats = is_float(element_of(op.result))
+    match op.name:
+        case "tosa.clamp" | "tosa.maximum" | "tosa.minimum":
+            return _Stage.CLAMPED if floats else stage
+        case "tosa.add" if stage is not _Stage.CLAMPED:
+            return _Stage.SUM if floats else stage
+        case "tosa.mul" if stage is _Stage.ACCUMULATOR:
             return stage
-        if name != "tosa.add":
-            return _Stage.CLAMPED
-        return None if stage is _Stage.CLAMPED else _Stage.SUM
-    scales = name == "tosa.mul" or (name == "tosa.cast" and is_float(element_of(op.result)))
-    return stage if scales and stage is _Stage.ACCUMULATOR else None
+        case "tosa.cast" if floats:
+            return stage
+    return None

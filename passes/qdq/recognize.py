@@ -26,7 +26,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from tosa_py.ir.constants import CONSTANT_OPS, numpy_dtype
+from tosa_py.ir.constants import CONSTANT_OPS, Array, numpy_dtype
 from tosa_py.ir.graph import blocks, operands, producer, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import WEIGHT, arguments, signature_attributes
@@ -43,7 +43,7 @@ from tosa_py.passes.qdq.chains import (
 )
 from tosa_py.passes.qdq.moves import MOVES
 from tosa_py.passes.qdq.quant_types import match_quant_cast
-from tosa_py.passes.qdq.steps import Step, Steps, common_fields
+from tosa_py.passes.qdq.steps import Step, Steps, add_up, extent, holds_any_sum
 
 __all__ = ["Dequantize", "Qdq", "Quantize", "recognize"]
 
@@ -126,48 +126,48 @@ class _Recognizer:
 
     def _quantize(self, result: Value) -> Quantize | None:
         """The Q that ends in `result`: integers, or floats for a fake one."""
-        element = element_of(result)
-        fake = is_float(element)
+        fake = is_float(element_of(result))
         steps = self._quantize_steps(result, fake)
-        fields = common_fields(steps) if steps else None
-        if fields is None:
+        affine = add_up(steps) if steps else None
+        if affine is None:
             return None
-        kinds = {step.kind for step in steps}
-        low, high = _clipped_to(steps)
-        if fake:
-            bounded = np.isfinite([low, high]).all()
-            storage = narrowest_storage(int(low), int(high)) if bounded else None
-        else:
-            storage = storage_name(element)
-        limits = None if storage is None else integer_range(storage)
-        bits = bit_width(storage or "") or 0
-        if limits is None or bits > 32:
+        clips = _clipped_to(steps)
+        storage = _storage_for(*clips) if fake else storage_name(element_of(result))
+        limits = integer_range(storage)
+        if limits is None or not self._is_quantization(steps, storage):
             return None
-        # A cast alone, or a rounding to a wide integer, is how programs convert numbers.
-        if "multiply" not in kinds and (
-            bits > _NARROW_BITS or not kinds & {"offset", "clip", "round"}
-        ):
-            return None
-        if "multiply" not in kinds and self._is_product(steps[0].input):
-            return None  # its scale is not 1, but negative, or by blocks, or computed at run time
         real = element_of(steps[0].input)
-        bounds = [
-            _bound(each, limit, limits, real)
-            for each, limit in zip((low, high), limits, strict=True)
-        ]
-        zero_point = fields["zero_point"]
-        least, greatest = bounds
-        if least is None or greatest is None or least >= greatest:
-            problem = f"it clips to [{low:g}, {high:g}], which is no range of {storage}"
-        elif zero_point.min() < limits[0] or zero_point.max() > limits[1]:
+        low, high = (_bound(clips[side], limits[side], limits, real) for side in (0, 1))
+        if low is None or high is None or low >= high:
+            problem = f"it clips to [{clips[0]:g}, {clips[1]:g}], which is no range of {storage}"
+        elif not _fits(affine.offset, limits):
             problem = f"its zero point does not fit {storage}"
         else:
-            wraps = "narrow" in kinds and (low < limits[0] or high > limits[1])
-            fields.update(scale=np.asarray(1 / fields["scale"]), low=least, high=greatest)
-            return Quantize(**fields, storage=storage or "", fake=fake, saturates=not wraps)
+            narrows = any(step.kind == "narrow" for step in steps)
+            return Quantize(
+                **extent(steps),
+                scale=np.asarray(1 / affine.factor),
+                zero_point=affine.offset,
+                axis=affine.axis,
+                storage=storage,
+                low=low,
+                high=high,
+                fake=fake,
+                saturates=not narrows or _fits(np.array(clips), limits),
+            )
         if not fake:
-            self.near_misses.append((fields["ops"][-1], problem))
+            self.near_misses.append((steps[-1].ops[-1], problem))
         return None
+
+    def _is_quantization(self, steps: list[Step], storage: str) -> bool:
+        kinds, bits = {step.kind for step in steps}, bit_width(storage) or 0
+        if "multiply" in kinds:
+            return bits <= 32
+        # A cast alone, or a rounding to a wide integer, is how programs convert numbers.
+        if bits > _NARROW_BITS or not kinds & {"offset", "clip", "round"}:
+            return False
+        # After a product the scale is not 1, but negative, or by blocks, or computed at run time.
+        return not self._is_product(steps[0].input)
 
     def _quantize_steps(self, result: Value, fake: bool) -> list[Step]:
         """In forward order. They start at the scaling or, without one, at the rounding."""
@@ -184,8 +184,7 @@ class _Recognizer:
             elif kind == "multiply":
                 fits = complete > 0 and self._claim(step)
             elif kind == "to_integer":
-                # A narrower one would saturate before the zero point is added.
-                fits = (bit_width(step.element) or 0) >= 32
+                fits = holds_any_sum(step.element)
             else:
                 fits = kind in ("offset", "round") and kind not in kinds
             if not fits:
@@ -231,11 +230,8 @@ class _Recognizer:
             if quantize is None:
                 return None
         storage = quantize.storage if quantize and fake else storage_name(element_of(integers))
-        limits, fields = integer_range(storage), common_fields(steps)
-        if limits is None or fields is None:
-            return None
-        zero_point = fields["zero_point"] = np.asarray(-fields["zero_point"])
-        if zero_point.min() < limits[0] or zero_point.max() > limits[1]:
+        limits, affine = integer_range(storage), add_up(steps)
+        if limits is None or affine is None or not _fits(-affine.offset, limits):
             return None
         if (bit_width(storage) or 0) > _NARROW_BITS and not quantize and origin not in self._wide:
             return None
@@ -244,7 +240,16 @@ class _Recognizer:
             if not (unit_scale or ("offset" in kinds and quantize is None)):
                 return None
         self._add(quantize)
-        return Dequantize(**fields, storage=storage, low=limits[0], high=limits[1], fake=fake)
+        return Dequantize(
+            **extent(steps),
+            scale=affine.factor,
+            zero_point=np.asarray(-affine.offset),
+            axis=affine.axis,
+            storage=storage,
+            low=limits[0],
+            high=limits[1],
+            fake=fake,
+        )
 
     def _dequantize_steps(self, result: Value) -> list[Step]:
         """In forward order."""
@@ -269,6 +274,16 @@ class _Recognizer:
 
 def _has_one_use(value: Value) -> bool:
     return len(list(islice(value.uses, 2))) == 1
+
+
+def _fits(numbers: Array, limits: tuple[int, int]) -> bool:
+    return bool(limits[0] <= numbers.min() and numbers.max() <= limits[1])
+
+
+def _storage_for(low: float, high: float) -> str:
+    """The integer type that a fake-quantize stands for; empty if there is none."""
+    bounded = np.isfinite([low, high]).all()
+    return (narrowest_storage(int(low), int(high)) if bounded else None) or ""
 
 
 def _clipped_to(steps: list[Step]) -> tuple[float, float]:

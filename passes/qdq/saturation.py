@@ -57,13 +57,20 @@ def needing_a_clamp(
         for value, each in qdq.dequantizes.items()
     }
     for pair in pairs:
-        if pair.obstacle is None:
-            known.update(
-                dict.fromkeys((each.result for each in pair.dequantizes), _hull(*clip_bounds(pair)))
-            )
-    inputs = {each.result: pair.quantize.input for pair in going for each in pair.dequantizes}
+        # A Q that wraps around can give any integer, also outside the side that it does clip.
+        if pair.obstacle is None and pair.quantize.saturates:
+            known.update(dict.fromkeys(_results(pair), _hull(*clip_bounds(pair))))
+    inputs = {}
+    for pair in going:
+        # Per channel, a value within the hull of the ranges may still be clipped to one of them.
+        if pair.quantize.axis is None:
+            inputs.update(dict.fromkeys(_results(pair), pair.quantize.input))
     ranges = _Ranges(ops, known, inputs)
     return {pair for pair in going if not _within(ranges.of(pair.quantize.input), pair)}
+
+
+def _results(pair: Pair) -> list[Value]:
+    return [dequantize.result for dequantize in pair.dequantizes]
 
 
 def _real_range(chain: Chain, scale: Array, like: Value) -> tuple[Array, Array]:
@@ -96,7 +103,7 @@ class _Ranges:
     def __init__(
         self, ops: Sequence[Op], dequantized: dict[Value, Interval], inputs: dict[Value, Value]
     ) -> None:
-        """`inputs` has the float value that takes the place of each DQ that goes."""
+        """`inputs` has the float value whose clamp takes the place of a DQ that goes."""
         self._known: dict[Value, Interval] = {}
         for op in ops:
             if len(op.results) != 1:

@@ -10,7 +10,7 @@ import numpy as np
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import bit_width, element_of
+from tosa_py.ir.types import element_of
 from tosa_py.passes.qdq.chains import integer_range, is_float
 from tosa_py.passes.qdq.moves import axis_after, behind_rearrangements
 from tosa_py.passes.qdq.parameters import Parameter, Parameters
@@ -67,7 +67,8 @@ class Steps:
         rounding = match_rounding(op, self._parameters) if name == "tosa.select" else None
         if rounding is None:
             return None
-        return Step("round", rounding.input, element_of(op.result), *rounding[1:])
+        source, ops, moves, constants = rounding
+        return Step("round", source, element_of(op.result), ops, moves, constants)
 
     def _with_constant(self, op: Op) -> Step | None:
         name, source, other = op.name, op.operands[0], op.operands[1]
@@ -85,8 +86,7 @@ class Steps:
             valid = valid and np.all(np.isfinite(numbers))
         elif name in ("tosa.add", "tosa.sub"):
             kind, valid = "offset", np.all(np.isfinite(numbers) & (np.rint(numbers) == numbers))
-            # A sum in a narrower integer could wrap around.
-            valid = valid and (is_float(element) or (bit_width(element) or 0) >= 32)
+            valid = valid and (is_float(element) or holds_any_sum(element))
             numbers = -numbers if name == "tosa.sub" else numbers
         else:
             kind, valid = "clip", parameter.axis is None
@@ -96,6 +96,12 @@ class Steps:
         if not valid:
             return None
         return Step(kind, source, element, (op,), (), (parameter.source,), numbers, parameter.axis)
+
+
+def holds_any_sum(element: str) -> bool:
+    """Whether a zero point can be added in this integer type, with no saturation or wrapping."""
+    least, _ = integer_range(element) or (0, 0)
+    return least <= -(2**31)
 
 
 def _bulk(parameter: Parameter) -> tuple[int, bool]:
@@ -126,11 +132,16 @@ def _clamp(op: Op) -> Step | None:
     return Step("clip", op.operands[0], element_of(op.result), (op,), numbers=bounds)
 
 
-def common_fields(steps: list[Step]) -> dict[str, Any] | None:
-    """The fields of a Chain that follow from its steps, which are in forward order.
+class Affine(NamedTuple):
+    """What a chain multiplies by and adds: of one shape, 0-d or along `axis` of its result."""
 
-    `scale` is the factor and `zero_point` what is added. None if they are along different axes.
-    """
+    factor: Array
+    offset: Array
+    axis: int | None
+
+
+def add_up(steps: list[Step]) -> Affine | None:
+    """For steps in forward order. None if their numbers do not stay along one axis."""
     numbers = {"multiply": np.ones(()), "offset": np.zeros(())}
     axis = None
     for step in steps:
@@ -140,20 +151,21 @@ def common_fields(steps: list[Step]) -> dict[str, Any] | None:
             if axis not in (None, step.axis):
                 return None
             axis = step.axis
-        for move in step.moves if axis is not None else ():
-            axis = None if axis is None else axis_after(move, axis)
-            if axis is None:
+        for move in step.moves:
+            if axis is not None and (axis := axis_after(move, axis)) is None:
                 return None
     if np.any(np.abs(numbers["offset"]) > 2**53):
         return None
-    scale, offset = np.broadcast_arrays(numbers["multiply"], numbers["offset"])
+    factor, offset = np.broadcast_arrays(numbers["multiply"], numbers["offset"])
+    return Affine(np.array(factor, np.float64), np.array(offset, np.int64), axis)
+
+
+def extent(steps: list[Step]) -> dict[str, Any]:
+    """The fields of a Chain that say where in the function it is."""
     ops = tuple(op for step in steps for op in step.ops)
     return {
         "input": steps[0].input,
         "result": ops[-1].result,
-        "scale": np.array(scale, np.float64),
-        "zero_point": np.array(offset, np.int64),
-        "axis": axis,
         "ops": ops,
         "moves": tuple(move for step in steps for move in step.moves),
         "constants": tuple(constant for step in steps for constant in step.constants),

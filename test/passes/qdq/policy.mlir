@@ -7,6 +7,9 @@
 !f = tensor<1x2x2xf32>
 !q8 = tensor<1x2x2x!quant.uniform<i8:f32, 0.015625:3>>
 !q16 = tensor<1x2x2x!quant.uniform<i16:f32, 0.0001:3>>
+!h = tensor<1x2x2xf16>
+!hq8 = tensor<1x2x2x!quant.uniform<i8:f16, 0.015625:3>>
+!two = tensor<2x2x2xf32>
 !zp = tensor<1xf32>
 !shift = tensor<1xi8>
 
@@ -388,6 +391,48 @@ func.func @after_accumulator_scaling_stays(%x: tensor<1x2x2xi8>) -> !f {
   %q = quant.qcast %b : !f to !q8
   %d = quant.dcast %q : !q8 to !f
   return %d : !f
+}
+
+// As torch-mlir writes an f16 linear layer.
+// CHECK-LABEL: @casts_around_a_matmul_are_part_of_it(
+// CHECK-COUNT-2: quant.qcast
+func.func @casts_around_a_matmul_are_part_of_it(%x: !h, %y: !f) -> !h {
+  %zp = "tosa.const"() <{values = dense<0.0> : !zp}> : () -> !zp
+  // expected-remark@+1 {{8-bit Q stays: it feeds a convolution or matmul}}
+  %q = quant.qcast %x : !h to !hq8
+  %d = quant.dcast %q : !hq8 to !h
+  %wide = tosa.cast %d : (!h) -> !f
+  %m = tosa.matmul %wide, %y, %zp, %zp : (!f, !f, !zp, !zp) -> !f
+  %narrow = tosa.cast %m : (!f) -> !h
+  // expected-remark@+1 {{8-bit Q stays: it follows a convolution or matmul}}
+  %p = quant.qcast %narrow : !h to !hq8
+  %r = quant.dcast %p : !hq8 to !h
+  return %r : !h
+}
+
+// CHECK-LABEL: @broadcast_into_a_matmul_stays(
+// CHECK: quant.qcast
+func.func @broadcast_into_a_matmul_stays(%x: !f, %y: !two) -> !two {
+  %zp = "tosa.const"() <{values = dense<0.0> : !zp}> : () -> !zp
+  %twice = tosa.const_shape {values = dense<[2, 1, 1]> : tensor<3xindex>} : () -> !tosa.shape<3>
+  // expected-remark@+1 {{8-bit Q stays: it feeds a convolution or matmul}}
+  %q = quant.qcast %x : !f to !q8
+  %d = quant.dcast %q : !q8 to !f
+  %t = tosa.tile %d, %twice : (!f, !tosa.shape<3>) -> !two
+  %m = tosa.matmul %t, %y, %zp, %zp : (!two, !two, !zp, !zp) -> !two
+  return %m : !two
+}
+
+// CHECK-LABEL: @tile_before_an_add_goes(
+// CHECK-NOT: quant.
+// CHECK: return
+func.func @tile_before_an_add_goes(%x: !f, %y: !two) -> !two {
+  %twice = tosa.const_shape {values = dense<[2, 1, 1]> : tensor<3xindex>} : () -> !tosa.shape<3>
+  %q = quant.qcast %x : !f to !q8
+  %d = quant.dcast %q : !q8 to !f
+  %t = tosa.tile %d, %twice : (!f, !tosa.shape<3>) -> !two
+  %r = tosa.add %t, %y : (!two, !two) -> !two
+  return %r : !two
 }
 
 // CHECK-LABEL: @after_matmul_and_tanh_goes(

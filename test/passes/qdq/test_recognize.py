@@ -111,6 +111,32 @@ def test_a_near_miss_is_not_the_quantize(old, new):
     assert chains_of(text)[0] == []
 
 
+@pytest.mark.parametrize(("wide", "found"), [("i32", 1), ("i16", 0), ("ui32", 0)])
+def test_a_zero_point_is_added_where_nothing_saturates_or_wraps(wide, found):
+    graph = Graph()
+    x = graph.cast(graph.with_number("mul", graph.argument(SHAPE), 8), wide)
+    shifted = graph.with_number("sub", graph.cast(graph.argument(SHAPE, "ui8"), wide), 3)
+    floats = graph.with_number("mul", graph.cast(shifted, "f32"), 0.5)
+    quantizes, dequantizes = chains_of(graph.text(graph.cast(x, "i8"), floats))
+    assert sum(chain.storage == "i8" for chain in quantizes) == found
+    assert sum(chain.zero_point == 3 for chain in dequantizes) == found
+
+
+def test_a_clamp_before_the_zero_point_is_shifted_by_it():
+    graph = Graph()
+    x = graph.round_half_to_even(graph.with_number("mul", graph.argument(SHAPE), 8))
+    x = graph.with_number("add", graph.clamp(x, 0, 48), -20)
+    (quantize,), _ = chains_of(graph.text(graph.cast(x, "i8")))
+    assert (quantize.zero_point, quantize.low, quantize.high) == (-20, -20, 28)
+
+
+def test_a_transposed_scale_is_along_the_axis_that_it_ends_up_on():
+    graph = Graph()
+    scale = graph.transpose(graph.constant([[[1, 2]] * 2] * 2), (1, 2, 0))
+    x = graph.op("mul", graph.cast(graph.argument((2, 2, 2), "i8"), "f32"), scale)
+    assert [chain.axis for chain in chains_of(graph.text(x))[1]] == [1]
+
+
 def test_a_rounding_of_two_values_is_none():
     graph = Graph()
     x, _ = graph.argument(SHAPE), graph.argument(SHAPE)

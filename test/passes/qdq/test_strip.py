@@ -105,6 +105,21 @@ def test_a_pair_with_any_inner_value_in_use_stays():
         assert str(module) == before, line
 
 
+@pytest.mark.parametrize("grouped", [True, False])
+def test_a_concat_of_convolutions_is_one_only_if_they_are_groups(grouped):
+    graph = Graph()
+    x, zero = graph.argument((1, 2, 2, 2 if grouped else 1)), graph.constant([0])
+    window = "stride = array<i64: 1, 1>, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>"
+    parts = []
+    for group in (0, 1):
+        part = graph.slice(x, (0, 0, 0, group), (1, 2, 2, 1)) if grouped else x
+        inputs = [part, graph.constant([[[[group + 1]]]]), zero, zero, zero]
+        parts.append(graph.op("conv2d", *inputs, attributes=f"{window}, acc_type = f32"))
+    joined = graph.op("concat", *parts, shape=(1, 2, 2, 2), attributes="axis = 3 : i32")
+    text = graph.text(graph.pair(graph.transpose(joined, (0, 3, 1, 2)), Encoding()))
+    assert ("floor" in tosa_ops(transformed(text, "tosa-strip-qdq"))) == grouped
+
+
 def random_network(seed):
     random = np.random.default_rng(seed)
     graph = Graph(random)
