@@ -77,11 +77,8 @@ def _check_calls(functions: list[Function]) -> None:
 
 def _inline(function: Op, weights: dict[int, Array], made: dict[tuple[Any, ...], Attribute]) -> int:
     """`made` has the data that other functions got, so that the module holds it once."""
-    entry, arguments, keys = (
-        blocks(function)[0],
-        signature.arguments(function),
-        weight_keys(function),
-    )
+    entry, arguments = blocks(function)[0], signature.arguments(function)
+    keys = weight_keys(function)
     all_attributes = signature.signature_attributes(function, "arg_attrs")
     ops = block_ops(entry)
     positions = {op: position for position, op in enumerate(ops)}

@@ -14,8 +14,8 @@ from tosa_py.ir.constants import (
     read_array,
 )
 from tosa_py.ir.graph import operands, producer, walk
-from tosa_py.ir.handles import Attribute, Op
-from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
+from tosa_py.ir.handles import Attribute, Op, Value
+from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import (
     byte_size,
     element_of,
@@ -24,6 +24,7 @@ from tosa_py.ir.types import (
     tensor_type,
     type_shape,
 )
+from tosa_py.passes.qdq.neighbours import constant_values
 from tosa_py.passes.qdq.recognize import recognize
 
 # The specification's compile-time constants, by operand index. Shapes are never tensors.
@@ -53,18 +54,22 @@ def large_constants(function: Op, min_bytes: int) -> dict[Op, str | None]:
         return {}
     chains = recognize(function).chains()
     reasons = {op: "it is a scale or zero point" for chain in chains for op in chain.constants}
-    reasons.update(_required_constants(ops))
+    reasons.update(_required_constants(ops, constant_values(ops)))
     return {op: reasons.get(op) or _obstacle(op, function) for op in large}
 
 
-def _required_constants(ops: list[Op]) -> dict[Op, str]:
-    """The ops behind each operand that must be constant, which a folder may yet turn into one."""
+def _required_constants(ops: list[Op], constants: set[Value]) -> dict[Op, str]:
+    """The ops behind each operand that must be constant, if a folder may yet turn it into one.
+
+    A zero point that is computed from an activation holds back none of the weights before it.
+    """
     reasons: dict[Op, str] = {}
     for op in ops:
-        pending = [op.operands[index] for index in _CONSTANT_OPERANDS.get(op.name, ())]
+        required = (op.operands[index] for index in _CONSTANT_OPERANDS.get(op.name, ()))
+        pending = [value for value in required if value in constants]
         while pending:
             source = producer(pending.pop())
-            if source is not None and source not in reasons and is_pure(source):
+            if source is not None and source not in reasons:
                 reasons[source] = f"{op.name} needs it to be a constant"
                 pending += operands(source)
     return reasons

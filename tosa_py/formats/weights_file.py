@@ -196,14 +196,11 @@ def add_weights(path: str, weights: Mapping[str, Weight], required: Iterable[str
     from filelock import FileLock
 
     required = list(required)
-    held = _open_if_present(path)
-    missing = _missing(path, held, weights, required)
-    if held is not None and not missing:
-        return 0
-    target = os.path.realpath(path)
     try:
-        # filelock would create a missing folder, and so hide a mistyped path.
-        os.stat(os.path.dirname(target))
+        target = _resolved(path)
+        held = _open_if_present(path)
+        if held is not None and not _missing(path, held, weights, required):
+            return 0
         with FileLock(f"{target}.lock"):
             held = _open_if_present(path)
             missing = _missing(path, held, weights, required)
@@ -216,10 +213,29 @@ def add_weights(path: str, weights: Mapping[str, Weight], required: Iterable[str
     return len(missing)
 
 
+def _resolved(path: str) -> str:
+    """The file that writing to `path` replaces, which must be the one that reading it opens.
+
+    `missing/../w` and `w/` cannot be read, yet resolve to `w`: that would look absent, and be lost.
+    """
+    target = os.path.realpath(path)
+    if path.startswith("/dev/fd/"):
+        raise TosaPyError(f"cannot write '{path}': a descriptor cannot be replaced atomically")
+    # This also keeps filelock from creating a folder, and so hiding a mistyped path.
+    os.stat(os.path.dirname(target))
+    os.stat(os.path.dirname(path) or ".")
+    if os.path.exists(target):
+        os.stat(path)
+    return target
+
+
 def _open_if_present(path: str) -> WeightsFile | None:
-    """An empty file, as `mktemp` leaves, counts as none."""
-    absent = not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path))
-    return None if absent else WeightsFile.open(path)
+    """An empty file, as `mktemp` leaves, counts as none. One that cannot be looked at does not."""
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return None
+    return None if stat.S_ISREG(status.st_mode) and not status.st_size else WeightsFile.open(path)
 
 
 def _missing(

@@ -215,6 +215,60 @@ def test_an_empty_file_is_filled_and_a_link_is_followed(file, tmp_path):
     assert len(keys_in(file)) == 1
 
 
+@pytest.mark.parametrize("spelling", ["{file}/", "{file}/.", "{folder}/gone/../{name}", "{link}"])
+def test_a_path_that_only_resolves_to_the_file_loses_nothing(spelling, file, tmp_path):
+    transformed(returning([1, 2]), share(file))
+    before, link = file.read_bytes(), tmp_path / "link"
+    link.symlink_to(f"gone/../{file.name}")
+    path = spelling.format(file=file, folder=tmp_path, name=file.name, link=link)
+    with pytest.raises(TosaPyError, match="cannot write"):
+        transformed(returning([3, 4]), share(path))
+    assert file.read_bytes() == before
+
+
+def test_a_descriptor_is_not_written_in_place(file):
+    transformed(returning([1, 2]), share(file))
+    with file.open("rb") as opened, pytest.raises(TosaPyError, match="atomically"):
+        transformed(returning([3, 4]), share(f"/dev/fd/{opened.fileno()}"))
+    assert len(keys_in(file)) == 1
+
+
+def test_equal_bytes_of_another_type_or_shape_have_their_own_key(file):
+    numbers = np.float32([1, 2, 3, 4])
+    graph = Graph()
+    forms = [(numbers, "f32"), (numbers.reshape(2, 2), "f32"), (numbers.view(np.int32), "i32")]
+    text = graph.text(*(graph.constant(*form) for form in forms))
+    arrays = tosa_py.load_weights(transformed(text, share(file)), file).values()
+    for array, (expected, _) in zip(arrays, forms, strict=True):
+        np.testing.assert_array_equal(array, expected, strict=True)
+
+
+@pytest.mark.parametrize("at_run_time", [False, True])
+def test_only_a_constant_zero_point_holds_back_what_it_comes_from(at_run_time, file):
+    graph = Graph()
+    x, weight = graph.argument((1, 2, 2), "i8"), graph.constant([[[1, 2], [3, 4]]], "i8")
+    source = graph.op("bitwise_and", x, weight) if at_run_time else weight
+    zero_point = graph.slice(graph.reshape(source, [4]), [0], [1])
+    text = graph.text(graph.op("matmul", x, x, zero_point, zero_point, element="i32"))
+    assert len(tosa_py.load_weights(transformed(text, share(file)), file)) == at_run_time
+
+
+@pytest.mark.parametrize("name", ["negate", "rescale"])
+def test_every_operand_that_must_be_constant_stays(name, file):
+    graph = Graph()
+    elements, attributes = ["i8", "i8"], ""
+    if name == "rescale":
+        elements = ["i16", "i8", "i8", "i8"]
+        flags = ("scale32", "per_channel", "input_unsigned", "output_unsigned")
+        attributes = "".join(f"{flag} = false, " for flag in flags)
+        attributes += "rounding_mode = #tosa.rounding_mode<SINGLE_ROUND>"
+    # A constant of one element is a splat, and would stay for that reason.
+    required = [graph.slice(graph.constant([3, 4], element), [0], [1]) for element in elements]
+    result = graph.op(name, graph.constant([1, 2], "i8"), *required, attributes=attributes)
+    (array,) = tosa_py.load_weights(transformed(graph.text(result), share(file)), file).values()
+    assert array.tolist() == [1, 2]
+
+
 def test_a_module_never_spans_two_files(file, tmp_path):
     module = transformed(returning([1, 2], [3, 4, 5]), share(file, min_bytes=12))
     with pytest.raises(TosaPyError, match="already takes weight"):
