@@ -11,7 +11,7 @@ import numpy as np
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import users
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import bit_width, shape_of
+from tosa_py.ir.types import bit_width, element_of, shape_of
 from tosa_py.passes.qdq.chains import (
     Chain,
     Dequantize,
@@ -24,6 +24,8 @@ from tosa_py.passes.qdq.moves import MOVES, REARRANGEMENTS, axis_after, kept_by
 
 #: A Q holds 1/s and its DQ s, each rounded to f32, so they differ by up to 1.2e-7.
 SCALE_TOLERANCE = 1e-6
+# The `quant` dialect takes any float, but the ends of a range may be NaN in f8.
+_FLOATS = ("f16", "bf16", "f32", "f64")
 
 
 @dataclass(eq=False)
@@ -99,8 +101,14 @@ class _Finder:
             return "no DQ reads its integers"
         if not all(map(self._is_closed, [pair.quantize, *pair.dequantizes])):
             return "a value inside it is used elsewhere"
-        if pair.quantize.axis is not None and shape_of(pair.quantize.result) is None:
+        shape = shape_of(pair.quantize.result)
+        if pair.quantize.axis is not None and shape is None:
             return "it is per channel, and the rank is unknown"
+        if 0 in (shape or ()):
+            return "TOSA has no ops on empty tensors"
+        for value in (pair.quantize.input, *(each.result for each in pair.dequantizes)):
+            if element_of(value) not in _FLOATS:
+                return f"TOSA has no arithmetic in {element_of(value)}"
         return None
 
     def _is_closed(self, chain: Chain) -> bool:
