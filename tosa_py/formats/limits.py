@@ -6,8 +6,8 @@ import math
 import re
 from itertools import accumulate
 
-from tosa_py.errors import Position, TosaPyError
-from tosa_py.formats.source import Bytes
+from tosa_py.errors import TosaPyError
+from tosa_py.formats.source import Bytes, position_at
 
 #: Of regions, attributes, types and locations. On an 8 MiB stack MLIR fails from about 3,000.
 MAX_NESTING = 500
@@ -78,15 +78,11 @@ def _without_long_hex(text: Bytes) -> tuple[bytes, dict[int, int]]:
     return (bytes(outline) + text[copied:] if cut else text[:]), cut
 
 
-def _line_at(name: str, text: bytes, offset: int) -> Position:
-    return Position(name, text.count(b"\n", 0, offset) + 1, offset - text.rfind(b"\n", 0, offset))
-
-
 def _check_brackets(name: str, code: bytes) -> None:
     if depth_of(code) > MAX_NESTING:
         depths = enumerate(accumulate(memoryview(code.translate(_STEPS)).cast("b")))
         offset = next(offset for offset, depth in depths if depth > MAX_NESTING)
-        raise TosaPyError(f"this text is {TOO_DEEP}", _line_at(name, code, offset))
+        raise TosaPyError(f"this text is {TOO_DEEP}", position_at(name, code, offset))
 
 
 def _check_aliases(name: str, code: bytes) -> None:
@@ -101,6 +97,7 @@ def _check_aliases(name: str, code: bytes) -> None:
     for alias, text in zip(parts[1::2], parts[2::2], strict=True):
         body = text if len(text) < _ALWAYS_SAFE else _before_the_ops(text)
         inner = [measures.get(each, (1, 32)) for each in mentions(body)]
+        # A short body holds a level or so. `loc(` is no level of its own.
         own_depth = 1 if len(body) < 32 else depth_of(body)
         depth, length = own_depth, len(body)
         if inner:
@@ -110,7 +107,7 @@ def _check_aliases(name: str, code: bytes) -> None:
         if depth > MAX_NESTING or length > len(code) + MAX_EXPANSION:
             found = re.search(re.escape(alias) + rb"\s*=", code)
             problem = TOO_DEEP if depth > MAX_NESTING else TOO_WIDE
-            place = _line_at(name, code, found.start() if found else 0)
+            place = position_at(name, code, found.start() if found else 0)
             raise TosaPyError(f"this text is {problem}", place)
 
 
@@ -138,13 +135,12 @@ def _check_resources(name: str, outline: bytes, cut: dict[int, int]) -> None:
     uses = rb"dense_resource\s*+<\s*+%b\s*+>\s*+:\s*+(?=(?P<type>.{0,200}))" % key
     for use in re.finditer(uses, outline):
         label = use["bare"] or use["quoted"]
-        needed = _bytes_in(use["type"], aliases) if label in lengths else 0
-        line_start = (
-            outline.rfind(b"\n", 0, use.start()) + 1 if needed > lengths.get(label, 0) else -1
-        )
-        if line_start >= 0 and not outline[line_start : use.start()].lstrip().startswith(b"//"):
+        if label not in lengths or (needed := _bytes_in(use["type"], aliases)) <= lengths[label]:
+            continue
+        line = outline[outline.rfind(b"\n", 0, use.start()) + 1 : use.start()]
+        if not line.lstrip().startswith(b"//"):
             message = short_resource(label.decode(errors="replace"), lengths[label], needed)
-            raise TosaPyError(message, _line_at(name, outline, use.start()))
+            raise TosaPyError(message, position_at(name, outline, use.start()))
 
 
 def _bytes_in(type_: bytes, aliases: dict[bytes, bytes]) -> int:

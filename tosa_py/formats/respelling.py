@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.history import DRAFT_DIALECT, ENUM_ATTRIBUTES, KEYWORDS, UNCHANGED_OPS, is_old
+from tosa_py.formats.source import position_at
 from tosa_py.formats.tokens import (
     CLOSERS,
     COMMENT,
@@ -21,7 +22,6 @@ from tosa_py.formats.tokens import (
     Cursor,
     EditedText,
     Token,
-    position_at,
 )
 
 # What editors and shells leave between tokens: a byte-order mark, no-break spaces, Ctrl-Z.

@@ -82,6 +82,10 @@ def is_binary_module(head: bytes) -> bool:
     return head.startswith(BYTECODE_MAGIC) or is_flatbuffer(head)
 
 
+def position_at(name: str, text: bytes, offset: int) -> Position:
+    return Position(name, text.count(b"\n", 0, offset) + 1, offset - text.rfind(b"\n", 0, offset))
+
+
 def new_spool() -> IO[bytes]:
     """A temporary file that goes away with the last reference to it."""
     import tempfile

@@ -64,10 +64,6 @@ class Cursor:
                 return Token(found[1], *found.span(1))
 
 
-def position_at(name: str, text: bytes, offset: int) -> Position:
-    return Position(name, text.count(b"\n", 0, offset) + 1, offset - text.rfind(b"\n", 0, offset))
-
-
 class EditedText:
     """A text under edits, which are made from its start to its end."""
 

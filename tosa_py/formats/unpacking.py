@@ -24,7 +24,7 @@ from tosa_py.formats.source import (
 
 MAX_UNPACKED = 16 << 30
 #: Text may unpack to this size, or else to this multiple of its packed size. Trained weights in
-#: hex pack about twofold; made-up ones pack far better, and ResNet-152 is 483 MB of text.
+#: hex pack about twofold; made-up ones pack far better, and ResNet-152 is 480 MB of text.
 FREE_TEXT_SIZE = 512 << 20
 MAX_TEXT_RATIO = 500
 
