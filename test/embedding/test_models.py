@@ -1,14 +1,12 @@
 """Real networks keep the same transposes under every host, and from every tool's text."""
 
-import importlib.util
 import lzma
 import os
 
-import numpy as np
 import pytest
 
 import tosa_py
-from support import MODELS, ROOT, model_io
+from support import MODELS, ROOT
 from support.hosts import HOSTS, under_host
 from support.spellings import NEWER_TOOLS, run_tool
 from tosa_py.formats.reading import Source, parse_source
@@ -66,16 +64,7 @@ def test_from_every_tools_text(name):
         assert transposes_left(done.stdout) == expected, tool
 
 
-def test_the_iree_example(tmp_path, capsys):
-    """All of it but the export, which needs PyTorch; the folder holds PyTorch's output."""
-    spec = importlib.util.spec_from_file_location(
-        "example", ROOT / "examples/iree/pytorch_to_iree.py"
-    )
-    spec.loader.exec_module(example := importlib.util.module_from_spec(spec))
-    from torch_mlir import ir
-
-    (path := tmp_path / "model.mlirbc").write_bytes(unpacked("squeezenet1_1"))
-    module = tosa_py.read_module(path, ir.Context())
-    image, expected = model_io("squeezenet1_1")
-    assert example.compare(module, np.float32(image), expected, "tosa-minimize-transposes", runs=1)
-    assert "with passes" in capsys.readouterr().out
+def test_the_iree_example(tmp_path):
+    (model := tmp_path / "model.mlirbc").write_bytes(unpacked("squeezenet1_1"))
+    example, arrays = ROOT / "examples/iree/pytorch_to_iree.py", MODELS / "squeezenet1_1.io.npz"
+    assert "with passes" in under_host("torch_mlir", "iree_example.py", example, model, arrays)

@@ -100,3 +100,8 @@ def test_a_broken_file_is_named_each_time(tmp_path, source, message):
     for _ in range(2):
         with pytest.raises(tosa_py.TosaPyError, match=f"broken.py:1:.*broken.py': .*{message}"):
             tosa_py.load_plugin(path)
+
+
+def test_the_docs_show_the_examples_lit_configuration():
+    configuration = (EXAMPLE / "lit.cfg.py").read_text().partition("\n")[2]
+    assert configuration in (ROOT / "docs" / "embedding.md").read_text()

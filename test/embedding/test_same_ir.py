@@ -10,7 +10,8 @@ from tosa_py.pipeline.registry import BUILT_IN
 
 TESTS = sorted(
     path
-    for path in (ROOT / "test" / "passes").rglob("*")
+    for folder in ("test", "examples")
+    for path in (ROOT / folder / "passes").rglob("*")
     if path.suffix in (".mlir", ".test") and "Inputs" not in path.parts
 )
 

@@ -49,7 +49,8 @@ exec 3>&1 >/dev/null 2>&1
 
 
 def script_of(test, temporary):
-    lines = re.findall(r"RUN: *(.*)", test.read_text(errors="replace"))
+    text = test.read_text(errors="replace").replace("// FLAGS:", "// RUN: tosa-py-opt %s")
+    lines = re.findall(r"RUN: *(.*)", text)
     names = {"s": test, "S": test.parent, "t": temporary, "%": "%", "examples": ROOT / "examples"}
     names["python"] = shlex.quote(sys.executable)
     pattern = r"%(python|examples|[sSt%])"

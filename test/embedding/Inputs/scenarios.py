@@ -141,6 +141,8 @@ def reads_every_spelling():
 
 
 def no_second_mlir():
+    if package != "torch_mlir":
+        assert isinstance(tosa_py.read_module(f"{sys.argv[2]}/llvm20.mlir"), ir.Module)
     assert {"mlir", "torch_mlir", "iree.compiler"} & set(sys.modules) == {package}
 
 
