@@ -1,0 +1,49 @@
+"""Drive the passes with seeded graphs, and save a shrunken case for each kind of fault."""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+
+from fuzz.isolation import check_isolated
+from fuzz.pipelines import OPTIONS
+from fuzz.properties import Case, check
+from fuzz.shrinking import shrink
+from tosa_py.pipeline.registry import find_pass
+
+_BATCH = 25
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m fuzz.campaign", description=__doc__)
+    parser.add_argument("cases", nargs="*", type=Path, help="saved cases to check instead")
+    parser.add_argument("--first", type=int, default=0, help="the first seed (default: 0)")
+    parser.add_argument("--count", type=int, default=1000, help="how many seeds (default: 1000)")
+    parser.add_argument("--output", type=Path, default=Path("build/fuzz"), help="for failed cases")
+    parser.add_argument("--no-shrink", action="store_true", help="save failed cases as they are")
+    options = parser.parse_args()
+    for name in OPTIONS:
+        find_pass(name)  # imported once, not in each child
+    check([Case.seeded(seed) for seed in range(3)])  # likewise for what they import on first use
+    seeds = range(options.first, options.first + options.count)
+    names, make = (options.cases, Case.load) if options.cases else (seeds, Case.seeded)
+    total, kinds = Counter(), set()
+    for at in range(0, len(names), _BATCH):
+        cases = [make(name) for name in names[at : at + _BATCH]]
+        tally, faults = check_isolated(cases)
+        total += tally + Counter(faults=len(faults))
+        for index, fault in faults.items():
+            case, path = cases[index], options.output / f"{Path(str(names[at + index])).stem}.mlir"
+            if not options.no_shrink and (options.cases or fault.kind not in kinds):
+                case, fault = shrink(case, fault)
+            kinds.add(fault.kind)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(str(case))
+            print(f"{path}: {', '.join(case.pipeline)}: {fault}", flush=True)
+    for what, count in sorted(total.items()):
+        print(f"{count:8} {what}")
+    return 1 if kinds else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

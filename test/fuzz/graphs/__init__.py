@@ -1,0 +1,40 @@
+"""Seeded random modules of valid TOSA.
+
+A module carries what is needed to run it, so a saved one is a whole test case:
+
+    fuzz.shape       on an argument of dynamic shape: the shape to run it with
+    fuzz.slack       on a result: how far a lossy pass may move it
+    fuzz.on_grid     on @main: no Q rounds and no sum of products does, so even the lossy passes
+                     must keep all other results exactly
+    fuzz.unrunnable  on @main: it may hold what the reference model cannot run
+"""
+
+from fuzz.graphs import control, elementwise, layers, movement, quantized
+from fuzz.graphs.writer import DYNAMIC_SIZE, Writer
+
+_FAMILIES = (elementwise, movement, layers, quantized, control)
+# How often each family's steps are taken. A graph that leans one way reaches deeper into a pass.
+_MIXES = ((4, 4, 2, 1, 1), (3, 6, 1, 0, 0), (2, 2, 4, 0, 0), (1, 2, 2, 4, 0), (3, 3, 2, 2, 2))
+_FIRST_ELEMENTS = (*["f32"] * 8, "i8", "i8", "i8", "i16", "i32", "i1", "f16", "bf16", "f8E4M3FN")
+
+
+def random_module(seed):
+    g = Writer(seed)
+    pick = g.pick
+    weights = pick.choice(_MIXES)
+    g.steps = [
+        (step, weight / len(family.STEPS))
+        for family, weight in zip(_FAMILIES, weights, strict=True)
+        for step in family.STEPS
+    ]
+    shape = [pick.choice((1, 2, 2, 3, 3, 4)) for _ in range(pick.choice(g.RANKS))]
+    if g.is_dynamic and shape:
+        shape[pick.choice((0, pick.randrange(len(shape))))] = DYNAMIC_SIZE
+    first = g.argument(g.capped(shape), pick.choice(_FIRST_ELEMENTS))
+    g.grow(movement.transpose(g, first) or first, pick.randint(2, 7))
+    unread = [value for value in g.values if value.name not in g.read]
+    kept = [value for value in unread[:-1] if pick.random() < 0.85] + unread[-1:]
+    if not kept or pick.random() < 0.2:
+        kept.append(pick.choice(g.values))
+    results = [movement.transpose_back(g, value) for value in kept]
+    return g.module([*results, *g.lossy_results])

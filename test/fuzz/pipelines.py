@@ -1,0 +1,80 @@
+"""Seeded pipelines: every pass with its options, alone or in a random order."""
+
+import random
+from pathlib import Path
+
+#: Stand for a file of the run's own, and for a target that pads channels.
+WEIGHTS, PADDING_TARGET = "WEIGHTS", "PADDING-TARGET"
+_TARGETS = ("tosa-1.0", "ethos-u55", "ethos-u85", "ethos-u55", PADDING_TARGET, "x86-vnni")
+_SWITCH = ("false", "false", "true")
+
+# Pass -> option -> values.
+OPTIONS = {
+    "tosa-reduce-transposes": {},
+    "tosa-minimize-transposes": {
+        "permute-signature": _SWITCH,
+        "swap-matmul": ("true", "true", "false"),
+        "max-constant-growth": (None, None, 0, 100),
+    },
+    "tosa-legalize": {
+        "target": _TARGETS,
+        "only": (*[None] * 9, "narrow-f64", "narrow-i64,arith-constant"),
+        "skip": (*[None] * 9, "narrow-i64", "simplify-cast"),
+    },
+    "tosa-fold-batch-norm": {},
+    "tosa-strip-qdq": {
+        "policy": ("npu", "16bit", "all"),
+        "keep-saturation": (*[None] * 6, "false"),
+    },
+    "tosa-adaptive-qdq": {
+        "target": ("ethos-u85", "ethos-u85", "generic"),
+        "own-stripping": (*[None] * 6, "false"),
+        "policy": ("npu", "16bit", "all"),
+        "keep-saturation": (*[None] * 6, "false"),
+    },
+    "tosa-qdq-to-integer": {"integer-io": _SWITCH, "strict": (*[None] * 9, "true")},
+    "tosa-weights-as-inputs": {"file": (WEIGHTS,), "min-bytes": (0, 16, 64)},
+    "tosa-inline-weights": {"file": (WEIGHTS,)},
+    "tosa-prepare": {
+        "target": _TARGETS,
+        "integer-io": _SWITCH,
+        "permute-signature": _SWITCH,
+        "strict": (*[None] * 19, "true"),
+    },
+    "tosa-report-unsupported": {"target": _TARGETS, "strict": (*[None] * 19, "true")},
+}
+# The passes that a module gives work to: a sign of it in the text, and the names.
+_OCCASIONS = {
+    "tosa.transpose": ("tosa-reduce-transposes", *["tosa-minimize-transposes"] * 2),
+    "fuzz.slack": (*["tosa-qdq-to-integer"] * 5, "tosa-strip-qdq"),
+    "tosa.cast": ("tosa-strip-qdq", "tosa-qdq-to-integer"),
+    "conv": ("tosa-fold-batch-norm", "tosa-fold-batch-norm", "tosa-legalize"),
+    "tosa.matmul": ("tosa-legalize",),
+    "64>": ("tosa-legalize",) * 3,
+    "tosa.const": ("tosa-weights-as-inputs",),
+}
+
+
+def spelled(name, pick):
+    values = {option: pick.choice(choices) for option, choices in OPTIONS[name].items()}
+    if values.get("target") == "x86-vnni":  # it has none of the rules that these name
+        values |= {"only": None, "skip": None}
+    options = " ".join(f"{option}={value}" for option, value in values.items() if value is not None)
+    return f"{name}{{{options}}}" if options else name
+
+
+def random_pipeline(seed, text):
+    pick = random.Random(f"pipeline {seed}")
+    likely = [name for sign, names in _OCCASIONS.items() if sign in text for name in names]
+    count = pick.choice((1, 1, 2, 2, 3, 4))
+    names = [
+        pick.choice(likely if likely and pick.random() < 0.7 else [*OPTIONS]) for _ in range(count)
+    ]
+    if "tosa-weights-as-inputs" in names and pick.random() < 0.5:
+        names.append("tosa-inline-weights")
+    return tuple(spelled(name, pick) for name in names)
+
+
+def with_files(step, weights):
+    target = Path(__file__).with_name("Inputs") / "padding.toml"
+    return step.replace(WEIGHTS, f'"{weights}"').replace(PADDING_TARGET, f'"{target}"')
