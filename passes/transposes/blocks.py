@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from tosa_py.ir.graph import blocks, walk
@@ -35,6 +36,20 @@ def count_traffic(root: Op, report: Report, when: str) -> None:
         total = traffic(root)
         report.count(f"transposes-{when}", total.transposes)
         report.count(f"bytes-{when}", total.bytes)
+
+
+def improve_blocks(function: Op, improve: Callable[[Block, bool], object]) -> None:
+    """Call `improve(block, is_only_block)` on each block, until that changes nothing more."""
+    found = blocks_inside_out(function)
+    if len(found) == 1:
+        improve(found[0], True)
+        return
+    # A use that one block drops may be what held another block's layout in place.
+    before, now = None, (traffic(function), len(walk(function)))
+    while now != before:
+        for block in found:
+            improve(block, False)
+        before, now = now, (traffic(function), len(walk(function)))
 
 
 def blocks_inside_out(function: Op) -> list[Block]:

@@ -34,7 +34,6 @@ class Cancellation:
     rewired: list[Edge]
     #: Edges that read a constant, and the order in which they need it.
     constants: dict[Edge, tuple[Tensor, Order]]
-    removed: int
 
 
 class _Region:
@@ -69,7 +68,7 @@ class CancellingPlanner:
     def plan(self) -> Cancellation:
         transposes = [node for node in self._snapshot.nodes if self._is_transpose(node)]
         if not transposes:
-            return Cancellation({}, [], {}, 0)
+            return Cancellation({}, [], {})
         for node in transposes:
             self._fold_into_constant(node)
         starts = [
@@ -311,7 +310,7 @@ class CancellingPlanner:
                     if constant is not tensor or order != unchanged:
                         constants[node, index] = constant, order
         constants = {edge: need for edge, need in constants.items() if edge[0] not in self._removed}
-        return Cancellation(orders, list(self._rewired), constants, len(self._removed))
+        return Cancellation(orders, list(self._rewired), constants)
 
 
 def _transpose_at(edge: Edge) -> Node:

@@ -14,7 +14,7 @@ from tosa_py.ir.handles import Attribute
 from tosa_py.ir.resources import resource_name
 from tosa_py.ir.types import Shape
 from tosa_py.passes.transposes.permutations import Order
-from tosa_py.passes.transposes.snapshot import Tensor
+from tosa_py.passes.transposes.snapshot import Tensor, TypeInfo
 
 
 class Rearrangement(NamedTuple):
@@ -40,7 +40,8 @@ class ConstantStore:
         items = self._items[attribute]
         return items is not None and items.shape == tensor.info.shape
 
-    def rearranged(self, tensor: Tensor, how: Rearrangement) -> Attribute:
+    def rearranged(self, tensor: Tensor, how: Rearrangement, info: TypeInfo) -> Attribute:
+        """The data for a constant of type `info`."""
         attribute = attribute_of(tensor)
         made = self._rearranged.get((attribute, how))
         if made is None:
@@ -52,6 +53,9 @@ class ConstantStore:
                 items = items.reshape(how.dims).transpose(how.perms).reshape(how.shape)
             name = None if hasattr(attribute, "is_splat") else _copy_name(attribute, how.shape)
             element = attribute.type.element_type  # type: ignore[attr-defined]
+            # Data has the storage type, or the constant's own, whose quantized axis has moved.
+            if str(element) == tensor.info.element:
+                element = info.type.element_type  # type: ignore[attr-defined]
             made = constants.raw_attribute(items, element, resource=name)
             self._rearranged[attribute, how] = made
         return made

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Mapping
 from functools import cache
 
-from tosa_py.ir.types import DYNAMIC
 from tosa_py.passes.transposes.dissolving import Dissolved, Kind, Root
+from tosa_py.passes.transposes.dynamic_sizes import trial_bytes
 from tosa_py.passes.transposes.permutations import Order, identity, permute
 from tosa_py.passes.transposes.problem import FIXED, End, Ids, Net, Problem
 from tosa_py.passes.transposes.snapshot import Node
@@ -29,7 +29,7 @@ class Formulation:
         self.active: dict[Node, Active] = {}
         #: The orders of each op with a choice. The first is the identity.
         self.orders: dict[Node, tuple[Order, ...]] = {}
-        self._dissolved = dissolved
+        self._dissolved, self._trial_bytes = dissolved, trial_bytes(dissolved)
         self._variables: dict[Node | None, int] = {}
         self._ids: dict[Runs, int] = {}
         self._id_lists: dict[tuple[View, int], Ids] = {}
@@ -78,10 +78,11 @@ class Formulation:
         free: frozenset[int] = frozenset()
         if root.kind is Kind.COMPUTED:
             free = frozenset(self._ids_of(view, _orders_of(tuple(map(bool, view)))))
-        info = root.tensor.info
-        is_dynamic = DYNAMIC in (info.shape or ())
-        net = Net(info.bytes, producer, tuple(readers), free, root.can_copy, is_dynamic)
-        self.problem.nets.append(net)
+        existing = None
+        if not root.can_copy:
+            existing = frozenset((producer.ids[0], reader.ids[0]) for reader in readers)
+        size, trials = root.tensor.info.bytes, self._trial_bytes.get(root, ())
+        self.problem.nets.append(Net(size, producer, tuple(readers), free, existing, trials))
 
     def _end(self, node: Node | None, view: View) -> End:
         variable = self._variables.get(node, FIXED)

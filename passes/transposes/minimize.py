@@ -5,21 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-from tosa_py.ir.attributes import ints_attr
-from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Block, Op
 from tosa_py.ir.signature import enclosing_module
-from tosa_py.passes.transposes.blocks import TOTALS, blocks_inside_out, count_traffic
+from tosa_py.passes.transposes.blocks import TOTALS, count_traffic, improve_blocks
 from tosa_py.passes.transposes.constant_store import ConstantStore
 from tosa_py.passes.transposes.growth import GrowthBudget, stored_bytes
 from tosa_py.passes.transposes.materializing import Materializer
-from tosa_py.passes.transposes.permutations import is_identity
+from tosa_py.passes.transposes.peepholes import simplify_irregular
 from tosa_py.passes.transposes.planning import plan_block
+from tosa_py.passes.transposes.problem import Quality
 from tosa_py.passes.transposes.rewriter import Rewriter, release_captured
 from tosa_py.passes.transposes.rules import MATMUL, RULES, Rule
-from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature
-from tosa_py.passes.transposes.snapshot import TRANSPOSE, Node, Snapshot
+from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature, callers_outside
+from tosa_py.passes.transposes.snapshot import TRANSPOSE, Snapshot
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -36,8 +35,8 @@ class MinimizeTransposes(Pass):
     bit on the reference model.
 
     It never moves more bytes than its input, and adds no tensor of rank above 6. Each block, such
-    as the body of a loop, is optimized with its boundary fixed. A dynamic dim counts as 1, and
-    static bytes are never traded for dynamic ones. No transpose is added on i4, i48 or per-axis
+    as the body of a loop, is optimized with its boundary fixed. A dynamic dim counts as 1, and a
+    move must not lose at a larger size either. No transpose is added on i4, i48 or per-axis
     quantized tensors, nor on integers if the module's `tosa.target_env` lacks the integer profile.
     Dead ops are erased.
     """
@@ -67,6 +66,9 @@ class MinimizeTransposes(Pass):
             work = report.shared(CallGraph).callees_first(root)
         for function, calls in work:
             minimizer.improve_function(function, calls)
+        # Run on one function, the pass must still leave its callers no worse.
+        for caller in callers_outside(root, work):
+            minimizer.improve_function(caller, None)
         if report.wants_remarks:
             from tosa_py.passes.transposes.explanation import explain
 
@@ -98,10 +100,12 @@ class _Minimizer:
 
     def improve_function(self, function: Op, calls: list[Op] | None) -> None:
         """`calls` is None if the signature must stay."""
-        blocks = blocks_inside_out(function)
-        for block in blocks:
-            while self._improve(block, len(blocks) == 1, function, calls):
+
+        def improve(block: Block, is_only: bool) -> None:
+            while self._improve(block, is_only, function, calls):
                 pass
+
+        improve_blocks(function, improve)
 
     def _improve(self, block: Block, is_only: bool, function: Op, calls: list[Op] | None) -> bool:
         """Plan and apply once. True if the block changed so that another round may gain more."""
@@ -118,8 +122,10 @@ class _Minimizer:
             budget=self._budget,
         )
         irregular = plan.layouts.dissolved.irregular
-        is_final = plan.is_optimal and not irregular
-        if not is_final and (_drop_identities(irregular) or self._cancel(block, is_only)):
+        is_final = plan.quality is not Quality.LIMITED and not irregular
+        if not is_final and (
+            simplify_irregular(snapshot, irregular) or self._cancel(block, is_only)
+        ):
             return True
         if plan.is_better:
             if self._budget is not None:
@@ -133,7 +139,7 @@ class _Minimizer:
             # With other memory orders other reshapes dissolve, which makes it another problem.
             if not is_final or materializer.leaves_irregular_reshapes():
                 return True
-        self._report.shared(_Doubts).any |= not plan.is_optimal
+        self._report.shared(_Doubts).any |= plan.quality is not Quality.OPTIMAL
         return False
 
     def _cancel(self, block: Block, is_only: bool) -> bool:
@@ -143,20 +149,8 @@ class _Minimizer:
         store, budget = self._store, self._budget
         snapshot = Snapshot(block, cancelling_rules(), is_only)
         if budget is None:
-            return cancel(snapshot, store, store.has_data) > 0
-        return cancel(snapshot, store, lambda t: store.has_data(t) and budget.moves_for_free(t)) > 0
-
-
-def _drop_identities(nodes: list[Node]) -> bool:
-    """A transpose by the identity that only changes the declared type becomes `tosa.identity`."""
-    ops = [n.op for n in nodes if n.name == TRANSPOSE and is_identity(ints_attr(n.op, "perms"))]
-    for op in ops:
-        source = op.operands[0]
-        if source.type != op.result.type:
-            source = Builder(op).op("tosa.identity", [source], op.result.type)
-        op.result.replace_all_uses_with(source)
-        op.erase()
-    return bool(ops)
+            return cancel(snapshot, store, store.has_data)
+        return cancel(snapshot, store, lambda t: store.has_data(t) and budget.moves_for_free(t))
 
 
 def _has_integer_profile(function: Op) -> bool:

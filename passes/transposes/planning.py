@@ -11,7 +11,7 @@ from tosa_py.passes.transposes.dissolving import Dissolved
 from tosa_py.passes.transposes.formulation import Formulation
 from tosa_py.passes.transposes.growth import GrowthBudget
 from tosa_py.passes.transposes.layouts import Layouts, complete
-from tosa_py.passes.transposes.problem import Problem
+from tosa_py.passes.transposes.problem import Problem, Quality
 from tosa_py.passes.transposes.snapshot import Node, Snapshot, Tensor
 from tosa_py.passes.transposes.solving import solve
 from tosa_py.passes.transposes.views import View
@@ -24,7 +24,7 @@ class Plan(NamedTuple):
     before: Traffic
     after: Traffic
     growth: int
-    is_optimal: bool
+    quality: Quality
 
     @property
     def is_better(self) -> bool:
@@ -49,7 +49,7 @@ def plan_block(
         dissolved = Dissolved(snapshot, is_stored, moves_integers)
         stored_as = {dissolved.seen[tensor].root: view for tensor, view in stored_once.items()}
         formulation = Formulation(dissolved, charges or {}, stored_as)
-        choices, is_optimal = solve(formulation.problem)
+        choices, quality = solve(formulation.problem)
         layouts = complete(dissolved, formulation.chosen(choices), formulation.active, stored_as)
         growth, refused = budget.review(layouts) if budget else (0, {})
         if not refused:
@@ -59,4 +59,5 @@ def plan_block(
     sizes = [node.inputs[0].info.bytes for node in dissolved.transposes]
     before = Traffic(sum(sizes), len(sizes))
     after = before if cost.bytes == float("inf") else Traffic(int(cost.bytes), cost.transposes)
-    return Plan(layouts, formulation.problem, before, after, growth, is_optimal and not stored_once)
+    quality = Quality.LIMITED if stored_once else quality
+    return Plan(layouts, formulation.problem, before, after, growth, quality)

@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from typing import NamedTuple
 
 from tosa_py.passes.transposes.views import Runs, route
 
 FIXED = -1
+#: The id of every memory order that a relaxed problem leaves out.
+ANY_OTHER = -1
 
 #: The memory orders met so far; a memory order's id is its index.
 MemoryOrders = list[Runs]
@@ -34,9 +37,13 @@ class Net(NamedTuple):
     readers: tuple[End, ...]
     #: Memory orders that cost nothing besides the produced one.
     free: frozenset[int] = frozenset()
-    #: If False, only the transposes that the value has now are allowed.
-    can_copy: bool = True
-    is_dynamic: bool = False
+    #: If the value takes no new transpose: the (produced, read) pairs that it has now.
+    existing: frozenset[tuple[int, int]] | None = None
+    #: With a dynamic dim: its bytes at each of several real sizes.
+    trial_bytes: tuple[int, ...] = ()
+
+    def at_trial(self, trial: int) -> Net:
+        return self._replace(bytes=self.trial_bytes[trial]) if self.trial_bytes else self
 
     @property
     def variables(self) -> list[int]:
@@ -52,6 +59,17 @@ class Cost(NamedTuple):
     changed: int
 
 
+class Quality(IntEnum):
+    LIMITED = 0  # the work limit was reached
+    PLAUSIBLE = 1  # optimal over the orders that some neighbour offers or asks for
+    OPTIMAL = 2
+
+
+class Solution(NamedTuple):
+    choices: dict[int, int]
+    quality: Quality
+
+
 @dataclass
 class Problem:
     #: The number of choices of each variable.
@@ -63,15 +81,17 @@ class Problem:
 
     def can_convert(self, net: Net, produced: int, read: int) -> bool:
         """Whether one transpose may turn the produced memory order into the one that is read."""
-        if net.can_copy:
+        if ANY_OTHER in (produced, read):
+            return True
+        if net.existing is None:
             return route(self.memory_orders[produced], self.memory_orders[read]) is not None
-        return produced == net.producer.ids[0] and any(read == end.ids[0] for end in net.readers)
+        return (produced, read) in net.existing
 
-    def cost(self, choices: Mapping[int, int], nets: Iterable[Net] | None = None) -> Cost:
+    def cost(self, choices: Mapping[int, int]) -> Cost:
         """A variable that `choices` lacks stays as it is. Forbidden plans cost infinity."""
         total: float = sum(size for each, size in self.penalties.items() if choices.get(each))
         transposes = 0
-        for net in self.nets if nets is None else nets:
+        for net in self.nets:
             produced = net.producer.ids[choices.get(net.producer.variable, 0)]
             for read in {ids[choices.get(variable, 0)] for variable, ids in net.readers}:
                 if read != produced and read not in net.free:
@@ -111,16 +131,38 @@ class Problem:
             parts.append(part)
         return parts
 
-    def restricted(self, kept: Mapping[int, Sequence[int]]) -> Problem:
-        """The problem in which choice i of a variable is the old choice `kept[variable][i]`."""
+    def trials(self) -> list[Problem]:
+        """The same problem at each real size of its dynamic dims, smallest first."""
+        count = max(len(net.trial_bytes) for net in self.nets)
+        return [
+            replace(self, nets=[net.at_trial(trial) for net in self.nets]) for trial in range(count)
+        ]
+
+    def with_nets(self, nets: list[Net], charged: Iterable[int]) -> Problem:
+        """The problem over these nets alone, with the penalties of the `charged` variables."""
+        sizes = {variable: self.sizes[variable] for net in nets for variable in net.variables}
+        penalties = {each: self.penalties[each] for each in charged if each in self.penalties}
+        return Problem(sizes, nets, penalties, self.memory_orders)
+
+    def restricted(self, kept: Mapping[int, Sequence[int]], *, relaxed: bool = False) -> Problem:
+        """The problem in which choice i of a variable is the old choice `kept[variable][i]`.
+
+        If `relaxed`, one more choice stands for all the others, and all such choices agree. Where
+        no other choice agrees with a kept one, that optimum is a lower bound for this problem.
+        """
+        extra = {each: relaxed and len(kept[each]) < size for each, size in self.sizes.items()}
 
         def narrow(end: End) -> End:
-            choices = kept.get(end.variable, (0,))
-            return End(end.variable, tuple([end.ids[choice] for choice in choices]))
+            ids = [end.ids[choice] for choice in kept.get(end.variable, (0,))]
+            return End(end.variable, (*ids, *[ANY_OTHER] * extra.get(end.variable, 0)))
 
         nets = [
-            net._replace(producer=narrow(net.producer), readers=tuple(map(narrow, net.readers)))
+            net._replace(
+                producer=narrow(net.producer),
+                readers=tuple(map(narrow, net.readers)),
+                free=net.free and net.free | {ANY_OTHER},
+            )
             for net in self.nets
         ]
-        sizes = {variable: len(kept[variable]) for variable in self.sizes}
+        sizes = {variable: len(kept[variable]) + extra[variable] for variable in self.sizes}
         return Problem(sizes, nets, self.penalties, self.memory_orders)

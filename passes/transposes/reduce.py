@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from tosa_py.ir.constants import constant_shape
 from tosa_py.ir.graph import functions
-from tosa_py.ir.handles import Op
-from tosa_py.passes.transposes.blocks import TOTALS, blocks_inside_out, count_traffic
+from tosa_py.ir.handles import Block, Op
+from tosa_py.passes.transposes.blocks import TOTALS, count_traffic, improve_blocks
 from tosa_py.passes.transposes.cancelling import Cancellation, CancellingPlanner, Edge
 from tosa_py.passes.transposes.constant_store import ConstantStore, Rearrangement
 from tosa_py.passes.transposes.permutations import Order, is_identity, permute
@@ -42,10 +42,12 @@ class ReduceTransposes(Pass):
     def apply(self, root: Op, report: Report) -> None:
         store, rules = report.shared(ConstantStore), cancelling_rules()
         count_traffic(root, report, "before")
+
+        def improve(block: Block, is_only: bool) -> None:
+            cancel(Snapshot(block, rules, is_only), store, store.has_data)
+
         for function in functions(root):
-            blocks = blocks_inside_out(function)
-            for block in blocks:
-                cancel(Snapshot(block, rules, len(blocks) == 1), store, store.has_data)
+            improve_blocks(function, improve)
             if report.wants_remarks:
                 from tosa_py.passes.transposes.explanation import explain
 
@@ -57,8 +59,8 @@ def cancelling_rules() -> dict[str, Rule]:
     return {name: rule for name, rule in RULES.items() if name not in (ARGMAX, MATMUL)}
 
 
-def cancel(snapshot: Snapshot, store: ConstantStore, can_permute: Callable[[Tensor], bool]) -> int:
-    """Remove the block's transposes that cancel, and count them."""
+def cancel(snapshot: Snapshot, store: ConstantStore, can_permute: Callable[[Tensor], bool]) -> bool:
+    """Remove the block's transposes that cancel; say whether anything changed."""
     next_transpose = _next_transposes(snapshot)
     plan = CancellingPlanner(snapshot, can_permute).plan()
     rewriter = Rewriter(snapshot, store, share_shapes=False)
@@ -71,7 +73,7 @@ def cancel(snapshot: Snapshot, store: ConstantStore, can_permute: Callable[[Tens
             rewriter.connect(node, 1, rewriter.shape(numbers, node.op, node.op.location))
         rewriter.reorder(node, order)
     rewriter.finish()
-    return plan.removed
+    return bool(plan.rewired or plan.constants)
 
 
 def _permute_constants(

@@ -49,7 +49,7 @@ class Rewriter:
         """A rearranged constant: the op itself if `reuse`, else a copy right after it."""
         node = tensor.producer
         assert node is not None
-        data = self._store.rearranged(tensor, how)
+        data = self._store.rearranged(tensor, how, info)
         if not reuse:
             copy = node.op.clone(ip=ir_of(node.op).InsertionPoint.after(node.op)).operation
             node = Node(copy, node.name, [], node.position)
@@ -92,4 +92,5 @@ class Rewriter:
 def release_captured(snapshot: Snapshot) -> None:
     """Erase the ops of other blocks that only this block's dead ops read."""
     unread = [tensor.value for tensor in snapshot.captured if not tensor.uses]
+    snapshot.captured = [tensor for tensor in snapshot.captured if tensor.uses]
     graph.erase_dead(op for op in map(graph.producer, unread) if op is not None)

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import functions, is_used
+from tosa_py.ir.graph import functions, is_used, producer, users, uses
 from tosa_py.ir.handles import Op
 from tosa_py.passes.transposes.permutations import Order, inverse, is_identity, permute
 from tosa_py.passes.transposes.rules import Rule
-from tosa_py.passes.transposes.snapshot import Node, Snapshot, Tensor, TypeInfo, stand_in
+from tosa_py.passes.transposes.snapshot import TRANSPOSE, Node, Snapshot, Tensor, TypeInfo, stand_in
 from tosa_py.passes.transposes.views import MAX_RANK
 
 
@@ -55,6 +55,12 @@ class CallGraph:
         return [*((function, calls[function]) for function in ready), *recursive]
 
 
+def callers_outside(root: Op, work: list[tuple[Op, list[Op] | None]]) -> list[Op]:
+    """If `root` is itself the function, the other functions that call it."""
+    calls = work[0][1] if work and work[0][0] == root else None
+    return list(dict.fromkeys(map(_enclosing, calls or ())))
+
+
 def _enclosing(op: Op) -> Op:
     while "function_type" not in op.attributes and op.parent is not None:
         op = op.parent
@@ -92,8 +98,17 @@ class FreeSignature:
 
     @property
     def charges(self) -> Mapping[Node, int]:
-        """A caller in the module may have to transpose on each call what it is handed."""
-        return self._sizes if self._calls else {}
+        """Each call needs a transpose for what changes, unless that merges into one it has."""
+        charges = {}
+        for nodes, absorbs in (
+            (self._arguments, _absorbs_argument),
+            (self._results, _absorbs_result),
+        ):
+            for index, node in nodes.items():
+                charges[node] = self._sizes[node] * sum(
+                    not absorbs(call, index) for call in self._calls
+                )
+        return charges
 
     def publish(self, orders: Mapping[Node, Order]) -> int:
         """Update the function's type, attributes and calls; return the bytes handed over."""
@@ -109,6 +124,17 @@ class FreeSignature:
         for call in self._calls:
             _update_call(call, arguments, results)
         return sum(size for node, size in self._sizes.items() if node in orders)
+
+
+def _absorbs_argument(call: Op, index: int) -> bool:
+    value = call.operands[index]
+    source = producer(value)
+    is_near = source is not None and source.name == TRANSPOSE and source.block == call.block
+    return is_near and len(uses(value)) == 1
+
+
+def _absorbs_result(call: Op, index: int) -> bool:
+    return all(op.name == TRANSPOSE and op.block == call.block for op in users(call.results[index]))
 
 
 def _can_change(tensor: Tensor, attributes: dict[str, object]) -> bool:

@@ -42,7 +42,8 @@ class TypeInfo:
     @property
     def has_transpose(self) -> bool:
         """Whether TOSA can transpose and reshape tensors of this element type."""
-        return self.quantized_axis is None and types.bit_width(self.element) not in (4, 6, 48)
+        is_odd = types.bit_width(self.element) in (4, 6, 48) or self.element == "f8E8M0FNU"
+        return self.quantized_axis is None and not is_odd
 
     def permuted(self, order: Order) -> TypeInfo:
         if order not in self._permuted:

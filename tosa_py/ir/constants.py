@@ -24,6 +24,9 @@ Array = NDArray[Any]
 # Constant op -> the attribute that holds its data.
 CONSTANT_OPS = {"tosa.const": "values", "arith.constant": "value"}
 
+# Up to here a copy takes less time than the callbacks that avoid one.
+_SMALL_RESOURCE_BYTES = 16 << 10
+
 _SMALL_FLOATS = {
     "bf16": "bfloat16",
     "f8E4M3FN": "float8_e4m3fn",
@@ -115,7 +118,7 @@ def read_raw(attribute: Any) -> Array | None:
     size, count = (bits + 7) // 8, math.prod(shape)
     item = np.dtype(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}")
     if not dense:
-        blob = resource_bytes(attribute)
+        blob = resource_bytes(attribute, is_small=size * count <= _SMALL_RESOURCE_BYTES)
         if blob is None or len(blob) != size * count:
             return None
         return np.frombuffer(blob, item).reshape(shape)

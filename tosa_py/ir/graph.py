@@ -49,6 +49,11 @@ def results(op: Op) -> list[Value]:
     return [values[index] for index in range(len(values))]
 
 
+def parent_of(op: Op) -> Op | None:
+    # The bindings raise for an op that was cloned, parsed alone or taken out of its block.
+    return op.parent if op.attached else None
+
+
 def block_ops(block: Block) -> list[Op]:
     return [view.operation for view in block.operations]
 

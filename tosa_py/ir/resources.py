@@ -6,6 +6,8 @@ it streams by. A large blob is not copied.
 
 from __future__ import annotations
 
+from types import SimpleNamespace
+
 from tosa_py.ir import capi
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.handles import Attribute
@@ -21,8 +23,8 @@ def resource_name(attribute: Attribute) -> str:
     return str(attribute).partition("<")[2].partition("> : ")[0].strip('"')
 
 
-def resource_bytes(attribute: Attribute) -> memoryview | None:
-    """The blob behind a resource, or None if it has no data."""
+def resource_bytes(attribute: Attribute, *, is_small: bool = False) -> memoryview | None:
+    """The blob behind a resource, or None if it has no data. `is_small` allows a faster copy."""
     ir = ir_of(attribute)
     holder = ir.Module.create(ir.Location.unknown(attribute.context))
     holder.operation.attributes["tosa_py.resource"] = attribute
@@ -35,7 +37,10 @@ def resource_bytes(attribute: Attribute) -> memoryview | None:
         elif not borrowed:
             copied.extend(chunk)
 
-    capi.stream_bytecode(holder.operation, consume)
+    if is_small:
+        holder.operation.write_bytecode(SimpleNamespace(write=copied.extend))
+    else:
+        capi.stream_bytecode(holder.operation, consume)
     if borrowed:
         return borrowed[0]
     blob = _find_blob(copied)

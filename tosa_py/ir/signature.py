@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from tosa_py.ir.bindings import ir_of
-from tosa_py.ir.graph import block_ops, blocks, operands, walk
+from tosa_py.ir.graph import block_ops, blocks, operands, parent_of, walk
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 
 # Attributes on arguments and results. Users store them, so their meaning never changes.
@@ -92,15 +92,15 @@ def references(module: Op) -> dict[str, list[Op]]:
 
 
 def top_level(op: Op) -> Op:
-    while op.parent is not None:
-        op = op.parent
+    while (parent := parent_of(op)) is not None:
+        op = parent
     return op
 
 
 def enclosing_module(op: Op) -> Op | None:
-    parent = op.parent
+    parent = parent_of(op)
     while parent is not None and parent.name != "builtin.module":
-        parent = parent.parent
+        parent = parent_of(parent)
     return parent
 
 

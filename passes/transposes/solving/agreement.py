@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from functools import lru_cache
 
 from tosa_py.passes.transposes.problem import FIXED, End, Ids, Net, Problem
@@ -24,46 +25,62 @@ def _split_ends(net: Net) -> tuple[frozenset[int], list[End]]:
     return net.free.union(given), [end for end in ends if end.variable != FIXED]
 
 
-def agree(problem: Problem) -> dict[int, int] | None:
-    """Choices that need no transpose but those between fixed ends, if propagation finds some."""
+def propagate(problem: Problem) -> tuple[dict[int, int], list[Net]]:
+    """Choices in which each op follows the nearest fixed one, and the nets that then conflict.
+
+    With no conflict, the only transposes are those between fixed ends, which no plan avoids.
+    """
     allowed = {variable: (1 << size) - 1 for variable, size in problem.sizes.items()}
     allowed.update(dict.fromkeys(problem.penalties, 1))
-    links: dict[int, list[list[End]]] = {variable: [] for variable in allowed}
-    unsettled: dict[int, list[End]] = {}
-    for net in problem.nets:
+    links: dict[int, list[int]] = {variable: [] for variable in allowed}
+    conflicts: dict[int, Net] = {}
+    nets = problem.nets
+    for index, net in enumerate(nets):
         given, ends = _split_ends(net)
         for variable, ids in ends:
-            if given:
-                allowed[variable] &= _choices_giving(ids, given)
+            if not given:
+                links[variable].append(index)
+            elif narrowed := allowed[variable] & _choices_giving(ids, given):
+                allowed[variable] = narrowed
             else:
-                links[variable].append(ends)
-                unsettled[id(ends)] = ends
+                conflicts[index] = net
+    # First in, first out, so that the orders of all fixed ends spread at the same pace.
+    queue: deque[int] = deque()
+    queued: set[int] = set()
 
-    def settle() -> bool:
-        while unsettled:
-            _, ends = unsettled.popitem()
+    def wake(variable: int) -> None:
+        for index in links[variable]:
+            if index not in queued:
+                queued.add(index)
+                queue.append(index)
+
+    def settle() -> None:
+        while queue:
+            index = queue.popleft()
+            ends = (nets[index].producer, *nets[index].readers)
             common = frozenset.intersection(*[_orders_given(ids, allowed[v]) for v, ids in ends])
             if not common:
-                return False
+                conflicts[index] = nets[index]  # and it stays marked as queued for good
+                continue
+            queued.discard(index)
             for variable, ids in ends:
                 narrowed = allowed[variable] & _choices_giving(ids, common)
-                if narrowed != allowed[variable]:
+                if narrowed and narrowed != allowed[variable]:
                     allowed[variable] = narrowed
-                    for linked in links[variable]:
-                        unsettled[id(linked)] = linked
-        return True
+                    wake(variable)
 
-    if not (all(allowed.values()) and settle()):
-        return None
+    for variable, size in problem.sizes.items():
+        if allowed[variable] != (1 << size) - 1:
+            wake(variable)
+    settle()
     for variable in sorted(allowed):
         first = allowed[variable] & -allowed[variable]
         if first != allowed[variable]:
             allowed[variable] = first
-            unsettled.update((id(linked), linked) for linked in links[variable])
-            if not settle():
-                return None
+            wake(variable)
+            settle()
     choices = {variable: mask.bit_length() - 1 for variable, mask in allowed.items()}
-    return choices if problem.cost(choices).bytes < float("inf") else None
+    return choices, list(conflicts.values())
 
 
 def plausible_choices(problem: Problem) -> dict[int, list[int]]:

@@ -40,7 +40,7 @@ def eliminate(problem: Problem) -> dict[int, int] | None:
             extra = FIXED - 1 - index
             sizes[extra], wide[index] = 1 << len(orders), (extra, orders)
             scopes += [(extra, variable) for variable in variables]
-        else:
+        elif variables:
             scopes.append(tuple(variables))
     sequence = _elimination_sequence(sizes, scopes)
     if sequence is None:
@@ -50,7 +50,7 @@ def eliminate(problem: Problem) -> dict[int, int] | None:
     for index, net in enumerate(problem.nets):
         if index in wide:
             tables.add_wide(net, *wide[index], buckets)
-        else:
+        elif net.variables and net.readers:
             buckets.add(*tables.direct(net, buckets.in_sequence(net.variables)))
     for variable, size in problem.sizes.items():
         buckets.add((variable,), tables.change(size, problem.penalties.get(variable, 0)))
@@ -149,7 +149,7 @@ class _NetTables:
             End(FIXED if variable == FIXED else scope.index(variable), ids)
             for variable, ids in (net.producer, *net.readers)
         )
-        twin = Net(net.bytes, producer, tuple(readers), net.free, net.can_copy)
+        twin = Net(net.bytes, producer, tuple(readers), net.free, net.existing)
         if twin not in self._made:
             self._made[twin] = self._direct(twin, len(scope))
         return scope, self._made[twin]
@@ -190,7 +190,7 @@ class _NetTables:
 
     def _prices(self, net: Net, reads: tuple[int, ...]) -> Table:
         """For each choice of the producer, the price of having each of these memory orders."""
-        key = net.producer.ids, reads, net.free, net.can_copy or net.readers
+        key = net.producer.ids, reads, net.free, net.existing
         if key not in self._made:
             self._made[key] = np.array(
                 [[self._price(net, given, read) for read in reads] for given in net.producer.ids]

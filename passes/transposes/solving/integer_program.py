@@ -9,12 +9,12 @@ from __future__ import annotations
 import highspy
 import numpy as np
 
-from tosa_py.passes.transposes.problem import FIXED, End, Net, Problem
+from tosa_py.passes.transposes.problem import FIXED, End, Net, Problem, Quality, Solution
 
 # Three or more orders are NP-hard. These limits hold a hopeless part to a few seconds.
 _MOST_COLUMNS = 400_000
 _SIMPLEX_WORK = 2_000_000_000  # iterations × columns
-_MOST_COLUMNS_TO_BRANCH = 4_000
+_MOST_COLUMNS_TO_BRANCH = 1_500
 _MOST_BRANCHES = 200
 
 
@@ -94,16 +94,15 @@ class _Program:
         return highs
 
 
-def optimize(problem: Problem) -> tuple[dict[int, int], bool]:
-    """The best choices found, and whether they are proved optimal."""
+def optimize(problem: Problem) -> Solution:
     if sum(problem.sizes.values()) > _MOST_COLUMNS:
-        return {}, False
+        return Solution({}, Quality.LIMITED)
     program = _Program(problem)
     highs, count = program.solver(), program.choice_columns
     # The relaxation first: with two orders it is a minimum cut, and usually integral with more.
     highs.run()
     if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-        return {}, False
+        return Solution({}, Quality.LIMITED)
     values = np.array(highs.getSolution().col_value[:count])
     is_optimal = bool(np.abs(values - values.round()).max() < 1e-6)
     if not is_optimal and len(program.costs) <= _MOST_COLUMNS_TO_BRANCH:
@@ -117,4 +116,4 @@ def optimize(problem: Problem) -> tuple[dict[int, int], bool]:
         variable: int(values[first : first + problem.sizes[variable]].argmax())
         for variable, first in program.first.items()
     }
-    return choices, is_optimal
+    return Solution(choices, Quality.OPTIMAL if is_optimal else Quality.LIMITED)

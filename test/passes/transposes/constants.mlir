@@ -88,6 +88,15 @@ func.func @per_axis() -> tensor<2x2xf32> {
   return %2 : tensor<2x2xf32>
 }
 
+// CHECK-LABEL: @resource_of_a_per_axis_type
+// CHECK-NEXT: dense_resource<q_as_2x2> : tensor<2x2x!quant.uniform<i8:f32:1,
+func.func @resource_of_a_per_axis_type() -> tensor<2x2xf32> {
+  %0 = "tosa.const"() <{values = dense_resource<q> : !weights}> : () -> !weights
+  %1 = quant.dcast %0 : !weights to tensor<2x2xf32>
+  %2 = tosa.transpose %1 {perms = array<i32: 1, 0>} : (tensor<2x2xf32>) -> tensor<2x2xf32>
+  return %2 : tensor<2x2xf32>
+}
+
 // CHECK-LABEL: @two_orders
 // CHECK-NEXT{LITERAL}: dense<[[1, 2], [3, 4]]>
 // CHECK-NEXT{LITERAL}: dense<[[1, 3], [2, 4]]>
@@ -119,6 +128,7 @@ func.func @resource() -> tensor<3x2xi8> {
 // CHECK-LABEL: @same_resource
 // CHECK-NEXT: dense_resource<w_as_3x2> : tensor<3x2xi8>
 // CHECK: builtin: {
+// CHECK-NEXT: q_as_2x2: "0x0100000001030204"
 // CHECK-NEXT: w_as_3x2: "0x01000000010402050306"
 // CHECK-NEXT: }
 func.func @same_resource() -> tensor<3x2xi8> {
@@ -127,4 +137,4 @@ func.func @same_resource() -> tensor<3x2xi8> {
   return %1 : tensor<3x2xi8>
 }
 
-{-# dialect_resources: { builtin: { w: "0x01000000010203040506" } } #-}
+{-# dialect_resources: { builtin: { q: "0x0100000001020304", w: "0x01000000010203040506" } } #-}

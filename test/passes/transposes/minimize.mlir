@@ -139,3 +139,25 @@ func.func @identity_to_unranked(%x: tensor<2x3xf32>) -> tensor<*xf32> {
   %0 = tosa.transpose %x {perms = array<i32: 0, 1>} : (tensor<2x3xf32>) -> tensor<*xf32>
   return %0 : tensor<*xf32>
 }
+
+// With each ? counted as 1 the f32 side would seem smaller; really its ? is 64 times the other.
+// CHECK-LABEL: @a_reshape_multiplies_a_dynamic_dim
+// CHECK: tosa.transpose {{.*}}xi8>
+// CHECK: tosa.cast
+// CHECK-NEXT: return
+func.func @a_reshape_multiplies_a_dynamic_dim(%x: tensor<?x64x2xi8>) -> tensor<2x?xf32> {
+  %shape = tosa.const_shape {values = dense<[2, -1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %0 = tosa.transpose %x {perms = array<i32: 2, 0, 1>} : (tensor<?x64x2xi8>) -> tensor<2x?x64xi8>
+  %1 = tosa.reshape %0, %shape : (tensor<2x?x64xi8>, !tosa.shape<2>) -> tensor<2x?xi8>
+  %2 = tosa.cast %1 : (tensor<2x?xi8>) -> tensor<2x?xf32>
+  return %2 : tensor<2x?xf32>
+}
+
+// CHECK-LABEL: @merges_across_a_vague_type
+// CHECK-NEXT: tosa.transpose %arg0 {perms = array<i32: 2, 0, 1>}
+// CHECK-NEXT: return
+func.func @merges_across_a_vague_type(%x: tensor<2x3x4xf32>) -> tensor<4x2x3xf32> {
+  %0 = tosa.transpose %x {perms = array<i32: 1, 2, 0>} : (tensor<2x3x4xf32>) -> tensor<?x4x2xf32>
+  %1 = tosa.transpose %0 {perms = array<i32: 1, 2, 0>} : (tensor<?x4x2xf32>) -> tensor<4x2x3xf32>
+  return %1 : tensor<4x2x3xf32>
+}

@@ -36,6 +36,20 @@ func.func @composes(%x: tensor<1x2x2x2xf32> {tosa_py.permutation = array<i32: 0,
   return %1 : tensor<1x2x2x2xf32>
 }
 
+// Two calls would each need the transpose that is here once.
+// CHECK-LABEL: func.func private @called_twice
+// CHECK-SAME: (%arg0: tensor<2x3xf32>) -> tensor<3x2xf32>
+func.func private @called_twice(%x: tensor<2x3xf32>) -> tensor<3x2xf32> {
+  %0 = tosa.transpose %x {perms = array<i32: 1, 0>} : (tensor<2x3xf32>) -> tensor<3x2xf32>
+  return %0 : tensor<3x2xf32>
+}
+
+func.func private @calls_twice(%x: tensor<2x3xf32>, %y: tensor<2x3xf32>) -> (tensor<3x2xf32>, tensor<3x2xf32>) {
+  %0 = call @called_twice(%x) : (tensor<2x3xf32>) -> tensor<3x2xf32>
+  %1 = call @called_twice(%y) : (tensor<2x3xf32>) -> tensor<3x2xf32>
+  return %0, %1 : tensor<3x2xf32>, tensor<3x2xf32>
+}
+
 // CHECK-LABEL: func.func private @whose_address_is_taken
 // CHECK-SAME: (%arg0: tensor<2x3xf32>) -> tensor<3x2xf32>
 func.func private @whose_address_is_taken(%x: tensor<2x3xf32>) -> tensor<3x2xf32> {

@@ -123,3 +123,21 @@ func.func @unranked(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
   %2 = tosa.transpose %1 {perms = array<i32: 1, 0>} : (tensor<*xf32>) -> tensor<2x3xf32>
   return %2 : tensor<2x3xf32>
 }
+
+// CHECK-LABEL: @dead_use_in_a_body_holds_nothing
+// CHECK-NEXT: tosa.abs %arg0
+// CHECK-NEXT: scf.execute_region
+// CHECK-NEXT: scf.yield %arg0
+func.func @dead_use_in_a_body_holds_nothing(%x: tensor<2x3xf32>) -> (tensor<2x3xf32>, tensor<2x3xf32>) {
+  %0 = tosa.transpose %x {perms = array<i32: 1, 0>} : (tensor<2x3xf32>) -> tensor<3x2xf32>
+  %1 = tosa.abs %0 : (tensor<3x2xf32>) -> tensor<3x2xf32>
+  %2 = tosa.transpose %1 {perms = array<i32: 1, 0>} : (tensor<3x2xf32>) -> tensor<2x3xf32>
+  %only_for_the_dead = tosa.floor %1 : (tensor<3x2xf32>) -> tensor<3x2xf32>
+  %3 = scf.execute_region -> tensor<2x3xf32> {
+    %dead = tosa.ceil %only_for_the_dead : (tensor<3x2xf32>) -> tensor<3x2xf32>
+    %4 = tosa.transpose %x {perms = array<i32: 1, 0>} : (tensor<2x3xf32>) -> tensor<3x2xf32>
+    %5 = tosa.transpose %4 {perms = array<i32: 1, 0>} : (tensor<3x2xf32>) -> tensor<2x3xf32>
+    scf.yield %5 : tensor<2x3xf32>
+  }
+  return %2, %3 : tensor<2x3xf32>, tensor<2x3xf32>
+}

@@ -16,6 +16,7 @@ from tosa_py.passes.transposes.constant_store import ConstantStore
 from tosa_py.passes.transposes.growth import stored_bytes
 from tosa_py.passes.transposes.materializing import Materializer
 from tosa_py.passes.transposes.planning import plan_block
+from tosa_py.passes.transposes.problem import Quality
 from tosa_py.passes.transposes.rewriter import Rewriter
 from tosa_py.passes.transposes.rules import RULES
 from tosa_py.passes.transposes.snapshot import Snapshot
@@ -91,7 +92,7 @@ def check_plan(seed):
         return False
     every_plan = itertools.product(*map(range, problem.sizes.values()))
     best = min(problem.cost(dict(zip(problem.sizes, each, strict=True))) for each in every_plan)
-    assert plan.is_optimal
+    assert plan.quality is Quality.OPTIMAL
     assert plan.after == best[:2]
     for solver in (eliminate, lambda part: optimize(part)[0]):
         choices = {v: choice for part in problem.parts() for v, choice in solver(part).items()}
