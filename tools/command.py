@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from tosa_py.errors import TosaPyError
+from tosa_py.tools.crashes import report_crashes
 
 Main = Callable[[list[str]], int]
 
@@ -24,7 +25,19 @@ class ArgumentParser(argparse.ArgumentParser):
 def print_error(program: str, error: TosaPyError) -> None:
     for diagnostic in error.diagnostics:
         for each in (diagnostic, *diagnostic.notes):
-            print(each if each.position else f"{program}: {each}", file=sys.stderr)
+            with suppress(OSError):
+                print(each if each.position else f"{program}: {each}", file=sys.stderr)
+
+
+def _open_missing_streams() -> None:
+    """Otherwise the next file opened would take a closed one's number, and get its messages."""
+    if sys.stdin is None:
+        sys.stdin = os.fdopen(os.open(os.devnull, os.O_RDONLY))
+    if sys.stdout is None:
+        # Read-only, so that output with nowhere to go is an error.
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
 
 
 def run_command(program: str, main: Main) -> NoReturn:
@@ -33,7 +46,11 @@ def run_command(program: str, main: Main) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Plans are large and have few cycles; collecting them made big graphs superlinear.
     gc.set_threshold(1_000_000, 100, 100)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    report_crashes(program)
+    _open_missing_streams()
     status = 1
     try:
         outcome = main(sys.argv[1:])
@@ -49,6 +66,8 @@ def run_command(program: str, main: Main) -> NoReturn:
         print_error(program, TosaPyError("out of memory"))
     except OSError as error:
         print_error(program, TosaPyError(str(error)))
+    except Exception as error:
+        print_error(program, TosaPyError(f"internal error: {type(error).__name__}: {error}"))
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

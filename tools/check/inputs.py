@@ -12,6 +12,7 @@ from tosa_py.errors import Position, TosaPyError
 from tosa_py.ir.constants import Array
 from tosa_py.ir.types import DYNAMIC, Shape, bit_width
 from tosa_py.tools.check.boundary import Parameter
+from tosa_py.tools.check.reference_model import check_tensor_size
 
 # Wide integers are indices, token ids or sums, for which the full range is an error in TOSA.
 _WIDE_INTEGER_LIMIT = 32
@@ -30,6 +31,7 @@ def seeded_inputs(
         if shape is None:
             shape = tuple(dynamic_size if dim == DYNAMIC else dim for dim in parameter.shape or ())
         _check_fit(index, parameter, shape, None)
+        check_tensor_size(shape)
         bits, kind = bit_width(parameter.element) or 0, parameter.dtype.kind
         numbers: Array
         if kind not in "iub":

@@ -10,7 +10,13 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import erase_dead, functions, operands, results, walk
 from tosa_py.ir.handles import Op
-from tosa_py.ir.signature import arguments, returns, symbol_name, update_function_type
+from tosa_py.ir.signature import (
+    arguments,
+    returns,
+    set_signature_attributes,
+    symbol_name,
+    update_function_type,
+)
 from tosa_py.ir.types import Shape, element_type_of, is_tensor, static_shape_of, tensor_type
 from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.pipeline.runner import run
@@ -27,6 +33,8 @@ def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
     _keep_only(copy, name)
     (main,) = functions(copy)
     main.attributes["sym_name"] = ir_of(copy).StringAttr.get("main", copy.context)
+    # The caller has honoured these, and a weight's would keep it from being narrowed.
+    set_signature_attributes(main, "arg_attrs", [])
     erase_dead(walk(main))
     remove_quant_dialect(main)
     remove_unsigned(main)

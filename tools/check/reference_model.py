@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,17 +14,23 @@ import numpy as np
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.arm_tools import run_arm_tool, serialize
 from tosa_py.ir.constants import Array, numpy_dtype
-from tosa_py.ir.graph import functions, operands
+from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.graph import functions, operands, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import arguments, returns, symbol_name
-from tosa_py.ir.types import element_of, static_shape_of
+from tosa_py.ir.types import Shape, element_of, static_shape_of
 from tosa_py.tools.check.preparation import runnable_copy
+
+MAX_RANK = 6
+# A flatbuffer ends at 2 GiB, and the serializer writes out each splat.
+MAX_ELEMENTS = 2**30
 
 
 def run_function(module: Op, name: str, inputs: Sequence[Array]) -> list[Array]:
     """The results of function `name` for exactly these arguments. `module` is not changed."""
     runnable = runnable_copy(module, name, [array.shape for array in inputs])
     (main,) = functions(runnable)
+    _check_sizes(main)
     outputs = operands(returns(main)[0])
     original = next(each for each in functions(module) if symbol_name(each) == name)
     description = {
@@ -55,6 +62,20 @@ def run_function(module: Op, name: str, inputs: Sequence[Array]) -> list[Array]:
         a.astype(dtype) if dtype.kind == "u" else a
         for a, dtype in zip(arrays, declared, strict=True)
     ]
+
+
+def _check_sizes(main: Op) -> None:
+    for op in walk(main):
+        for value in results(op):
+            if len(static_shape_of(value) or ()) > MAX_RANK:
+                raise error_at(op, f"the reference model takes no tensor of rank above {MAX_RANK}")
+            check_tensor_size(static_shape_of(value) or (), op)
+
+
+def check_tensor_size(shape: Shape, op: Op | None = None) -> None:
+    if math.prod(shape) > MAX_ELEMENTS:
+        message = f"the check takes no tensor of more than {MAX_ELEMENTS:,} elements"
+        raise TosaPyError(message) if op is None else error_at(op, message)
 
 
 def dtype_of(value: Value) -> np.dtype[np.generic]:

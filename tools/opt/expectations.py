@@ -53,7 +53,7 @@ def _read_expectations(name: str, text: str) -> list[_Expectation]:
     comments = {
         number: found
         for number, line in enumerate(text.split("\n"), 1)
-        if "expected-" in line and (found := _COMMENT.search(line))
+        if line.rstrip().endswith("}}") and (found := _COMMENT.search(line))
     }
     expectations = []
     for number, comment in comments.items():
@@ -78,5 +78,5 @@ def _pattern(text: str, has_regexes: bool, position: Position) -> re.Pattern[str
         return re.compile(
             "".join(f"(?:{part})" if i % 2 else re.escape(part) for i, part in enumerate(parts))
         )
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise TosaPyError(f"invalid regular expression: {error}", position) from None

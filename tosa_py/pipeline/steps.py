@@ -109,6 +109,8 @@ def resolve(pipeline: Pipeline, anchor: str, context: Context) -> list[Step]:
 def resolve_request(request: Request, anchor: str, context: Context, may_nest: bool) -> list[Step]:
     """With `may_nest`, an MLIR pass on another op is nested under that op, as its flag would be."""
     load_installed_plugins()
+    if not all(name.isascii() for name in (request.name, *request.nesting)):
+        raise UnknownPassError(f"unknown pass or op in {nest(request.name, request.nesting)!a}")
     for name in request.nesting:
         _check_op_name(name, context)
     pass_class = find_pass(request.name)
