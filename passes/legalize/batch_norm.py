@@ -3,11 +3,13 @@
     conv(x, w, bias) * scale + shift  =  conv(x, w * scale, bias * scale + shift)
 
 From each convolution, follow the only reader of each value while the channel axis can be tracked,
-and gather each `add`, `sub` and `mul` with a constant into one scale and one shift.
+and gather each `add`, `sub` and `mul` with a constant into one scale and one shift. A grouped
+convolution is a concat of several, and each takes its own part of the two.
 """
 
 from __future__ import annotations
 
+import hashlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,21 +19,29 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from tosa_py.ir import capi
-from tosa_py.ir.attributes import ints_attr
+from tosa_py.ir.attributes import ints_attr, scalar_attr
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import Array, constant_shape, data_attribute, numpy_dtype
-from tosa_py.ir.graph import erase_dead, operands, producer, users, walk
-from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.constants import Array, array_attribute, constant_shape, data_attribute, numpy_dtype
+from tosa_py.ir.graph import erase_dead, operands, producer, uses, walk
+from tosa_py.ir.handles import Attribute, Op, Value
 from tosa_py.ir.resources import resource_name
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of, shape_of, static_shape_of
-from tosa_py.passes.legalize.folding import MOVES, folded_constant, is_compact, moved
+from tosa_py.passes.legalize.folding import (
+    MOVES,
+    constant_behind,
+    folded_constant,
+    is_compact,
+    moved,
+)
 from tosa_py.passes.legalize.registry import Decline
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
 _ARITHMETIC = ("tosa.add", "tosa.sub", "tosa.mul")
+# A cast is one if it keeps the element type.
+_COPIES = ("tosa.identity", "tosa.cast")
 # What exporters compute a batch norm's parameters with: op -> number of inputs, function.
 _FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
     "tosa.add": (2, np.add),
@@ -55,7 +65,8 @@ class FoldBatchNorm(Pass):
 
     An inference batch norm is a `sub`, `mul` and `add` with one constant for each channel. These
     fold into any of TOSA's four convolutions, also across transposes, slices and reshapes that keep
-    the channel axis whole. The constants may be computed, as in `rsqrt(add(variance, epsilon))`.
+    the channel axis whole, and into the parts of a grouped convolution that a `concat` joins. The
+    constants may be computed, as in `rsqrt(add(variance, epsilon))`.
 
     This changes float rounding, so no target does it by itself. It leaves a convolution alone if
     the weights or the bias are not float constants, if something else reads a value on the way, or
@@ -71,20 +82,50 @@ class FoldBatchNorm(Pass):
 
     def apply(self, root: Op, report: Report) -> None:
         # Nothing is erased before the end, so the evaluator's handles stay valid.
-        evaluator, leftovers = _Evaluator(), []
+        evaluator, store, leftovers = _Evaluator(), report.shared(_Store), []
         for op in walk(root):
-            if op.name not in CONVOLUTION_OPS or element_of(op.result) not in _FLOATS:
+            if not (group := _convolutions_in(op)):
                 continue
             try:
                 with np.errstate(all="ignore"):
-                    steps = _steps_after(op, evaluator)
-                    leftovers += _fold(op, steps, evaluator) if steps else []
+                    if not (steps := _steps_after(op, evaluator)):
+                        continue
+                    plans = _planned(group, steps, evaluator)
             except Decline as reason:
                 report.remark(op, f"batch norm stays after {op.name}: {reason}")
-            else:
-                report.count("convolutions", int(bool(steps)))
-                report.count("folded-ops", len(steps))
+                continue
+            for convolution, index, numbers in plans:
+                old = convolution.operands[index]
+                convolution.operands[index] = store.constant(Builder(convolution), numbers, old)
+                leftovers += filter(None, [producer(old)])
+            for step in steps:
+                step.bypass()
+                leftovers.append(step.op)
+            report.count("convolutions", len(group))
+            report.count("folded-ops", len(steps))
         erase_dead(leftovers)
+
+
+def _convolutions_in(op: Op) -> list[Op]:
+    """The float convolutions whose channels, one after the other, are just the op's result."""
+    if op.name in CONVOLUTION_OPS:
+        return [op] if element_of(op.result) in _FLOATS else []
+    if op.name != "tosa.concat" or element_of(op.result) not in _FLOATS:
+        return []
+    if scalar_attr(op, "axis") != len(shape_of(op.result) or ()) - 1:
+        return []
+    group = []
+    for value in operands(op):
+        part = producer(value)
+        if part is None or part.name not in CONVOLUTION_OPS or len(_first_uses(value)) > 1:
+            return []
+        group.append(part)
+    return group
+
+
+def _first_uses(value: Value) -> list[tuple[Op, int]]:
+    """Two at most, which is enough to tell whether there is just one."""
+    return [(use.owner.operation, use.operand_number) for use in islice(value.uses, 2)]
 
 
 class _Evaluator:
@@ -131,15 +172,21 @@ class _Step(NamedTuple):
     shift: Array | float
     is_per_channel: bool
 
+    def bypass(self) -> None:
+        inputs = self.op.operands
+        self.op.result.replace_all_uses_with(inputs[self.data_index])
+        # Until it is erased, the dead op must not count as a reader of the data.
+        inputs[self.data_index] = inputs[1 - self.data_index]
 
-def _steps_after(convolution: Op, evaluator: _Evaluator) -> list[_Step]:
-    value, shape = convolution.result, shape_of(convolution.result)
+
+def _steps_after(source: Op, evaluator: _Evaluator) -> list[_Step]:
+    value, shape = source.result, shape_of(source.result)
     if shape is None or shape[-1] == DYNAMIC:
         return []
     steps: list[_Step] = []
     axis, channels = len(shape) - 1, slice(0, shape[-1])
-    while len(first_uses := list(islice(value.uses, 2))) == 1:
-        reader, index = first_uses[0].owner.operation, first_uses[0].operand_number
+    while len(first_uses := _first_uses(value)) == 1:
+        ((reader, index),) = first_uses
         if step := _as_step(reader, index, axis, channels, evaluator):
             steps.append(step)
         elif index == 0 and (place := _channels_after(reader, axis, channels)):
@@ -150,11 +197,10 @@ def _steps_after(convolution: Op, evaluator: _Evaluator) -> list[_Step]:
     while steps and not steps[-1].is_per_channel:
         steps.pop()
     if not steps and len(first_uses) > 1:
-        for reader in users(value):
-            for index in (0, 1):
-                step = _as_step(reader, index, axis, channels, evaluator)
-                if step and step.is_per_channel:
-                    raise Decline("other ops read the result from before it")
+        for reader, index in uses(value):
+            step = _as_step(reader, index, axis, channels, evaluator)
+            if step and step.is_per_channel:
+                raise Decline("other ops read the result from before it")
     return steps
 
 
@@ -181,7 +227,7 @@ def _as_step(op: Op, index: int, axis: int, channels: slice, evaluator: _Evaluat
 
 def _channels_after(op: Op, axis: int, channels: slice) -> tuple[int, slice] | None:
     """The axis of the channels, and which of them are left, after an op that moves elements."""
-    if op.name not in ("tosa.transpose", "tosa.reshape", "tosa.slice", "tosa.identity"):
+    if op.name not in ("tosa.transpose", "tosa.reshape", "tosa.slice", *_COPIES):
         return None
     before, after = shape_of(op.operands[0]), shape_of(op.result)
     if before is None or after is None or element_of(op.operands[0]) != element_of(op.result):
@@ -195,7 +241,7 @@ def _channels_after(op: Op, axis: int, channels: slice) -> tuple[int, slice] | N
         first = channels.start + start[axis]
         fits = first + after[axis] <= channels.stop
         return (axis, slice(first, first + after[axis])) if fits else None
-    if op.name == "tosa.identity":
+    if op.name in _COPIES:
         return axis, channels
     # An axis of the same size and the same stride holds the same channels.
     for candidate, size in enumerate(after):
@@ -206,8 +252,28 @@ def _channels_after(op: Op, axis: int, channels: slice) -> tuple[int, slice] | N
     return None
 
 
-def _fold(convolution: Op, steps: list[_Step], evaluator: _Evaluator) -> list[Op]:
-    """Rewrite, unless it declines; return the ops that may have died."""
+class _NewOperand(NamedTuple):
+    convolution: Op
+    position: int
+    numbers: Array
+
+
+def _planned(group: list[Op], steps: list[_Step], evaluator: _Evaluator) -> list[_NewOperand]:
+    counts = [(shape_of(each.result) or [DYNAMIC])[-1] for each in group]
+    if DYNAMIC in counts:
+        raise Decline("the number of channels is dynamic")
+    scale, shift = np.ones(sum(counts)), np.zeros(sum(counts))
+    for step in steps:
+        scale[step.channels] *= step.scale
+        shift[step.channels] = shift[step.channels] * step.scale + step.shift
+    ends = np.cumsum(counts)[:-1]
+    parts = zip(group, np.split(scale, ends), np.split(shift, ends), strict=True)
+    return [operand for part in parts for operand in _folded(*part, evaluator)]
+
+
+def _folded(
+    convolution: Op, scale: Array, shift: Array, evaluator: _Evaluator
+) -> list[_NewOperand]:
     _, weight_value, bias_value, *_ = operands(convolution)
     weights, bias = folded_constant(weight_value), evaluator(bias_value)
     if weights is None or bias is None or element_of(weight_value) not in _FLOATS:
@@ -215,31 +281,16 @@ def _fold(convolution: Op, steps: list[_Step], evaluator: _Evaluator) -> list[Op
     if not is_compact(weights):
         raise Decline("its weights are a splat too large to write out")
     # A depthwise convolution's output channel is input channel * multiplier + index.
-    is_depthwise = convolution.name == "tosa.depthwise_conv2d"
-    output_axes = (2, 3) if is_depthwise else (0,)
+    output_axes = (2, 3) if convolution.name == "tosa.depthwise_conv2d" else (0,)
     per_channel = [dim if axis in output_axes else 1 for axis, dim in enumerate(weights.shape)]
-    scale, shift = np.ones(math.prod(per_channel)), np.zeros(math.prod(per_channel))
-    if scale.shape != (shape_of(convolution.result) or ())[-1:]:
+    if math.prod(per_channel) != len(scale):
         raise Decline("its weights do not match its result")
-    shift += bias
-    for step in steps:
-        scale[step.channels] *= step.scale
-        shift[step.channels] = shift[step.channels] * step.scale + step.shift
+    new_bias = _NewOperand(convolution, 2, _rounded(bias * scale + shift, bias_value, axes=None))
+    if (scale == 1).all():
+        return [new_bias]
+    exact = weights.astype(np.float64) * scale.reshape(per_channel)
     others = tuple(axis for axis in range(weights.ndim) if axis not in output_axes)
-    replacements = {2: _rounded(shift, bias_value, axes=None)}
-    if (scale != 1).any():
-        exact = weights.astype(np.float64) * scale.reshape(per_channel)
-        replacements[1] = _rounded(exact, weight_value, others)
-
-    builder = Builder(convolution)
-    old = {index: convolution.operands[index] for index in sorted(replacements)}
-    for index, value in old.items():
-        convolution.operands[index] = builder.constant(
-            replacements[index], element_type_of(value), resource=_resource_for(value)
-        )
-    for step in steps:
-        step.op.result.replace_all_uses_with(step.op.operands[step.data_index])
-    return [*filter(None, map(producer, old.values())), *(step.op for step in steps)]
+    return [_NewOperand(convolution, 1, _rounded(exact, weight_value, others)), new_bias]
 
 
 def _rounded(exact: Array, like: Value, axes: tuple[int, ...] | None) -> Array:
@@ -254,8 +305,21 @@ def _rounded(exact: Array, like: Value, axes: tuple[int, ...] | None) -> Array:
     return rounded
 
 
-def _resource_for(value: Value) -> str | None:
-    """A name for the new data, if the old was a resource."""
-    op = producer(value)
-    data = None if op is None else data_attribute(op)
-    return f"{resource_name(data)}_folded" if data is not None and capi.is_resource(data) else None
+class _Store:
+    """Makes the folded constants. A layer that is applied twice still has one copy of its data."""
+
+    def __init__(self) -> None:
+        self._resources: dict[tuple[object, ...], Attribute] = {}
+
+    def constant(self, builder: Builder, numbers: Array, old: Value) -> Value:
+        """A resource if `old` came from one, and named after it."""
+        source, element = constant_behind(old), element_type_of(old)
+        data = None if source is None else data_attribute(source)
+        if data is None or not capi.is_resource(data):
+            return builder.constant(numbers, element)
+        key = data, element, numbers.shape, hashlib.sha256(numbers.tobytes()).digest()
+        if key not in self._resources:
+            name = f"{resource_name(data)}_folded"
+            self._resources[key] = array_attribute(numbers, element, resource=name)
+        folded = self._resources[key]
+        return builder.op("tosa.const", [], folded.type, values=folded)

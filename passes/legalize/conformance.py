@@ -6,6 +6,7 @@ one op, and what it accepts depends on the build.
 
 from __future__ import annotations
 
+from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.graph import operands, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
@@ -100,6 +101,10 @@ def why_not_tosa_1_0(op: Op) -> str | None:
         inputs = elements[:2] if name in CONVOLUTION_OPS else [elements[name == "tosa.select"]]
         if (*inputs, elements[-1]) not in SIGNATURES[name]:
             return f"TOSA 1.0 has no {name} from {' and '.join(inputs)} to {elements[-1]}"
+        # For the other types, the verifier checks the accumulator.
+        accumulator = str(scalar_attr(op, "acc_type", "f16"))
+        if inputs[0] in _FP8 and accumulator != "f16":
+            return f"TOSA 1.0 has no {name} that sums {inputs[0]} in {accumulator}"
     shapes = [shape_of(value) for value in tensors]
     if any(shape is not None and len(shape) > MAX_RANK for shape in shapes):
         return f"TOSA 1.0 has no tensors of more than {MAX_RANK} axes"

@@ -25,21 +25,34 @@ LARGEST_EXPANSION = 1 << 22
 
 def folded_constant(value: Value) -> Array | None:
     """The elements of `value`, if it is a constant with data rearranged or widened."""
-    chain: list[Op] = []
-    while (op := producer(value)) is not None and op.name not in CONSTANT_OPS:
-        moves = op.name in MOVES and element_of(op.operands[0]) == element_of(value)
-        if len(chain) == _LONGEST_CHAIN or not (moves or _only_widens(op)):
-            return None
-        chain.append(op)
-        value = op.operands[0]
-    array = constant_array(value)
-    for op in reversed(chain):
+    chain = _chain_to(value)
+    array = constant_array(chain[0].result) if chain else None
+    for op in chain[1:]:
         if array is not None and op.name == "tosa.cast":
             wide = distinct(array).astype(numpy_dtype(element_of(op.result)))
             array = np.broadcast_to(wide, array.shape)
         elif array is not None:
             array = moved(op, array)
     return array
+
+
+def constant_behind(value: Value) -> Op | None:
+    """The constant op that `folded_constant` starts from."""
+    return next(iter(_chain_to(value)), None)
+
+
+def _chain_to(value: Value) -> list[Op]:
+    """A constant op, then the ops that make `value` of it; empty if there is no such chain."""
+    chain: list[Op] = []
+    while (op := producer(value)) is not None and len(chain) <= _LONGEST_CHAIN:
+        chain.append(op)
+        if op.name in CONSTANT_OPS:
+            return chain[::-1]
+        moves = op.name in MOVES and element_of(op.operands[0]) == element_of(value)
+        if not (moves or _only_widens(op)):
+            break
+        value = op.operands[0]
+    return []
 
 
 def distinct(array: Array) -> Array:

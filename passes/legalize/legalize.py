@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tosa_py.errors import TosaPyError
+from tosa_py.ir.bindings import load_dialect
 from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Op
 from tosa_py.passes.legalize.conformance import DYNAMIC_SHAPE
 from tosa_py.passes.legalize.narrowing import NARROWING_TARGET, NARROWINGS, narrow
-from tosa_py.passes.legalize.registry import all_rules, rules_for
+from tosa_py.passes.legalize.registry import Rule, all_rules, rules_for
 from tosa_py.passes.legalize.rewriter import Rewriter
 from tosa_py.passes.legalize.support import why_beyond_device, why_foreign, why_illegal
 from tosa_py.pipeline.options import option
@@ -53,6 +54,7 @@ class Legalize(Pass):
         for name in selected:
             report.count(name, 0)
         rules = [rule for rule in rules_for(target) if rule.name in selected]
+        _report_unknown_ops(root, rules, report)
         narrowings = [name for name in selected if name in NARROWINGS]
         rewriter = Rewriter(root, target, rules, report)
         narrow(root, narrowings, report)
@@ -85,6 +87,15 @@ class Legalize(Pass):
         return [
             name for name in available if name in (self.only or known) and name not in self.skip
         ]
+
+
+def _report_unknown_ops(root: Op, rules: list[Rule], report: Report) -> None:
+    """Most likely a typo. It is no error, as the op may belong to another release of MLIR."""
+    load_dialect(root.context, "tosa")
+    for rule in rules:
+        for name in rule.ops:
+            if name.startswith("tosa.") and not root.context.is_registered_operation(name):
+                report.note(f"rule '{rule.name}' is for {name}, but there is no such op")
 
 
 def _report_leftovers(root: Op, target: Target, report: Report) -> None:

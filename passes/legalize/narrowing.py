@@ -8,7 +8,6 @@ and functions with their calls, are retyped in place. Any other op keeps its typ
 from __future__ import annotations
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -119,11 +118,8 @@ class _Plan:
         """Those whose every mention is a call that changes with them."""
         functions = [op for op in everything if op.name == "func.func"]
         if self._memo.mentions is None:
-            top = self._root
-            with suppress(ValueError):  # which a detached op raises for its parent
-                while top.parent is not None:
-                    top = top.parent
-            self._memo.mentions = {k: len(v) for k, v in signature.references(top).items()}
+            references = signature.references(signature.top_level(self._root))
+            self._memo.mentions = {name: len(ops) for name, ops in references.items()}
         calls = Counter(scalar_attr(op, "callee") for op in everything if op.name == "func.call")
         names = {signature.symbol_name(op) for op in functions}
         bound = {signature.symbol_name(op) for op in functions if self._is_bound(op)}
@@ -194,6 +190,9 @@ class _Plan:
             )
         else:
             limits = np.iinfo(np.uint32 if str(element) == "ui32" else np.int32)
+            if limits.min == 0:
+                # The bindings read a ui64 attribute as signed.
+                low, high = low % 2**64, high % 2**64
             bounds = [max(low, limits.min), min(high, limits.max)]
             fits = bounds[0] <= bounds[1]
         if not fits:

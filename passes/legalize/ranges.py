@@ -104,7 +104,8 @@ class _Search:
         return min(corners), max(corners) + bool(scalar_attr(op, "round"))
 
     def _rescaled(self, op: Op) -> Range | None:
-        if scalar_attr(op, "input_unsigned") or scalar_attr(op, "output_unsigned"):
+        by_type = any(element_of(value).startswith("u") for value in (op.operands[0], op.result))
+        if by_type or scalar_attr(op, "input_unsigned") or scalar_attr(op, "output_unsigned"):
             return None
         data, multiplier, shift, input_zero, output_zero = map(self.range_of, operands(op))
         if shift[0] < 0 or shift[1] > 63:

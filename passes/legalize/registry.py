@@ -17,6 +17,7 @@ from tosa_py.ir.graph import operands, results
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.types import Shape, element_of, shape_of
 from tosa_py.passes.legalize.folding import folded_constant
+from tosa_py.pipeline.plugins import describe_exception, raised_at
 from tosa_py.targets import Target
 from tosa_py.targets.catalog import GENERIC
 
@@ -27,6 +28,10 @@ _BUILT_IN_MODULES = ("channels", "ethos_u", "tosa_1_0", "vnni")
 
 class Decline(Exception):
     """Raise or return this from a rule, with the reason, to leave the op to the next rule."""
+
+
+class Deferred(Exception):
+    """The rule will take this op together with its reader, so no other rule may have it."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +101,17 @@ class Rule:
         """The first paragraph of the function's docstring."""
         return " ".join((self.function.__doc__ or "").strip().partition("\n\n")[0].split())
 
+    def applies_to(self, target: Target) -> bool:
+        if set(self.targets).isdisjoint(target.lineage):
+            return False
+        try:
+            return self.when is None or bool(self.when(target))
+        except Exception as error:
+            problem = f"fails for target {target.name}: {describe_exception(error)}"
+            raise TosaPyError(
+                f"the condition of rule '{self.name}' {problem}", raised_at(error)
+            ) from error
+
     def rank(self, target: Target) -> tuple[int, int]:
         """The lowest goes first."""
         distance = min(at for at, name in enumerate(target.lineage) if name in self.targets)
@@ -152,9 +168,5 @@ def all_rules() -> list[Rule]:
 
 def rules_for(target: Target) -> list[Rule]:
     """The rules that apply, in the order in which they are tried."""
-    found = [
-        rule
-        for rule in all_rules()
-        if set(rule.targets) & set(target.lineage) and (rule.when is None or rule.when(target))
-    ]
+    found = [rule for rule in all_rules() if rule.applies_to(target)]
     return sorted(found, key=lambda rule: rule.rank(target))

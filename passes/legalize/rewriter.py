@@ -15,7 +15,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.diagnostics import error_at, position_of, verify
 from tosa_py.ir.graph import block_ops, erase_dead, operands, producer, results, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.passes.legalize.registry import Decline, Rule, Site
+from tosa_py.passes.legalize.registry import Decline, Deferred, Rule, Site
 from tosa_py.pipeline.plugins import describe_exception, raised_at
 from tosa_py.pipeline.report import Report
 from tosa_py.targets import Target
@@ -83,7 +83,10 @@ class Rewriter:
                         f"rules '{rule.name}' and '{rival.name}' tie for {op.name} on target "
                         f"{self._target.name}; give one a higher priority, or skip one",
                     )
-            built = self._attempt(rule, op)
+            try:
+                built = self._attempt(rule, op)
+            except Deferred:
+                return None
             if built is not None:
                 self._report.count(rule.name)
                 return self._legalized(op, built, (*history, rule))
@@ -132,7 +135,7 @@ class Rewriter:
                 if str(error):
                     self._report.remark(op, f"{rule.name} leaves {op.name}: {error}")
                 return None
-            if isinstance(error, KeyboardInterrupt | MemoryError):
+            if isinstance(error, Deferred | KeyboardInterrupt | MemoryError):
                 raise
             raise _failure(rule, op, error) from error
         made = block_ops(body)

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+import tosa_py
+from support import parse, transformed
+
 
 def tensor(shape, element):
     return f"tensor<{''.join(f'{dim}x' if dim >= 0 else '?x' for dim in shape)}{element}>"
@@ -36,9 +39,8 @@ class Function:
 
     def op(self, name, operands, type_, attributes=""):
         result, types = self._named(type_), ", ".join(self.types[each] for each in operands)
-        self.lines.append(
-            f'{result} = "tosa.{name}"({", ".join(operands)}) {{{attributes}}} : ({types}) -> {type_}'
-        )
+        call = f'"tosa.{name}"({", ".join(operands)})'
+        self.lines.append(f"{result} = {call} {{{attributes}}} : ({types}) -> {type_}")
         return result
 
     def text(self, *results):
@@ -71,7 +73,9 @@ def random_product(seed, kind, element="i8", dynamic=False):
 
     batch = -1 if dynamic else 2
     if kind == "matmul":
-        data = function.argument(numbers(generator, (2, 3, inputs), element), element, [0] * dynamic)
+        data = function.argument(
+            numbers(generator, (2, 3, inputs), element), element, [0] * dynamic
+        )
         weights = operand(numbers(generator, (2, inputs, outputs), element), element, seed % 2 == 0)
         type_ = tensor((batch, 3, outputs), wide)
         return function, function.op(kind, [data, weights, *zeros], type_)
@@ -94,3 +98,37 @@ def random_product(seed, kind, element="i8", dynamic=False):
     type_ = tensor((-1, -1, -1, outputs) if dynamic else (2, *size, outputs), wide)
     spelled = ", ".join([*attributes, f"acc_type = {wide}"])
     return function, function.op(kind, [data, weights, bias, *zeros], type_, spelled)
+
+
+def normalized(kind, seed, perms, also_return_convolution=False):
+    """A Function and its text: a convolution, a transpose and a batch norm."""
+    function, convolution = random_product(seed, kind, "f32")
+    generator = np.random.default_rng(seed)
+    dims = [int(dim) for dim in function.types[convolution][7:].split("x")[:-1]]
+    shape, count = [dims[axis] for axis in perms], dims[-1]
+    per_channel = [count if axis == 3 else 1 for axis in perms]
+    type_, shift = tensor(shape, "f32"), function.constant([0], "i8")
+    mean, beta = (function.constant(numbers(generator, per_channel, "f32"), "f32") for _ in "mb")
+    variance = function.constant(generator.integers(1, 9, count), "f32")
+    scale = function.op("rsqrt", [variance], tensor([count], "f32"))
+    scale = function.op("reshape", [scale, function.shape(per_channel)], tensor(per_channel, "f32"))
+    x = function.op("transpose", [convolution], type_, f"perms = array<i32: {str(perms)[1:-1]}>")
+    x = function.op("sub", [x, mean] if seed % 8 else [mean, x], type_)
+    x = function.op("add", [beta, function.op("mul", [x, scale, shift], type_)], type_)
+    return function, function.text(x, *[convolution] * also_return_convolution)
+
+
+def rewritten(text, pipeline):
+    """The module after the pass, which a second run must not change."""
+    module = transformed(text, pipeline)
+    once = str(module)
+    tosa_py.run(module, pipeline)
+    assert str(module) == once
+    return module
+
+
+def assert_declines(text, pipeline, reason):
+    module = parse(text)
+    before = str(module)
+    assert any(reason in each.message for each in tosa_py.run(module, pipeline).remarks)
+    assert str(module) == before

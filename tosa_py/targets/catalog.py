@@ -97,4 +97,4 @@ def _resolve(description: Description) -> Target:
 
 def _own_ancestor(description: Description, names: list[str]) -> TosaPyError:
     message = f"a target cannot inherit from itself or a namesake: {' -> '.join(names)}"
-    return TosaPyError(message, description.position)
+    return TosaPyError(f"{message}; change its parent or its name", description.position)

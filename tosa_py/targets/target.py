@@ -30,7 +30,7 @@ class Runs:
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """A device, or a family of them. Get one from `load_target`."""
+    """A device, or a family of them. A rule finds it in `Site.target`."""
 
     name: str
     #: Its own name, then its parent's, and so on to `generic`.

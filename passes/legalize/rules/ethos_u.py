@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -20,8 +19,14 @@ from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
 from tosa_py.passes.legalize.folding import distinct, folded_constant, padded
 from tosa_py.passes.legalize.ranges import value_range
-from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, Decline, Site, legalization
-from tosa_py.passes.legalize.rules.channels import ranked_shape, zero_points
+from tosa_py.passes.legalize.registry import (
+    BUILT_IN_PRIORITY,
+    Decline,
+    Deferred,
+    Site,
+    legalization,
+)
+from tosa_py.passes.legalize.rules.operands import feeds_only_a_rescale, ranked_shape, zero_points
 
 # A matmul's operand and result -> the weights of the conv2d that computes the same.
 _WEIGHT_ELEMENTS = {
@@ -41,19 +46,12 @@ def matmul_to_conv2d(site: Site) -> Value | None:
     """A matmul with constant weights becomes a 1×1 conv2d."""
     builder = site.builder
     if site.op.name == "tosa.rescale":
-        # The rescale goes before the reshape: TOSA cannot reshape i48, and the NPU fuses the two.
-        matmul = producer(site.operands[0])
-        if matmul is None or not _waits_for_rescale(matmul):
-            return None
-        product, result = _as_conv2d(replace(site, op=matmul), swapped=False), site.op.result
-        type_ = builder.tensor(ranked_shape(product), element_type_of(result))
-        rescaled = builder.op(site.op.name, [product, *site.operands[1:]], type_, **site.attributes)
-        return _reshaped(builder, rescaled, list(ranked_shape(product)[1:]), result.type)
-    if _waits_for_rescale(site.op):
-        return None
+        return _rescaled_conv2d(site)
     # AB = (BᵀAᵀ)ᵀ. Removing transposes may have moved the weights to the left.
     swapped = folded_constant(site.operands[1]) is None
     product = _as_conv2d(site, swapped)
+    if _waits_for_rescale(site.op):
+        raise Deferred
     if element_of(product) == "i48":
         raise Decline("TOSA cannot move i48, so the weights must be on the right, a rescale next")
     shape, type_ = list(ranked_shape(product)[1:]), site.result_types[0]
@@ -62,12 +60,24 @@ def matmul_to_conv2d(site: Site) -> Value | None:
     return _reshaped(builder, product, shape, type_)
 
 
+def _rescaled_conv2d(site: Site) -> Value | None:
+    """The rescale goes before the reshape: TOSA cannot reshape i48, and the NPU fuses the two."""
+    builder, result, matmul = site.builder, site.op.result, producer(site.operands[0])
+    if matmul is None or not _waits_for_rescale(matmul):
+        return None
+    try:
+        product = _as_conv2d(replace(site, op=matmul), swapped=False)
+    except Decline:
+        return None  # The matmul has the remark.
+    type_ = builder.tensor(ranked_shape(product), element_type_of(result))
+    rescaled = builder.op("tosa.rescale", [product, *site.operands[1:]], type_, **site.attributes)
+    return _reshaped(builder, rescaled, list(ranked_shape(product)[1:]), result.type)
+
+
 def _waits_for_rescale(op: Op) -> bool:
     """Whether this is a matmul that is rewritten together with its only reader."""
-    if op.name != "tosa.matmul" or folded_constant(op.operands[1]) is None:
-        return False
-    readers = [(use.owner.operation.name, use.operand_number) for use in islice(op.result.uses, 2)]
-    return readers == [("tosa.rescale", 0)]
+    is_candidate = op.name == "tosa.matmul" and feeds_only_a_rescale(op)
+    return is_candidate and folded_constant(op.operands[1]) is not None
 
 
 def _filters(weights: Array, element: str) -> Array:

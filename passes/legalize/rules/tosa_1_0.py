@@ -5,6 +5,7 @@ cast(x, the type of x)     = x
 cast(i1, float)            = cast(cast(i1, i8), float)
 cast(float, i1)            = logical_not(equal(float, 0))
 cast(f16, bf16), and back  = cast(cast(f16, f32), bf16)
+clamp(i32, low, high)      = minimum(maximum(i32, low), high)
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import numpy as np
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of, static_shape_of
 from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, Decline, Site, legalization
+from tosa_py.passes.legalize.rules.operands import ranked_shape
 
 _FLOATS = ("f16", "bf16", "f32")
 
@@ -49,3 +51,16 @@ def simplify_cast(site: Site) -> Value | None:
         is_zero = builder.elementwise("tosa.equal", value, zero, element="i1")
         return builder.op("tosa.logical_not", [is_zero], type_)
     return None
+
+
+@legalization("tosa.clamp", target="tosa-1.0", priority=BUILT_IN_PRIORITY)
+def clamp_to_min_max(site: Site) -> Value | None:
+    """A clamp of i32, which TOSA lacks, becomes a maximum and a minimum."""
+    (value,), builder = site.operands, site.builder
+    if element_of(value) != "i32":
+        return None
+    ones = [1] * len(ranked_shape(value))
+    for name, bound in (("tosa.maximum", "min_val"), ("tosa.minimum", "max_val")):
+        limit = builder.constant(np.full(ones, site.attribute(bound)), "i32")
+        value = builder.op(name, [value, limit], site.result_types[0])
+    return value

@@ -23,12 +23,8 @@ from tosa_py.ir.handles import Value
 from tosa_py.ir.types import DYNAMIC, element_of
 from tosa_py.passes.legalize.folding import folded_constant, is_compact, padded
 from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, Decline, Site, legalization
-from tosa_py.passes.legalize.rules.channels import (
-    channel_multiples,
-    channels,
-    ranked_shape,
-    zero_points,
-)
+from tosa_py.passes.legalize.rules.channels import channel_multiples, channels
+from tosa_py.passes.legalize.rules.operands import ranked_shape, zero_points
 
 # One instruction sums 4 products in each of 16 lanes.
 _INPUT_MULTIPLE, _OUTPUT_MULTIPLE = 4, 16
@@ -56,6 +52,8 @@ def vnni_conv2d(site: Site) -> Value | None:
     """An i8 × i8 conv2d gets a u8 × i8 core in linalg."""
     if not _multiplies_bytes(site):
         return None
+    if site.element(site.operands[2]) != "i32":
+        raise Decline("its bias is not i32")
     _, height, width, _ = ranked_shape(site.operands[1])
     top, bottom, left, right = site.attribute("pad")
     (down, across), (tall, wide) = site.attribute("stride"), site.attribute("dilation")

@@ -59,5 +59,15 @@ func.func @mask(%x: tensor<4xi1>) -> tensor<4xi1> {
   return %y : tensor<4xi1>
 }
 
+// CHECK-LABEL: @integer_clamp
+// CHECK-NEXT: dense<-1> : tensor<1xi32>
+// CHECK-NEXT: tosa.maximum %arg0
+// CHECK-NEXT: dense<2147483647> : tensor<1xi32>
+// CHECK-NEXT: tosa.minimum
+func.func private @integer_clamp(%x: tensor<9xi64>) -> tensor<9xi64> {
+  %y = tosa.clamp %x {min_val = -1 : i64, max_val = 9223372036854775807 : i64} : (tensor<9xi64>) -> tensor<9xi64>
+  return %y : tensor<9xi64>
+}
+
 // CHECK: halves_f32: "0x040000000000003F0000C03F"
 {-# dialect_resources: { builtin: { halves: "0x08000000000000000000E03F000000000000F83F" } } #-}

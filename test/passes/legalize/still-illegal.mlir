@@ -29,6 +29,16 @@ func.func private @width_matters(%x: tensor<2xi64>) -> tensor<2xi64> {
 
 // -----
 
+// CHECK-LABEL: @unsigned_bound
+// CHECK-NEXT: max_val = 4294967295 : ui32, min_val = 1 : ui32
+func.func private @unsigned_bound(%x: tensor<2xui64>) -> tensor<2xui64> {
+  // expected-warning @+1 {{TOSA 1.0 has no ui32}}
+  %y = tosa.clamp %x {min_val = 1 : ui64, max_val = 18446744073709551615 : ui64} : (tensor<2xui64>) -> tensor<2xui64>
+  return %y : tensor<2xui64>
+}
+
+// -----
+
 // CHECK-LABEL: @dynamic(%arg0: tensor<?xf32>) -> tensor<?xf32>
 // expected-warning @+1 {{the type of @dynamic is narrowed to (tensor<?xf32>) -> tensor<?xf32>}}
 func.func @dynamic(%x: tensor<?xf64>) -> tensor<?xf64> {

@@ -133,6 +133,18 @@ def test_wide_types_from_a_rule_are_narrowed():
     assert outcome(target="tosa-1.0") == "exp"
 
 
+def test_a_failing_condition_is_named():
+    turn("abs", "exp", when=lambda target: target.capability("x-lanes").value > 4)
+    assert "the condition of rule 'abs-to-exp' fails for target generic: TypeError" in failure()
+
+
+def test_a_misspelt_op_gets_a_note():
+    turn("abz", "exp")
+    turn("abs", "log")
+    (note,) = tosa_py.run(parse(ABS), "tosa-legalize").reports[0].messages
+    assert "rule 'abz-to-exp' is for tosa.abz, but there is no such op" in note.message
+
+
 def test_unknown_rules_are_refused_with_the_valid_ones():
     assert "its rules are vnni-conv2d, vnni-matmul" in failure(target="x86-vnni", only=("vni",))
     assert "the rules are narrow-f64, " in failure(skip=("vni",))

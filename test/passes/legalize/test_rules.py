@@ -6,7 +6,15 @@ import pytest
 import tosa_py
 from support import assert_same_results, op_counts, parse, results_of, transformed
 from support.jit import jit_result
-from support.products import Function, numbers, random_product, tensor
+from support.products import (
+    Function,
+    assert_declines,
+    normalized,
+    numbers,
+    random_product,
+    rewritten,
+    tensor,
+)
 from support.vela_report import compile_for
 from tosa_py.ir.graph import walk
 from tosa_py.ir.types import shape_of
@@ -20,22 +28,6 @@ RESCALE = (
     "scale32 = false, per_channel = false, input_unsigned = false, output_unsigned = false, "
     "rounding_mode = #tosa.rounding_mode<SINGLE_ROUND>"
 )
-
-
-def rewritten(text, pipeline):
-    """The module after the pass, which a second run must not change."""
-    module = transformed(text, pipeline)
-    once = str(module)
-    tosa_py.run(module, pipeline)
-    assert str(module) == once
-    return module
-
-
-def assert_declines(text, pipeline, reason):
-    module = parse(text)
-    before = str(module)
-    assert any(reason in each.message for each in tosa_py.run(module, pipeline).remarks)
-    assert str(module) == before
 
 
 @pytest.mark.parametrize(
@@ -73,21 +65,49 @@ def test_vnni_declines_just_where_i32_could_overflow():
     assert_declines(pointwise(longest + 1, 0), VNNI, "could overflow i32")
 
 
+def test_vnni_leaves_a_narrow_bias():
+    text = pointwise(4, 0).replace("tensor<1xi32>", "tensor<1xi16>")
+    assert_declines(text, VNNI, "its bias is not i32")
+
+
 def test_vnni_leaves_floats():
     function, result = random_product(0, "conv2d", "f32")
     assert str(transformed(function.text(result), VNNI)) == str(parse(function.text(result)))
 
 
+def padding_target(folder, parent="generic"):
+    multiples = "input-channel-multiple = 8\noutput-channel-multiple = 6"
+    (folder / "wide.toml").write_text(f'parent = "{parent}"\n[capabilities]\n{multiples}')
+    return tosa_py.Legalize(target=str(folder / "wide.toml"))
+
+
 @pytest.mark.parametrize("kind", ["conv2d", "depthwise_conv2d", "transpose_conv2d", "matmul"])
 @pytest.mark.parametrize(("seed", "element"), [(1, "i8"), (2, "i8"), (4, "f32")])
 def test_channels_are_padded_in_plain_tosa(kind, seed, element, tmp_path):
-    target = tmp_path / "wide.toml"
-    target.write_text("[capabilities]\ninput-channel-multiple = 8\noutput-channel-multiple = 6")
     function, result = random_product(seed, kind, element, dynamic=(kind, seed) == ("conv2d", 2))
-    after = rewritten(function.text(result), tosa_py.Legalize(target=str(target)))
+    after = rewritten(function.text(result), padding_target(tmp_path))
     (op,) = [op for op in walk(after.operation) if op.name == f"tosa.{kind}"]
     assert (shape_of(op.operands[0])[-1] % 8, shape_of(op.result)[-1] % 6) == (0, 0)
     assert_same_results(parse(function.text(result)), after, function.inputs)
+
+
+def test_i48_is_sliced_only_after_its_rescale(tmp_path):
+    generator, function = np.random.default_rng(0), Function()
+    operands = [
+        function.argument(numbers(generator, (1, 2, 2, 3), "i8").astype(np.int16) * 99, "i16"),
+        function.constant(numbers(generator, (2, 1, 1, 3), "i8"), "i8"),
+        *(function.constant(*each) for each in (([900, -700], "i48"), ([0], "i16"), ([5], "i8"))),
+    ]
+    wide = function.op("conv2d", operands, "tensor<1x2x2x2xi48>", POINTWISE.replace("i32", "i48"))
+    assert_declines(function.text(wide), padding_target(tmp_path), "cannot slice i48")
+    parameters = [([20000, 30000], "i16"), ([23, 24], "i8"), ([0], "i48"), ([0], "i16")]
+    inputs = [wide, *(function.constant(*each) for each in parameters)]
+    per_channel = RESCALE.replace("per_channel = false", "per_channel = true")
+    text = function.text(function.op("rescale", inputs, "tensor<1x2x2x2xi16>", per_channel))
+    after = rewritten(text, padding_target(tmp_path))
+    assert "tensor<1x2x2x6xi48>" in str(after)
+    assert not tosa_py.run(after, "tosa-legalize{target=tosa-1.0}").reports[0].messages
+    assert_same_results(parse(text), after, function.inputs)
 
 
 def tiled_matmul(element, wide, on_the_left=False, rescaled=False, factor=1):
@@ -132,12 +152,30 @@ def test_matmul_with_constant_weights_becomes_conv2d(form):
     assert_same_results(parse(text), after, function.inputs)
 
 
+def test_a_general_rule_does_not_take_a_matmul_that_waits_for_its_rescale(tmp_path):
+    function, text = tiled_matmul("i16", "i48", rescaled=True)
+    after = rewritten(text, padding_target(tmp_path, "ethos-u85"))
+    (convolution,) = [op for op in walk(after.operation) if op.name == "tosa.conv2d"]
+    assert shape_of(convolution.operands[1]) == (6, 1, 1, 8)
+    assert "tosa.matmul" not in op_counts(after)
+    assert_same_results(parse(text), after, function.inputs)
+
+
 def test_other_matmuls_stay():
     assert_declines(tiled_matmul("i16", "i48", rescaled=True, factor=2)[1], U55, "do not fit")
     assert_declines(tiled_matmul("i16", "i48")[1], U55, "cannot move i48")
     for seed, reason in ((0, "differ from batch to batch"), (1, "neither operand is a constant")):
         function, result = random_product(seed, "matmul")
         assert_declines(function.text(result), U55, reason)
+
+
+def test_a_clamp_of_i32_keeps_its_results():
+    function, array = Function(), np.arange(-4, 5, dtype=np.int32)
+    bounds = "min_val = -1 : i32, max_val = 2 : i32"
+    result = function.op("clamp", [function.argument(array, "i32")], "tensor<9xi32>", bounds)
+    after = rewritten(function.text(result), U85)
+    assert "tosa.clamp" not in op_counts(after)
+    np.testing.assert_array_equal(results_of(after, [array])[0], array.clip(-1, 2))
 
 
 def reduce_max(shape, axis, offset):
@@ -169,40 +207,6 @@ def test_reduce_max_beyond_i16_stays(offset):
 
 def test_the_u85_keeps_reduce_max():
     assert op_counts(transformed(reduce_max((2, 4), 1, 0), U85))["tosa.reduce_max"] == 1
-
-
-def normalized(kind, seed, perms, also_return_convolution=False):
-    function, convolution = random_product(seed, kind, "f32")
-    generator = np.random.default_rng(seed)
-    dims = [int(dim) for dim in function.types[convolution][7:].split("x")[:-1]]
-    shape, count = [dims[axis] for axis in perms], dims[-1]
-    per_channel = [count if axis == 3 else 1 for axis in perms]
-    type_, shift = tensor(shape, "f32"), function.constant([0], "i8")
-    mean, beta = (function.constant(numbers(generator, per_channel, "f32"), "f32") for _ in "mb")
-    variance = function.constant(generator.integers(1, 9, count), "f32")
-    scale = function.op("rsqrt", [variance], tensor([count], "f32"))
-    scale = function.op("reshape", [scale, function.shape(per_channel)], tensor(per_channel, "f32"))
-    x = function.op("transpose", [convolution], type_, f"perms = array<i32: {str(perms)[1:-1]}>")
-    x = function.op("sub", [x, mean] if seed % 8 else [mean, x], type_)
-    x = function.op("add", [beta, function.op("mul", [x, scale, shift], type_)], type_)
-    return function, function.text(x, *[convolution] * also_return_convolution)
-
-
-@pytest.mark.parametrize("kind", ["conv2d", "depthwise_conv2d", "transpose_conv2d"])
-@pytest.mark.parametrize(("seed", "perms"), [(4, [0, 3, 1, 2]), (8, [0, 1, 2, 3])])
-def test_batch_norm_folds(kind, seed, perms):
-    function, text = normalized(kind, seed, perms)
-    after = rewritten(text, "tosa-fold-batch-norm")
-    assert not {"tosa.sub", "tosa.mul", "tosa.add", "tosa.rsqrt"} & set(op_counts(after))
-    assert_same_results(parse(text), after, function.inputs, tolerance=1e-6)
-
-
-def test_batch_norm_stays():
-    for seed in (1, 2):
-        text = normalized("conv2d", seed, [0, 3, 1, 2])[1]
-        assert_declines(text, "tosa-fold-batch-norm", "not both float constants")
-    text = normalized("conv2d", 4, [0, 3, 1, 2], also_return_convolution=True)[1]
-    assert str(transformed(text, "tosa-fold-batch-norm")) == str(parse(text))
 
 
 @pytest.mark.parametrize("transposes", ["tosa-reduce-transposes", "tosa-minimize-transposes"])
