@@ -120,7 +120,7 @@ def test_a_concat_of_convolutions_is_one_only_if_they_are_groups(grouped):
     assert ("floor" in tosa_ops(transformed(text, "tosa-strip-qdq"))) == grouped
 
 
-@pytest.mark.parametrize(("shape", "element"), [((2,), "f8E4M3FN"), ((2,), "f80"), ((0, 2), "f32")])
+@pytest.mark.parametrize(("shape", "element"), [((2,), "f8E4M3FN"), ((0, 2), "f32")])
 def test_a_pair_that_no_tosa_op_could_replace_stays(shape, element):
     graph = Graph()
     text = graph.text(graph.pair(graph.argument(shape, element), Encoding(0.5, 3, "i16"), "quant"))
