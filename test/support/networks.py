@@ -87,6 +87,12 @@ class Network(Graph):
         weights = self.transpose(weights, (0, 2, 3, 1))
         return self._convolve("conv2d", x, weights, shape, {**window, "dilation": (1, 1)})
 
+    def pointwise_conv2d(self, x, weights, bias):
+        window = _ints(stride=(1, 1), pad=(0, 0, 0, 0), dilation=(1, 1))
+        inputs = (x, weights, self.constant(bias), *[self.constant([0])] * 2)
+        shape = (*x.shape[:3], weights.shape[0])
+        return self.op("conv2d", *inputs, shape=shape, attributes=f"acc_type = f32, {window}")
+
     def depthwise_conv2d(self, x):
         kernel, window, size = self._window(x, 2)
         copies = int(self.draw.integers(1, 3))

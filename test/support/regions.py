@@ -7,13 +7,23 @@ Two runs of the reference model then cover all regions, and no error passes from
 import numpy as np
 
 import tosa_py
-from support import results_of
+from support import parse, results_of, transformed
 from tosa_py.ir import signature
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array
 from tosa_py.ir.graph import blocks, functions, operands, producer, walk
 from tosa_py.ir.types import bit_width, element_of
 from tosa_py.passes.qdq.recognize import recognize
+
+
+def assert_converts(text, inputs, steps, pipeline="tosa-qdq-to-integer{strict}"):
+    """Returns the converted module."""
+    after = transformed(text, pipeline)
+    assert_legal_rescales(after)
+    pairs = zip(results_of(parse(text), inputs), results_of(after, inputs), strict=True)
+    differences = [np.abs(one.astype(np.float64) - other).max() for one, other in pairs]
+    assert max(differences) <= steps, differences
+    return after
 
 
 def region_differences(module, inputs, options="strict"):

@@ -178,7 +178,7 @@ def matmul(at: Op, one: Factor, other: Factor, count: int, shape: Shape) -> Fixe
         raise Declined(at, "its sums could overflow")
     zero = constant(at, [0], "i16")
     node = Node(at, shape, "i48", "tosa.matmul", [one.node, other.node, zero, zero])
-    total = Fixed(node, compact(1), compact(0), -reach, reach, 0.0)
+    total = Fixed.whole(node, -reach, reach)
     if y or z:
         common = FINE / (reach + count * (abs(z) * reaches[0] + abs(y) * reaches[1]) + 1)
         total = _in_i32(at, total, common)
@@ -196,8 +196,7 @@ def _as_i16(at: Op, factor: Factor) -> Factor:
     if factor.node.element == "i16":
         return factor
     node, gain, zero_point, low, high, error = factor
-    source = Fixed(node, compact(1), compact(zero_point), low, high, 0.0)
-    node = requantize(at, source, Encoding.of(1, 0, "i16")).node
+    node = requantize(at, Fixed.whole(node, low, high, zero_point), Encoding.of(1, 0, "i16")).node
     return Factor(node, gain, 0, low - zero_point, high - zero_point, error)
 
 
@@ -209,7 +208,7 @@ def _in_i32(at: Op, source: Fixed, gain: float) -> Fixed:
 
 def _sum(at: Op, factor: Factor, axis: int, count: int) -> Fixed:
     node = factor.node
-    terms = _in_i32(at, Fixed(node, compact(1), compact(0), factor.low, factor.high, 0.0), 1)
+    terms = _in_i32(at, Fixed.whole(node, factor.low, factor.high), 1)
     shape = (*node.shape[:axis], 1, *node.shape[axis + 1 :])
     total = Node(at, shape, "i32", "tosa.reduce_sum", [terms.node], {"axis": axis})
     return terms._replace(node=total, low=terms.low * count, high=terms.high * count)

@@ -13,7 +13,7 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import DYNAMIC, shape_of
+from tosa_py.ir.types import DYNAMIC, element_of, shape_of
 from tosa_py.passes.qdq.integer.arrays import compact, largest
 from tosa_py.passes.qdq.integer.encoding import FINE, Encoding, Fixed, Result, is_whole
 from tosa_py.passes.qdq.integer.plan import Declined, elementwise
@@ -24,25 +24,25 @@ from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, ranked
 def binary(graph: Graph, op: Op) -> Rule:
     """add, sub, mul, maximum and minimum."""
     one, other = operands(op)[:2]
+    in_general = Product if op.name == "tosa.mul" else Aligned
     # Of two constants, the one with a rule is a weight.
     if one in graph.constants and (other not in graph.constants or other in graph.rules):
         variable, fixed = other, one
     elif other in graph.constants:
         variable, fixed = one, other
     else:
-        return Product(graph, op) if op.name == "tosa.mul" else Aligned(graph, op)
+        return in_general(graph, op)
     graph.facts(variable, op)
-    broadcasts = shape_of(variable) != shape_of(op.result)
+    if shape_of(variable) != shape_of(op.result):
+        return in_general(graph, op)
     if op.name in ("tosa.maximum", "tosa.minimum"):
         bound = graph.constants.numbers(fixed)
-        if broadcasts or bound is None or (bound := compact(bound)).ndim:
-            return Aligned(graph, op)
+        if bound is None or (bound := compact(bound)).ndim:
+            return in_general(graph, op)
         bounds = (
             (float(bound), math.inf) if op.name == "tosa.maximum" else (-math.inf, float(bound))
         )
         return Clamp(graph, op, variable, *bounds)
-    if broadcasts:
-        return Product(graph, op) if op.name == "tosa.mul" else Aligned(graph, op)
     numbers = compact(graph.numbers(fixed, op))
     if op.name == "tosa.mul":
         return Affine(graph, op, variable, numbers, 0)
@@ -71,7 +71,15 @@ class Affine(Rule):
 
     def lower(self, target: Encoding) -> Steps:
         source = yield self.input, target.before(self.factor, self.addend)
-        return Result(source.node, source.error)
+        return Result(source.node, source.error + self._float_rounding(target))
+
+    def _float_rounding(self, target: Encoding) -> float:
+        """The op's own rounding, in steps. It shows only if later ops cancel most of its result:
+        in f32, (x + 1.5 * 2**23) - 1.5 * 2**23 is round(x)."""
+        magnitude = np.minimum(np.abs(target.offset), np.abs(target.gain) * self.facts.reach)
+        if largest(magnitude) <= 4 * 2**target.bits:
+            return 0.0
+        return largest(magnitude) * (2**-24 if element_of(self.op.result) == "f32" else 2**-53)
 
 
 class Clamp(Rule):
@@ -122,14 +130,16 @@ class Clamp(Rule):
         return Result(source.node, max(source.error, error))
 
 
-class Aligned(Rule):
-    """add, sub, maximum or minimum, with both operands in i32 at one fine scale."""
-
+class _OfTwo(Rule):
     def __init__(self, graph: Graph, op: Op) -> None:
         super().__init__(graph, op)
-        self.parts = one, other = [graph.facts(each, op) for each in operands(op)]
+        self.parts = one, other = [graph.facts(each, op) for each in operands(op)[:2]]
         low, high = _range_of(op.name, one, other)
         self.facts = Facts(low, high, max(one.bits, other.bits))
+
+
+class Aligned(_OfTwo):
+    """add, sub, maximum or minimum, with both operands in i32 at one fine scale."""
 
     def lower(self, target: Encoding) -> Steps:
         is_linear = self.op.name in ("tosa.add", "tosa.sub")
@@ -148,7 +158,7 @@ def _wide_origin(facts: Facts) -> float:
     exact = facts.exact
     if exact is None or not exact.is_uniform or exact.bits != 16:
         return 0.0
-    return float(-exact.offset / exact.gain)
+    return float(exact.real(0))
 
 
 def _range_of(name: str, one: Facts | Fixed, other: Facts | Fixed) -> Sequence[Any]:
@@ -171,12 +181,8 @@ def combined(at: Op, name: str, one: Fixed, other: Fixed) -> Fixed:
     return Fixed(node, one.gain, offset, low, high, one.error + other.error)
 
 
-class Product(Rule):
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
-        self.parts = one, other = [graph.facts(each, op) for each in operands(op)[:2]]
-        low, high = _range_of(op.name, one, other)
-        self.facts = Facts(low, high, max(one.bits, other.bits))
+class Product(_OfTwo):
+    """mul, with both operands in i32 and without their zero points."""
 
     def lower(self, target: Encoding) -> Steps:
         one = yield self.op.operands[0], self.parts[0].centered()

@@ -16,6 +16,14 @@ from tosa_py.ir.constants import Array, constant_shape
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import DYNAMIC, Shape, shape_of
 
+#: Repeated numbers are not written out to more elements than this.
+MOST_ELEMENTS = 2**26
+
+
+def can_expand(shape: Sequence[int], *arrays: Array) -> bool:
+    """Whether an array of this shape is small, or no larger than one of those it is made from."""
+    return math.prod(shape) <= max(MOST_ELEMENTS, *(each.size for each in arrays))
+
 
 def unbroadcast(array: Array) -> Array:
     """Without the repetition that is only a stride of 0. It reads no element."""
@@ -66,7 +74,8 @@ def after_move(op: Op, numbers: Array) -> Array | None:
     if op.name == "tosa.tile":
         dims = zip(numbers.shape, after, strict=True)
         repeats = [size // dim if dim > 1 else 1 for dim, size in dims]
-        return np.tile(numbers, repeats) if min(repeats) > 0 else None
+        fits = min(repeats) > 0 and can_expand([numbers.size, *repeats], numbers)
+        return np.tile(numbers, repeats) if fits else None
     starts = constant_shape(op.operands[1]) if op.name == "tosa.slice" else None
     if starts is None:
         return None
@@ -99,12 +108,15 @@ def _reshaped(numbers: Array, before: Shape, after: Shape) -> Array | None:
     first = next((axis for axis, dim in enumerate(numbers.shape) if dim > 1), None)
     if first is None:
         return numbers.reshape(())
+    ones: Shape = ()
+    while numbers.shape[-1] == 1 and after and before[-1] == after[-1] != DYNAMIC:
+        numbers, before, after, ones = numbers[..., 0], before[:-1], after[:-1], (*ones, 1)
     for start in range(first, -1, -1):
         tail = before[start:]
-        if DYNAMIC in tail:
+        if DYNAMIC in tail or not can_expand(tail, numbers):
             return None
         for split in range(len(after)):
             if DYNAMIC not in after[split:] and math.prod(after[split:]) == math.prod(tail):
                 whole = np.broadcast_to(numbers.reshape(numbers.shape[start:]), tail)
-                return unbroadcast(whole.reshape((1,) * split + after[split:]))
+                return unbroadcast(whole.reshape((1,) * split + after[split:] + ones))
     return None

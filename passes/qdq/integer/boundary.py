@@ -62,7 +62,7 @@ def argument_encoding(
 
 def plan_argument(graph: Graph, function: Op, argument: Value, encoding: Encoding) -> None:
     least, greatest = limits(encoding.element)
-    low, high = (float((each - encoding.offset) / encoding.gain) for each in (least, greatest))
+    low, high = (float(encoding.real(each)) for each in (least, greatest))
     node = Node(function, ranked(argument, function), encoding.element, existing=argument)
     graph.set_facts(argument, Facts(low, high, encoding.bits, encoding))
     graph.planned[argument] = Fixed(node, encoding.gain, encoding.offset, least, greatest, 0.0)

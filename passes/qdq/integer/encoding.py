@@ -78,6 +78,10 @@ class Encoding:
         steps = np.asarray(real, np.float64) * self.gain + self.offset
         return np.asarray(np.clip(steps, self.low, self.high))
 
+    def real(self, steps: Any) -> Array:
+        """What these integers stand for."""
+        return np.asarray((steps - self.offset) / self.gain)
+
     def span(self, low: float, high: float) -> tuple[float, float]:
         """The least and greatest of `ideal` over a range of reals."""
         ends = self.ideal(low), self.ideal(high)
@@ -92,6 +96,10 @@ class Encoding:
         """The encoding that gives for x what this one gives for x * factor + addend."""
         gain, offset = self.gain * factor, self.gain * addend + self.offset
         return replace(self, gain=compact(gain), offset=compact(offset))
+
+    def widened(self) -> Encoding:
+        """For one of 8 bits: i16, with 128 steps for each step."""
+        return Encoding.of(self.gain * 128, (self.offset - (self.zero_point or 0)) * 128, "i16")
 
     def permuted(self, perms: Sequence[int]) -> Encoding:
         return replace(self, gain=permuted(self.gain, perms), offset=permuted(self.offset, perms))
@@ -123,6 +131,11 @@ class Fixed(NamedTuple):
     low: Any
     high: Any
     error: float
+
+    @staticmethod
+    def whole(node: Node, low: int, high: int, zero_point: int = 0) -> Fixed:
+        """Integers that stand for themselves, less a zero point."""
+        return Fixed(node, compact(1), compact(zero_point), low, high, 0.0)
 
     @property
     def reach(self) -> Array:

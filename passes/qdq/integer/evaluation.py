@@ -14,7 +14,13 @@ from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, is_tensor, static_shape_of
 from tosa_py.passes.qdq.chains import Chain, Qdq, Quantize, integer_range, is_float
-from tosa_py.passes.qdq.integer.arrays import after_move, along, unbroadcast
+from tosa_py.passes.qdq.integer.arrays import (
+    MOST_ELEMENTS,
+    after_move,
+    along,
+    can_expand,
+    unbroadcast,
+)
 
 #: Narrower floats round so much that a model's own results are steps away from the true ones.
 REALS = ("f32", "f64")
@@ -45,9 +51,8 @@ POINTWISE: dict[str, Callable[..., Any]] = {
 }
 # On integers these also shift or saturate.
 _FLOAT_ONLY = ("tosa.mul", "tosa.negate")
-# Ops that expand a splat are not computed for a result with more elements than this.
+# These expand a splat.
 _GROWING = ("tosa.tile", "tosa.pad", "tosa.concat")
-_MOST_ELEMENTS = 2**26
 
 
 def is_pointwise(op: Op) -> bool:
@@ -116,7 +121,7 @@ class Constants:
         if numpy_dtype(element_of(op.result)) is None:
             return False
         if op.name in _GROWING:
-            return math.prod(static_shape_of(op.result) or ()) <= _MOST_ELEMENTS
+            return math.prod(static_shape_of(op.result) or ()) <= MOST_ELEMENTS
         if op.name in ("quant.qcast", "quant.dcast"):
             return self._chain(op) is not None
         return op.name in MOVES or is_pointwise(op)
@@ -129,7 +134,7 @@ class Constants:
             moved = after_move(op, inputs[0])
             return None if moved is None else moved.astype(dtype, copy=False)
         if op.name in POINTWISE:
-            return compute_pointwise(op, inputs)
+            return compute_pointwise(op, inputs) if _can_broadcast(*inputs) else None
         whole = [
             np.broadcast_to(array, static_shape_of(value) or ())
             for array, value in zip(inputs, _tensors(op), strict=True)
@@ -146,10 +151,16 @@ class Constants:
         scale, zero_point = (
             along(each, chain.axis, whole[0].ndim) for each in (chain.scale, chain.zero_point)
         )
+        if not _can_broadcast(inputs[0], scale):
+            return None
         if isinstance(chain, Quantize):
             steps = np.rint(inputs[0] * (1 / scale).astype(inputs[0].dtype)) + zero_point
             return np.asarray(np.clip(np.nan_to_num(steps), chain.low, chain.high)).astype(dtype)
         return np.asarray((inputs[0].astype(np.int64) - zero_point) * scale).astype(dtype)
+
+
+def _can_broadcast(*arrays: Array) -> bool:
+    return can_expand(np.broadcast_shapes(*(each.shape for each in arrays)), *arrays)
 
 
 def _tensors(op: Op) -> list[Value]:

@@ -36,7 +36,7 @@ class Fit(NamedTuple):
     allowed: float
 
     def plan(self, at: Op, input_: Node) -> Fixed:
-        whole = Fixed(input_, compact(1), compact(0), *limits("i16"), 0.0)
+        whole = Fixed.whole(input_, *limits("i16"))
         zoom, total = 128 // self.spacing, None
         for start, entries in self.pieces:
             part = requantize(at, whole, Encoding.of(zoom, -start * zoom - 2**15, "i16")).node

@@ -66,15 +66,15 @@ class Dequantized(Rule):
             if own.element != exact.element:
                 raise Declined(op, f"its input is not stored as {self.chain.storage}")
             exact = replace(own, low=exact.low, high=exact.high)
-        ends = [(each - exact.offset) / exact.gain for each in (exact.low, exact.high)]
-        self.facts = Facts(float(ends[0].min()), float(ends[1].max()), whole.bits, exact)
+        low, high = float(exact.real(exact.low).min()), float(exact.real(exact.high).max())
+        self.facts = Facts(low, high, whole.bits, exact)
 
     def lower(self, target: Encoding) -> Steps:
         own, moves = self.facts.exact, self.chain.moves if self.chain else ()
         assert own is not None
         if own.bits > 16:
             # The target goes on to the op that made this accumulator.
-            wanted = target.before(1 / own.gain, -own.offset / own.gain)
+            wanted = target.before(1 / own.gain, own.real(0))
             wanted = before_moves(self.chain, wanted) if self.chain else wanted
             result = yield self.input, wanted
             return Result(moved(self.op, result.node, moves), result.error)
@@ -157,7 +157,7 @@ class Pad(Rule):
 
     def lower(self, target: Encoding) -> Steps:
         exact = self.facts.exact
-        if exact is not None and (target.bits > exact.bits or not target.is_uniform):
+        if exact and exact.bits <= 32 and (target.bits > exact.bits or not target.is_uniform):
             return (yield from self.by_way_of(exact, target))
         if not target.is_uniform:
             return (yield from self.by_way_of(self.facts.fine(), target))

@@ -13,7 +13,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape
-from tosa_py.passes.qdq.integer.arrays import permuted, unbroadcast
+from tosa_py.passes.qdq.integer.arrays import can_expand, permuted, unbroadcast
 
 _serials = itertools.count()
 
@@ -53,6 +53,11 @@ class Node:
     numbers: Array | None = None
     existing: Value | None = None
     serial: int = field(default_factory=_serials.__next__)
+
+    def __post_init__(self) -> None:
+        numbers = self.numbers
+        if numbers is not None and numbers.size > 1 and not can_expand(self.shape, numbers):
+            raise Declined(self.at, "a constant would be too large")
 
 
 def constant(at: Op, numbers: Any, element: str, shape: Shape | None = None) -> Node:

@@ -41,7 +41,7 @@ class AveragePool(Rule):
         op, own = self.op, self.source.narrow()
         count = math.prod(ints_attr(op, "kernel"))
         if own.bits == 8 and largest(target.gain / own.gain) > _FINEST_TARGET:
-            own = Encoding.of(own.gain * 128, (own.offset - (own.zero_point or 0)) * 128, "i16")
+            own = own.widened()
         if largest(target.gain / own.gain) > _FINEST_TARGET or count >= 2**16:
             return (yield from linear_map(self, op.operands[0], self._by_convolution, target))
         source = yield op.operands[0], own
@@ -83,7 +83,8 @@ def reduce_sum(graph: Graph, op: Op) -> Rule:
         axes = sorted({scalar_attr(each, "axis") for each in (inner.op, op)})
         input_ = inner.op.operands[0]
         shape, facts = ranked(input_, op), graph.facts(input_, op)
-        is_image = len(shape) == 4 and len(axes) == 2 and axes[0] > 0 and DYNAMIC not in shape[1:]
+        is_static = DYNAMIC not in (*shape[1:], *ranked(op.result, op)[1:])
+        is_image = is_static and len(shape) == 4 and len(axes) == 2 and axes[0] > 0
         if is_image and facts.is_narrow and max(shape[axis] for axis in axes) <= _LARGEST_KERNEL:
             return ImageSum(graph, op, input_, axes)
     return ReduceSum(graph, op)

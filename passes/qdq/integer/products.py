@@ -101,7 +101,7 @@ class SumOfProducts(Rule):
             numbers is None
             or numbers.shape[:1] > (1,)
             or weights.node.element != "i8"
-            or shape[:2].count(DYNAMIC) > 1
+            or shape.count(DYNAMIC) > 1
         ):
             return requantize(op, matmul(op, data, weights, self.count, shape), target)
         # A linear layer. Only a convolution takes a bias, or 16 bits times 8.

@@ -83,7 +83,8 @@ def _bounded(at: Op, node: Node, low: Any, high: Any) -> Node:
 
 def multipliers(ratio: Array, bits: int) -> tuple[Array, Array]:
     """Multipliers of `bits` bits and shifts, where multiplier / 2**shift is nearest `ratio`."""
-    shift = np.minimum(bits - np.frexp(ratio)[1], 62)
+    # A ratio of 0 takes the greatest shift too, so that it allows any input.
+    shift = np.where(ratio == 0, 62, np.minimum(bits - np.frexp(ratio)[1], 62))
     multiplier = np.rint(np.ldexp(ratio, shift))
     overflows = multiplier == 2**bits
     return np.where(overflows, multiplier / 2, multiplier), shift - overflows

@@ -77,8 +77,9 @@ class Table(Rule):
         root, recent = self.curve.root, self.graph.samples
         if (root, encoding.key) not in recent:
             least, greatest = limits(encoding.element)
-            real = (np.arange(least, greatest + 1) - encoding.offset) / encoding.gain
-            real = np.clip(real, self.root.low, self.root.high)
+            real = np.clip(
+                encoding.real(np.arange(least, greatest + 1)), self.root.low, self.root.high
+            )
             recent.clear()
             recent[root, encoding.key] = {root: real.astype(numpy_dtype(element_of(root)))}
         known = recent[root, encoding.key]
@@ -123,15 +124,15 @@ class Table(Rule):
     def _domain(self, own: Encoding, target: Encoding) -> Encoding:
         """The i16 encoding for the table's input."""
         if own.bits == 8:
-            return Encoding.of(own.gain * 128, (own.offset - (own.zero_point or 0)) * 128, "i16")
+            return own.widened()
         if self.is_exact:
             return own
         # The proved range of a sum is wide. Spend the inputs where the result still changes.
         ideal = target.ideal(self._samples(own))
         first = np.argmax(np.abs(ideal - ideal[0]) > _FLAT)
         last = len(ideal) - 1 - np.argmax(np.abs(ideal - ideal[-1])[::-1] > _FLAT)
-        low, high = ((each - 2**15 - own.offset) / own.gain for each in (first - 1, last + 1))
-        return Facts(float(low), float(high), 16).spread("i16")
+        low, high = (float(own.real(each - 2**15)) for each in (first - 1, last + 1))
+        return Facts(low, high, 16).spread("i16")
 
     def _inherited(self, ideal: Array, input_error: float) -> float:
         """What an error in the input does to the result."""

@@ -13,11 +13,10 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.graph import erase_dead, functions, operands, producer, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import bit_width, element_of, static_shape_of
+from tosa_py.ir.types import bit_width, element_of
 from tosa_py.passes.qdq.chains import Quantize, is_float
 from tosa_py.passes.qdq.integer import boundary
 from tosa_py.passes.qdq.integer.analysis import analyse
-from tosa_py.passes.qdq.integer.arrays import compact
 from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, signed_storage
 from tosa_py.passes.qdq.integer.movement import before_moves, moved
 from tosa_py.passes.qdq.integer.plan import Declined, Node, constant, emit
@@ -154,16 +153,7 @@ class _Conversion:
     def _plan_quantize(self, quantize: Quantize) -> None:
         graph, op, result = self.graph, quantize.op, quantize.result
         if result in graph.constants:
-            numbers, stored = graph.constants.numbers(result), element_of(result)
-            if numbers is not None:
-                shape = static_shape_of(result)
-                if stored.startswith("!quant."):
-                    plain = constant(op, numbers, f"i{bit_width(stored)}", shape)
-                    node = Node(op, plain.shape, stored, "quant.scast", [plain])
-                else:
-                    node = constant(op, numbers, stored, shape)
-                self.replacements[result] = node
-                self.counts["constants-folded"] += 1
+            self._plan_constant(op)
             return
         source = quantize.input
         if not (source in graph.rules or source in graph.obstacles or source in graph.planned):
@@ -183,8 +173,20 @@ class _Conversion:
             raise Declined(op, UNEVEN_SHAPES)
         self.replacements[result] = store(op, node, element_of(result), lift)
         # The next regions start from these integers, whatever their error.
-        graph.planned[result] = Fixed(node, compact(1), compact(-lift), target.low, target.high, 0)
+        graph.planned[result] = Fixed.whole(node, target.low, target.high, -lift)
         self.counts["regions-converted"] += 1
+
+    def _plan_constant(self, op: Op) -> None:
+        numbers = self.graph.constants.numbers(op.result)
+        if numbers is None:
+            return
+        stored, shape = element_of(op.result), ranked(op.result, op)
+        if stored.startswith("!quant."):
+            plain = constant(op, numbers, f"i{bit_width(stored)}", shape)
+            self.replacements[op.result] = Node(op, shape, stored, "quant.scast", [plain])
+        else:
+            self.replacements[op.result] = constant(op, numbers, stored, shape)
+        self.counts["constants-folded"] += 1
 
     def _plan_argmax(self, op: Op) -> None:
         """The greatest real is where the greatest integer is, if nothing has to be rounded."""

@@ -7,21 +7,11 @@ import tosa_py
 from support import op_counts, parse, results_of, transformed
 from support.networks import LAYERS, Network, regions
 from support.qdq import RANGES, SPELLINGS, Encoding
-from support.regions import assert_legal_rescales
+from support.regions import assert_converts, assert_legal_rescales
 from tosa_py.errors import TosaPyError
 
 STORAGES = ("i8", "i16")
 PASS = "tosa-qdq-to-integer"
-
-
-def assert_converts(text, inputs, steps, pipeline=PASS + "{strict}"):
-    """Returns the converted module."""
-    after = transformed(text, pipeline)
-    assert_legal_rescales(after)
-    pairs = zip(results_of(parse(text), inputs), results_of(after, inputs), strict=True)
-    differences = [np.abs(one.astype(np.float64) - other).max() for one, other in pairs]
-    assert max(differences) <= steps, differences
-    return after
 
 
 def steps_for(storage):
