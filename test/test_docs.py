@@ -2,8 +2,11 @@
 
 import re
 import runpy
+import shlex
 
-from support import ROOT
+import pytest
+
+from support import ROOT, command
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -26,3 +29,41 @@ def test_links_lead_somewhere():
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+def test_commands_run(page, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    ours = [line.partition(" > ")[0] for line in lines if line.startswith("tosa-py-")]
+    assert ours
+    for line in ours:
+        done = command(*shlex.split(line, comments=True), cwd=tmp_path)
+        assert done.returncode == 0, (line, done.stderr)
+
+
+def test_the_api_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    exec(blocks("docs/python-api.md", "python")[0], {})
+    assert capsys.readouterr().out.startswith("12288\nexamples/small_resnet.mlir:")
+
+
+def test_the_example_pass_runs(tmp_path):
+    (tmp_path / "find.py").write_text(blocks("docs/architecture.md", "python")[0])
+    flags = ["--load-pass-plugin=find.py", "--find-ops=kind=tosa.add", "--mlir-pass-statistics"]
+    done = command("tosa-py-opt", ROOT / "examples/small_resnet.mlir", *flags, cwd=tmp_path)
+    assert "(S) 8 found" in done.stderr
+
+
+@pytest.mark.parametrize("flag", ["--tosa-reduce-transposes", "--tosa-minimize-transposes"])
+def test_the_example_layout_rule_runs(flag, tmp_path):
+    (tmp_path / "rules.py").write_text(blocks("docs/transposes.md", "python")[0])
+    pair = (ROOT / "test/tools/Inputs/pair.mlir").read_text()
+    source = pair.replace("tosa.abs %0", '"my.softmax"(%0) {axis = 0 : i32}')
+    flags = ["--load-pass-plugin=rules.py", "--allow-unregistered-dialect", flag]
+    done = command("tosa-py-opt", *flags, input=source, cwd=tmp_path)
+    assert '"my.softmax"(%arg0) {axis = 2 : i32}' in done.stdout

@@ -63,6 +63,10 @@ def test_options_are_checked_when_a_pass_is_made():
         tosa_py.MinimizeTransposes(swap_matmul="no")
 
 
+def test_an_option_may_be_a_path(tmp_path):
+    assert tosa_py.InlineWeights(file=tmp_path / "w").file == str(tmp_path / "w")
+
+
 def test_options_may_hold_spaces_commas_and_brackets():
     text = """a(b{file="x (1), y" list={p,q}}, c()), d"""
     first = Request("b", 'file="x (1), y" list={p,q}', ("a",))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -28,6 +29,9 @@ class Pass:
     def __post_init__(self) -> None:
         for each in options_of(type(self)).values():
             value = getattr(self, each.field)
+            if isinstance(value, os.PathLike | list):
+                value = tuple(value) if isinstance(value, list) else os.fspath(value)
+                object.__setattr__(self, each.field, value)
             if not each.accepts(value):
                 raise TosaPyError(
                     f"option '{each.name}' of {self.name} takes {each.expected}, not {value!r}"
