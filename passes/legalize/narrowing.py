@@ -22,7 +22,7 @@ from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import blocks, erase_dead, is_used, operands, results, users, walk
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.resources import resource_name
-from tosa_py.ir.types import element_of
+from tosa_py.ir.types import element_of, type_shape
 from tosa_py.passes.legalize.folding import MOVES, distinct, folded_constant
 from tosa_py.pipeline.report import Report
 
@@ -98,7 +98,9 @@ class _Plan:
     def _narrow_type(self, type_: Any) -> Type | None:
         if type_ not in self._narrow_types:
             kind, found = type(type_).__name__, None
-            if kind.endswith("TensorType") and str(type_.element_type) in self._narrower:
+            # No `tosa.cast` could stand next to an empty tensor.
+            is_tensor = kind.endswith("TensorType") and 0 not in (type_shape(type_) or ())
+            if is_tensor and str(type_.element_type) in self._narrower:
                 ir, nowhere = self._ir, self._ir.Location.unknown(type_.context)
                 element = ir.Type.parse(self._narrower[str(type_.element_type)][1], type_.context)
                 if kind == "RankedTensorType":
@@ -150,8 +152,9 @@ class _Plan:
             return amounts is not None and bool(np.isin(distinct(amounts), range(32)).all())
         if name == "tosa.yield":
             return op.parent is not None and op.parent.name.startswith("tosa.")
-        is_tosa = name.startswith("tosa.") and not name.startswith(_KEEP_THEIR_TYPES)
-        return is_tosa or name == "tensor.cast"
+        if name == "tensor.cast":
+            return len(self._wide_values(op)) == 2
+        return name.startswith("tosa.") and not name.startswith(_KEEP_THEIR_TYPES)
 
     def _narrow_attributes(self, op: Op) -> dict[str, Attribute]:
         if op.name in CONSTANT_OPS:

@@ -39,6 +39,44 @@ func.func private @unsigned_bound(%x: tensor<2xui64>) -> tensor<2xui64> {
 
 // -----
 
+// CHECK-LABEL: @empty() -> (tensor<0xi64>, tensor<?xi32>)
+func.func private @empty() -> (tensor<0xi64>, tensor<?xi64>) {
+  // expected-warning @+1 {{arith.constant is still illegal}}
+  %c = arith.constant dense<> : tensor<0xi64>
+  // expected-warning @+1 {{tensor.cast is still illegal}}
+  %y = tensor.cast %c : tensor<0xi64> to tensor<?xi64>
+  // expected-warning @+1 {{tosa.cast is still illegal}}
+  return %c, %y : tensor<0xi64>, tensor<?xi64>
+}
+
+// -----
+
+// CHECK-LABEL: @shifts
+// CHECK: tosa.arithmetic_right_shift {{.*}} -> tensor<2xi32>
+// CHECK: tosa.arithmetic_right_shift {{.*}} -> tensor<2xi64>
+func.func private @shifts(%x: tensor<2xi64>) -> tensor<2xi64> {
+  %short = arith.constant dense<31> : tensor<1xi64>
+  // expected-warning @+1 {{tosa.const is still illegal}}
+  %long = arith.constant dense<32> : tensor<1xi64>
+  %a = tosa.arithmetic_right_shift %x, %short {round = false} : (tensor<2xi64>, tensor<1xi64>) -> tensor<2xi64>
+  // expected-warning @+2 {{tosa.cast is still illegal}}
+  // expected-warning @+1 {{tosa.arithmetic_right_shift is still illegal}}
+  %y = tosa.arithmetic_right_shift %a, %long {round = false} : (tensor<2xi64>, tensor<1xi64>) -> tensor<2xi64>
+  // expected-warning @+1 {{tosa.cast is still illegal}}
+  return %y : tensor<2xi64>
+}
+
+// -----
+
+// CHECK: @address_taken(%arg0: tensor<2xf64>) -> tensor<2xf64>
+func.func private @address_taken(%x: tensor<2xf64>) -> tensor<2xf64> {
+  // expected-warning @+1 {{func.constant is still illegal}}
+  %f = func.constant @address_taken : (tensor<2xf64>) -> tensor<2xf64>
+  return %x : tensor<2xf64>
+}
+
+// -----
+
 // CHECK-LABEL: @dynamic(%arg0: tensor<?xf32>) -> tensor<?xf32>
 // expected-warning @+1 {{the type of @dynamic is narrowed to (tensor<?xf32>) -> tensor<?xf32>}}
 func.func @dynamic(%x: tensor<?xf64>) -> tensor<?xf64> {

@@ -97,3 +97,27 @@ def test_a_layer_that_is_applied_twice_keeps_one_resource():
     after = rewritten(text, FOLD)
     assert_same_results(parse(text), after, f.inputs)
     assert str(after).count("dense_resource<w_folded>") == 2
+
+
+@pytest.mark.parametrize(
+    ("shape", "per_channel", "left"),
+    [((16, 4), (1, 4), 0), ((4, 16), (4, 1), 1), ((4, 4, 4), (1, 4, 1), 1)],
+)
+def test_a_reshape_must_keep_the_channels(shape, per_channel, left):
+    f = Layers()
+    reshaped = f.op("reshape", [f.convolution(), f.shape(shape)], tensor(shape, "f32"))
+    assert f.muls_left(f.scaled(reshaped, per_channel)) == left
+
+
+def test_a_slice_picks_the_channels():
+    f = Layers()
+    bounds = [f.shape([0, 0, 0, 1]), f.shape([1, 4, 4, 2])]
+    part = f.op("slice", [f.convolution(), *bounds], "tensor<1x4x4x2xf32>")
+    assert f.muls_left(f.scaled(part, (1, 1, 1, 2))) == 0
+
+
+def test_weights_that_would_overflow_stay():
+    f = Layers()
+    weights = f.constant(np.full((4, 1, 1, 4), 1.5e30), "f32")
+    result = f.scaled(f.convolution(4, weights), (1, 1, 1, 4), factor=1.25e10)
+    assert_declines(f.text(result), FOLD, "do not fit f32")

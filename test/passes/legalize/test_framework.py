@@ -1,5 +1,7 @@
 """How rules are chosen, and what happens when one misbehaves."""
 
+import re
+
 import pytest
 
 import tosa_py
@@ -63,6 +65,20 @@ def test_replacements_are_legalized_and_a_cycle_is_named():
     assert outcome() == "log"
     turn("log", "exp")
     assert "rules 'exp-to-log' -> 'log-to-exp' -> 'exp-to-log' form a cycle" in failure()
+
+
+def test_only_the_returned_op_of_a_replacement_stands_for_the_result():
+    turn("exp", "log")
+
+    @legalization("tosa.abs")
+    def two_ops(site):
+        return site.builder.elementwise(
+            "tosa.sin", site.builder.elementwise("tosa.exp", *site.operands)
+        )
+
+    module = parse(ABS)
+    tosa_py.run(module, "tosa-legalize")
+    assert re.search(r"%0 = tosa.log %arg0.*%1 = tosa.sin %0.*return %1", str(module), re.DOTALL)
 
 
 def test_a_decline_leaves_nothing_and_passes_the_op_on():
@@ -138,11 +154,15 @@ def test_a_failing_condition_is_named():
     assert "the condition of rule 'abs-to-exp' fails for target generic: TypeError" in failure()
 
 
-def test_a_misspelt_op_gets_a_note():
+def test_a_misspelt_op_gets_a_note(tmp_path):
     turn("abz", "exp")
     turn("abs", "log")
-    (note,) = tosa_py.run(parse(ABS), "tosa-legalize").reports[0].messages
-    assert "rule 'abz-to-exp' is for tosa.abz, but there is no such op" in note.message
+    (tmp_path / "t.toml").write_text('runs.unsupported-ops = ["tosa.gathr:i8", "tosa.gather"]')
+    (report,) = tosa_py.run(parse(ABS), Legalize(target=str(tmp_path / "t.toml"))).reports
+    assert [each.message for each in report.messages] == [
+        "tosa-legalize: rule 'abz-to-exp' names tosa.abz, but there is no such op",
+        "tosa-legalize: target t names tosa.gathr, but there is no such op",
+    ]
 
 
 def test_unknown_rules_are_refused_with_the_valid_ones():

@@ -46,11 +46,13 @@ def test_vnni_is_bit_exact(kind, seed):
     np.testing.assert_array_equal(jit_result(after, function.inputs), expected, strict=True)
 
 
-def pointwise(inputs, bias):
+def pointwise(inputs, bias, known=True):
     function = Function()
     data = function.argument(np.zeros((1, 1, 1, inputs)), "i8")
     type_ = tensor((1, 1, 1, inputs), "i8")
     weights = function.op("const", [], type_, f"values = dense<127> : {type_}")
+    if not known:
+        weights = function.argument(np.zeros((1, 1, 1, inputs)), "i8")
     zero = function.constant([0], "i8")
     operands = [data, weights, function.constant([bias], "i32"), zero, zero]
     return function.text(function.op("conv2d", operands, "tensor<1x1x1x1xi32>", POINTWISE))
@@ -63,6 +65,12 @@ def test_vnni_declines_just_where_i32_could_overflow():
     longest = (2**31 - 1) // (255 * 127)
     assert "tosa.conv2d" not in op_counts(transformed(pointwise(longest, 0), VNNI))
     assert_declines(pointwise(longest + 1, 0), VNNI, "could overflow i32")
+
+
+def test_vnni_assumes_the_worst_of_unknown_weights():
+    longest = (2**31 - 1) // (255 * 128)
+    assert "tosa.conv2d" not in op_counts(transformed(pointwise(longest, 0, known=False), VNNI))
+    assert_declines(pointwise(longest + 1, 0, known=False), VNNI, "could overflow i32")
 
 
 def test_vnni_leaves_a_narrow_bias():
