@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tosa_py.errors import TosaPyError
 from tosa_py.passes.legalize.legalize import Legalize
+from tosa_py.passes.prepare.sinking import SinkConstants
 from tosa_py.passes.prepare.unsupported import ReportUnsupported
 from tosa_py.passes.qdq.adaptive import AdaptiveQdq
 from tosa_py.passes.qdq.integer.to_integer import QdqToInteger
@@ -20,9 +21,9 @@ from tosa_py.targets import Target, load_target
 class Prepare(Pass):
     """Run the passes that a target needs, and name the ops that it still cannot run.
 
-    The steps are QDQ handling, `--tosa-legalize`, `--tosa-minimize-transposes`, `--cse` and
-    `--tosa-report-unsupported`; `--dump-pass-pipeline` shows them. The target's description decides
-    how QDQ is handled. The first line that matches applies:
+    The steps are QDQ handling, `--tosa-legalize`, `--tosa-minimize-transposes` between two runs of
+    `--cse`, `--tosa-sink-constants` and `--tosa-report-unsupported`; `--dump-pass-pipeline` shows
+    them. The target's description decides how QDQ is handled. The first line that matches applies:
 
     | Target | QDQ handling |
     |---|---|
@@ -48,9 +49,12 @@ class Prepare(Pass):
         return [
             *self._qdq_handling(load_target(self.target)),
             Legalize(target=self.target),
-            MinimizeTransposes(permute_signature=self.permute_signature),
             # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.
+            # Dead and repeated ops would pin axis orders, so it also comes before the transposes.
             "cse",
+            MinimizeTransposes(permute_signature=self.permute_signature),
+            "cse",
+            SinkConstants(),
             ReportUnsupported(target=self.target, strict=self.strict),
         ]
 
