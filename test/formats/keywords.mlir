@@ -83,6 +83,24 @@ func.func @newer_attribute(%x: tensor<2xi8>) {
 
 // -----
 
+// LLVM 22 parses this, but would convert signed numbers.
+func.func @newer_attribute_in_a_dictionary(%x: tensor<2xi8>) {
+  // expected-error @below {{cannot read 'tosa.cast': input_unsigned has no equivalent}}
+  %0 = tosa.cast %x {input_unsigned = true} : (tensor<2xi8>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @newer_property_at_its_default
+// CHECK: tosa.cast %arg0 :
+func.func @newer_property_at_its_default(%x: tensor<2xi8>) {
+  %0 = "tosa.cast"(%x) <{input_unsigned = false}> : (tensor<2xi8>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
 func.func @other_dialects_stay_unregistered(%x: tensor<2x3xf32>) {
   %0 = tosa.reverse %x axis(0) : (tensor<2x3xf32>) -> tensor<2x3xf32>
   // expected-error @below {{unregistered operation 'my.op'}}

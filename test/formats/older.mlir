@@ -58,6 +58,59 @@ func.func @scalar_fill(%x: tensor<2xf32>, %fill: tensor<f32>) {
 
 // -----
 
+// CHECK-LABEL: @negative_padding_crops
+// CHECK: %[[PAD:.*]] = tosa.const_shape {values = dense<[0, 2, 3, 0]>
+// CHECK: %[[START:.*]] = tosa.const_shape {values = dense<[1, 0]>
+// CHECK: %[[SIZE:.*]] = tosa.const_shape {values = dense<3>
+// CHECK: %[[KEPT:.*]] = tosa.slice %arg0, %[[START]], %[[SIZE]] :
+// CHECK: tosa.pad %[[KEPT]], %[[PAD]],
+func.func @negative_padding_crops(%x: tensor<4x5xf32>) {
+  %p = "tosa.const"() <{value = dense<[[-1, 2], [3, -2]]> : tensor<2x2xi32>}> : () -> tensor<2x2xi32>
+  %0 = tosa.pad %x, %p : (tensor<4x5xf32>, tensor<2x2xi32>) -> tensor<5x6xf32>
+  return
+}
+
+// -----
+
+func.func @cropping_a_dynamic_dim(%x: tensor<?xf32>) {
+  %p = "tosa.const"() <{value = dense<[[0, -1]]> : tensor<1x2xi32>}> : () -> tensor<1x2xi32>
+  // expected-error @below {{cannot read 'tosa.pad': its negative padding crops a dynamic}}
+  %0 = tosa.pad %x, %p : (tensor<?xf32>, tensor<1x2xi32>) -> tensor<?xf32>
+  return
+}
+
+// -----
+
+// Bytecode gives the zero point of a pad this name, since it stores none.
+// CHECK-LABEL: @zero_point_without_its_name
+// CHECK: %[[FILL:.*]] = "tosa.const"() <{values = dense<-7> : tensor<1xi8>
+// CHECK: tosa.pad %arg0, %{{.*}}, %[[FILL]] :
+func.func @zero_point_without_its_name(%x: tensor<2xi8>) {
+  %p = tosa.const_shape {value = dense<1> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %0 = tosa.pad %x, %p {quantization_info = -7 : i32} : (tensor<2xi8>, !tosa.shape<2>) -> tensor<4xi8>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @out_shape_of_a_dynamic_result
+// CHECK: tosa.transpose_conv2d {{.*}} out_pad = array<i64: 0, -1, 1, 5>
+func.func @out_shape_of_a_dynamic_result(%x: tensor<1x3x3x1xf32>, %w: tensor<1x3x3x1xf32>, %b: tensor<1xf32>) {
+  %0 = tosa.transpose_conv2d %x, %w, %b {out_pad = array<i64: 0, 0, 1, 5>, out_shape = array<i64: 1, 6, -1, 1>, stride = array<i64: 2, 2>} : (tensor<1x3x3x1xf32>, tensor<1x3x3x1xf32>, tensor<1xf32>) -> tensor<1x?x?x1xf32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @a_note_named_like_an_enum
+// CHECK: tosa.negate {{.*}} {mode = "fast"}
+func.func @a_note_named_like_an_enum(%x: tensor<2xf32>) {
+  %0 = tosa.negate %x {mode = "fast"} : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
 // CHECK-LABEL: @no_shift
 // CHECK: %[[SHIFT:.*]] = "tosa.const"() <{values = dense<0> : tensor<1xi8>
 // CHECK: tosa.mul %arg0, %arg0, %[[SHIFT]] :

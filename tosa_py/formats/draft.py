@@ -15,7 +15,7 @@ from tosa_py.ir.constants import constant_array
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import operands, producer, results
 from tosa_py.ir.handles import Attribute, Op, Value
-from tosa_py.ir.types import Shape, bit_width, shape_of, storage_name
+from tosa_py.ir.types import DYNAMIC, Shape, bit_width, shape_of, storage_name, type_shape
 
 _ZERO_POINTS = ("input_zp", "input1_zp", "output_zp", "weight_zp", "a_zp", "b_zp")
 # Far above the ranks that TOSA has. It keeps a huge splat from being expanded.
@@ -65,6 +65,11 @@ class Draft:
             raise self.error("an operand is unranked")
         return shape
 
+    def result_dims(self, image: Shape) -> list[tuple[int, int]]:
+        """(0, height) and (1, width) of the result, where this NHWC input has a static one."""
+        declared = type_shape(self.result_types[0]) or (DYNAMIC,) * 4
+        return [(axis, declared[axis + 1]) for axis in (0, 1) if image[axis + 1] != DYNAMIC]
+
     def pop_scalar(self, name: str, default: Any) -> Any:
         return self.attributes.pop(name).value if name in self.attributes else default
 
@@ -92,6 +97,9 @@ class Draft:
 
     def pop_zero_points(self) -> dict[str, int]:
         """From `quantization_info`, or from the plain attributes that replaced it for a while."""
+        if isinstance(self.attributes.get("quantization_info"), self.ir.IntegerAttr):
+            # Bytecode stores the `input_zp` of a pad where it used to store the other.
+            self.attributes["input_zp"] = self.attributes.pop("quantization_info")
         info = str(self.attributes.pop("quantization_info", ""))
         known = {name: int(number) for name, number in re.findall(r"(\w+_zp) = (-?\d+)", info)}
         for name in _ZERO_POINTS:

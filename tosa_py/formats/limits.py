@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from itertools import accumulate
+from typing import NamedTuple
 
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.source import Bytes, position_at
@@ -25,11 +26,15 @@ _NOT_BRACKETS = bytes(byte for byte in range(256) if not _STEPS[byte])
 _ALIAS = rb"[#!][\w$.-]++"
 
 
-def check_text(name: str, text: Bytes) -> bytes | None:
-    """Raise TosaPyError for text past a limit.
+class Outline(NamedTuple):
+    #: The text without its weights.
+    text: bytes
+    #: True if it has attributes that MLIR may still crash on.
+    is_risky: bool
 
-    If it has attributes that MLIR may still crash on, return it without its weights.
-    """
+
+def check_text(name: str, text: Bytes) -> Outline:
+    """Raise TosaPyError for text past a limit."""
     outline, cut = _without_long_hex(text)
     # Shorter text can nest neither too deeply nor too widely.
     if len(outline) > _ALWAYS_SAFE:
@@ -40,7 +45,7 @@ def check_text(name: str, text: Bytes) -> bytes | None:
         _check_resources(name, outline, cut)
     own_resources = outline.count(b"dense_resource") - sum(length < 0 for length in cut.values())
     is_risky = own_resources > 0 or b"sparse<" in outline or b"affine_" in outline
-    return outline if is_risky else None
+    return Outline(outline, is_risky)
 
 
 def code_of(text: bytes) -> bytes:
@@ -165,6 +170,8 @@ def element_bytes(element: bytes) -> int:
     """For the element type that this text starts with; 1 if it is unknown."""
     if element.startswith(b"index"):
         return 8
+    if element.startswith(b"tf32"):
+        return 3  # MLIR stores its 19 bits
     width = re.match(rb"(complex<|!quant\.\w+<)?(?:[su]?i|u|b?f)(\d{1,8})", element)
     return (int(width[2]) + 7) // 8 * (1 + (width[1] == b"complex<")) if width else 1
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from tosa_py.errors import Position, TosaPyError
+from tosa_py.errors import Diagnostic, Position, TosaPyError
 from tosa_py.formats.bytecode import Bytecode
+from tosa_py.formats.history import DRAFT_DIALECT
 from tosa_py.formats.old_bytecode import drafted
 from tosa_py.formats.parsing import Parsed, Placer, parse_as_is
 from tosa_py.formats.respelling import respell
@@ -42,13 +43,19 @@ def _parse_drafts(
     context.allow_unregistered_dialects = True
     try:
         module, warnings = parse_as_is(source, context, place)
-    finally:
-        context.allow_unregistered_dialects = allowed
-    try:
         upgrade(module.operation, is_old=is_old, allow_unregistered=allowed)
         verify(module.operation)
     except TosaPyError as error:
-        whole = Position(source.name)
-        placed = [each._replace(position=each.position or whole) for each in error.diagnostics]
-        raise TosaPyError(placed) from None
+        raise TosaPyError([_as_written(each, source.name) for each in error.diagnostics]) from None
+    finally:
+        context.allow_unregistered_dialects = allowed
     return module, warnings
+
+
+def _as_written(diagnostic: Diagnostic, name: str) -> Diagnostic:
+    """In the user's file, and with no word of drafts."""
+    return diagnostic._replace(
+        message=diagnostic.message.replace(f"{DRAFT_DIALECT}.", "tosa."),
+        position=diagnostic.position or Position(name),
+        notes=tuple(_as_written(note, name) for note in diagnostic.notes),
+    )

@@ -7,6 +7,7 @@ imported only for a file that needs it.
 from __future__ import annotations
 
 import os
+import re
 import sys
 
 from tosa_py.errors import TosaPyError
@@ -20,6 +21,8 @@ __all__ = ["Source", "open_source", "parse_source", "read_module"]
 
 # The release whose TOSA the passes work on.
 _LLVM_RELEASE = 22
+# LLVM 22 would take this later attribute for a note on the op, and convert signed numbers.
+_UNSIGNED_CAST = rb"tosa\.cast\b[^{}:]{0,200}+\{[^}]{0,1000}input_unsigned"
 
 
 def read_module(path: str | os.PathLike[str], context: Context | None = None) -> Module:
@@ -51,12 +54,15 @@ def parse_source(source: Source, context: Context) -> Parsed:
 
 def _parse_text(source: Source, context: Context) -> Parsed:
     outline = limits.check_text(source.name, source.view())
-    if outline is not None:
+    is_foreign = b"input_unsigned" in outline.text and bool(re.search(_UNSIGNED_CAST, outline.text))
+    if outline.is_risky:
         from tosa_py.formats.trials import text_parses
 
         # A failed parse would leave its resources' names taken, and the next would rename them.
-        if not text_parses(source, outline, context):
-            return _parse_respelled(source, context) or parse_as_is(source, context)
+        is_foreign |= not text_parses(source, outline.text, context)
+    del outline  # a second copy of the text
+    if is_foreign:
+        return _parse_respelled(source, context) or parse_as_is(source, context)
     try:
         return parse_as_is(source, context)
     except TosaPyError:

@@ -115,6 +115,7 @@ class _OpText:
             self._insert(b"}")
         if is_old(self.name, operand_count, self.attribute_names) or self._is_old_pad():
             self.respelled.differs = self.respelled.is_old = True
+        self.respelled.differs |= self.name == "cast" and "input_unsigned" in self.attribute_names
 
     def _is_old_pad(self) -> bool:
         types = Cursor(self.cursor.text, self.cursor.at)

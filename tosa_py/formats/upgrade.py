@@ -6,6 +6,7 @@ releases are upgraded too.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 
 from tosa_py.errors import TosaPyError
@@ -61,7 +62,8 @@ def _rule(*names: str) -> Callable[[Rule], Rule]:
 
 def _enums(draft: Draft) -> None:
     for name, kind in ENUM_ATTRIBUTES.items():
-        if isinstance(draft.attributes.get(name), draft.ir.StringAttr):
+        is_a_note = name == "mode" and draft.name != "resize"
+        if isinstance(draft.attributes.get(name), draft.ir.StringAttr) and not is_a_note:
             draft.set_enum(name, kind, draft.attributes[name].value)
 
 
@@ -110,6 +112,20 @@ def _known_sizes(draft: Draft) -> None:
     if name in draft.attributes and result.has_rank and result.rank == len(draft.ints(name)):
         pairs = zip(draft.ints(name), result.shape, strict=True)
         draft.attributes[name] = [max(dim, DYNAMIC) if size < 0 else size for size, dim in pairs]
+
+
+@_rule("resize")
+def _border_from_result(draft: Draft) -> None:
+    """LLVM 19 goes by the size of the result and ignores the border. Now the two must agree."""
+    shape = shape_of(draft.operands[0])
+    if "border" not in draft.attributes or shape is None:
+        return
+    scale, offset, border = map(draft.ints, ("scale", "offset", "border"))
+    for axis, size in draft.result_dims(shape):
+        span = (shape[axis + 1] - 1) * scale[2 * axis] - offset[axis]
+        steps = (span + border[axis]) // scale[2 * axis + 1] if size == DYNAMIC else size - 1
+        border[axis] = steps * scale[2 * axis + 1] - span
+    draft.attributes["border"] = border
 
 
 _rule("reshape")(_shape_operands("new_shape"))
@@ -185,21 +201,58 @@ _rule("avg_pool2d", "negate")(_zero_points(1, input_zp=0, output_zp=-1))
 _rule("matmul")(_zero_points(2, a_zp=0, b_zp=1))
 
 
-@_rule(*CONVOLUTIONS, "avg_pool2d")
+@_rule("transpose_conv2d")
+def _out_pad_from_result(draft: Draft) -> None:
+    """LLVM 19 pads or crops at the end to the size of the result. Now `out_pad` must say so."""
+    if "out_shape" not in draft.attributes:
+        return
+    out_shape, pad, stride = draft.pop_ints("out_shape"), *map(draft.ints, ("out_pad", "stride"))
+    shape, kernel = map(shape_of, draft.operands[:2])
+    if shape is None or kernel is None:
+        return
+    for axis, declared in draft.result_dims(shape):
+        size = out_shape[axis + 1] if declared == DYNAMIC else declared
+        if size > 0 and kernel[axis + 1] != DYNAMIC:
+            reach = pad[2 * axis] + (shape[axis + 1] - 1) * stride[axis] + kernel[axis + 1]
+            pad[2 * axis + 1] = size - reach
+    draft.attributes["out_pad"] = pad
+
+
+@_rule(*CONVOLUTIONS)
 def _accumulator(draft: Draft) -> None:
     """LLVM 19 accumulates in the type of the result, where TOSA 1.0 has that accumulator."""
-    draft.attributes.pop("out_shape", None)
     if "acc_type" not in draft.attributes:
         element = storage_name(element_of(draft.operands[0]))
         result = storage_name(str(draft.result_types[0].element_type))
         draft.attributes["acc_type"] = draft.builder.type(_ACCUMULATORS.get(element, result))
 
 
+@_rule("avg_pool2d")
+def _pool_accumulator(draft: Draft) -> None:
+    is_float = "f" in storage_name(element_of(draft.operands[0]))
+    draft.attributes.setdefault("acc_type", draft.builder.type("f32" if is_float else "i32"))
+
+
 @_rule("pad")
 def _padding(draft: Draft) -> None:
+    """A negative amount used to crop; now -1 stands for an amount that is not known."""
+    if shape_of(draft.operands[1]) is None:
+        return
+    amounts = draft.pop_constant(1, "its padding")
+    draft.operands.insert(1, draft.builder.shape([max(each, 0) for each in amounts]))
+    cuts = [max(-each, 0) for each in amounts]
+    if any(cuts):
+        kept = list(draft.shape(draft.operands[0]))
+        for axis, cut in enumerate(map(operator.add, cuts[::2], cuts[1::2])):
+            if cut and cut >= kept[axis]:
+                raise draft.error("its negative padding crops a dynamic dimension, or all of one")
+            kept[axis] -= cut
+        draft.operands[0] = draft.builder.slice(draft.operands[0], cuts[::2], kept)
+
+
+@_rule("pad")
+def _fill(draft: Draft) -> None:
     builder, operands = draft.builder, draft.operands
-    if shape_of(operands[1]) is not None:
-        operands.insert(1, builder.shape(draft.pop_constant(1, "its padding")))
     zero_point = draft.pop_zero_points().get("input_zp", 0)
     if len(operands) == 2:
         operands.append(draft.zero_point(zero_point, operands[0].type))
@@ -227,6 +280,8 @@ def _rounding_mode(draft: Draft) -> None:
 def _scales(draft: Draft) -> None:
     if "multiplier" in draft.attributes:
         element = "i32" if draft.attributes["scale32"].value else "i16"
+        # LLVM 19 goes by the number of multipliers, whatever the flag says.
+        draft.attributes["per_channel"] = len(draft.attributes["multiplier"]) > 1
         draft.operands += [
             draft.constant(draft.pop_ints("multiplier"), element, "a multiplier"),
             draft.constant(draft.pop_ints("shift"), "i8", "a shift"),

@@ -78,6 +78,13 @@ func.func @transpose_conv2d(%x: tensor<1x3x3x2xf32>, %w: tensor<3x2x2x2xf32>, %b
   return %0 : tensor<1x6x6x3xf32>
 }
 
+// The size of the result counts, whatever the border or the padding at the end says.
+func.func @sizes_from_results(%x: tensor<1x3x4x2xf32>, %w: tensor<3x3x2x2xf32>, %b: tensor<3xf32>) -> (tensor<1x6x5x2xf32>, tensor<1x6x9x3xf32>) {
+  %0 = tosa.resize %x {border = array<i64: 0, 0>, mode = "BILINEAR", offset = array<i64: 0, 0>, scale = array<i64: 2, 1, 3, 2>} : (tensor<1x3x4x2xf32>) -> tensor<1x6x5x2xf32>
+  %1 = tosa.transpose_conv2d %x, %w, %b {out_pad = array<i64: 0, 0, 0, 0>, out_shape = array<i64: 1, 6, 9, 3>, stride = array<i64: 2, 2>} : (tensor<1x3x4x2xf32>, tensor<3x3x2x2xf32>, tensor<3xf32>) -> tensor<1x6x9x3xf32>
+  return %0, %1 : tensor<1x6x5x2xf32>, tensor<1x6x9x3xf32>
+}
+
 func.func @fully_connected(%x: tensor<2x3xf32>, %w: tensor<4x3xf32>, %b: tensor<4xf32>, %qx: tensor<2x3xi8>, %qw: tensor<4x3xi8>) -> (tensor<2x4xf32>, tensor<2x4xi32>) {
   %0 = tosa.fully_connected %x, %w, %b : (tensor<2x3xf32>, tensor<4x3xf32>, tensor<4xf32>) -> tensor<2x4xf32>
   %qb = "tosa.const"() <{value = dense<[1, -2, 3, -4]> : tensor<4xi32>}> : () -> tensor<4xi32>
@@ -102,7 +109,7 @@ func.func @no_zero_points(%a: tensor<1x3x3xf32>) -> tensor<1x3x3xf32> {
 
 func.func @rescale(%x: tensor<32x2xi8>) -> (tensor<32x2xi8>, tensor<32x2xi8>, tensor<32x2xi32>) {
   %0 = tosa.rescale %x {double_round = true, input_zp = 4 : i32, multiplier = array<i32: 1073741824, 1518500250>, output_zp = -9 : i32, per_channel = true, scale32 = true, shift = array<i8: 32, 33>} : (tensor<32x2xi8>) -> tensor<32x2xi8>
-  %1 = tosa.rescale %x {double_round = false, input_zp = 4 : i32, multiplier = array<i32: 1518500250>, output_zp = 0 : i32, per_channel = false, scale32 = true, shift = array<i8: 32>} : (tensor<32x2xi8>) -> tensor<32x2xi8>
+  %1 = tosa.rescale %x {double_round = false, input_zp = 4 : i32, multiplier = array<i32: 1518500250>, output_zp = 0 : i32, per_channel = true, scale32 = true, shift = array<i8: 32>} : (tensor<32x2xi8>) -> tensor<32x2xi8>
   %2 = tosa.rescale %x {double_round = false, input_zp = 0 : i32, multiplier = array<i32: 19689>, output_zp = 0 : i32, per_channel = false, scale32 = false, shift = array<i8: 12>} : (tensor<32x2xi8>) -> tensor<32x2xi32>
   return %0, %1, %2 : tensor<32x2xi8>, tensor<32x2xi8>, tensor<32x2xi32>
 }
