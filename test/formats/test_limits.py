@@ -168,6 +168,15 @@ def test_a_constant_with_less_data_than_its_type(refusal):
     assert "less data than its type" in refusal(data.replace(shape, encode(13, 1, 2 * 60)))
 
 
+@pytest.mark.parametrize(
+    ("value", "element"),
+    [("1.0", "tf32"), ("1.0", "f4E2M1FN"), ("(1, 2)", "complex<i4>"), ("true", "i1"), ("3", "i48")],
+)
+def test_a_splat_of_an_odd_width_is_sound(read, value, element):
+    text = f"module attributes {{a.b = dense<{value}> : tensor<100x{element}>}} {{}}"
+    assert str(read(unchecked_bytecode(text))) == str(read(text))
+
+
 def test_a_later_bytecode_version(refusal):
     assert "--emit-bytecode-version=6" in refusal(b"ML\xefR" + encode(7) + b"MLIR30\0")
 

@@ -79,6 +79,37 @@ def test_bytecode_with_variables_suits_torch_mlir_alone(tool):
     assert (run_tool(tool, file.getvalue()).returncode == 0) == (tool == "torch-mlir-opt")
 
 
+@pytest.mark.parametrize("tool", NEWER_TOOLS)
+def test_early_bytecode_suits_every_tool(every_op, tool):
+    flags = ("--emit-bytecode", "--emit-bytecode-version=4")
+    ours = command("tosa-py-opt", INPUTS / "every_op.mlir", *flags, text=False).stdout
+    assert written_by(tool, ours, "--mlir-print-op-generic").decode().strip() == every_op.strip()
+
+
+def test_a_variable_reaches_the_flatbuffer(read):
+    module = parse("""
+    tosa.variable @v = dense<1.0> : tensor<2xf32>
+    func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      tosa.variable_write @v, %x : tensor<2xf32>
+      %0 = tosa.variable_read @v : tensor<2xf32>
+      return %0 : tensor<2xf32>
+    }""")
+    counts = op_counts(read(serialize(module.operation), "model.tosa"))
+    assert (counts["tosa.variable_write"], counts["tosa.variable_read"]) == (1, 1)
+
+
+def test_large_scatter_indices_need_no_tool(read, request):
+    indices, values = "tensor<1x2000xi32>", "tensor<1x2000x1xf32>"
+    text = f"""func.func @main(%x: {values}) {{
+      %i = "tosa.const"() <{{values = dense<{[list(range(2000))]}> : {indices}}}> : () -> {indices}
+      %0 = tosa.scatter %x, %i, %x : ({values}, {indices}, {values}) -> {values}
+      return
+    }}"""
+    data = written_by("torch-mlir-opt", text.encode(), "--emit-bytecode")
+    request.getfixturevalue("nothing_installed")
+    assert op_counts(read(data))["tosa.scatter"] == 1
+
+
 def test_irees_bytecode_needs_iree_alone(read, monkeypatch):
     data = written_by("iree-opt", generic(parse(SMALL)).encode(), "--emit-bytecode")
     find = importlib.util.find_spec

@@ -9,6 +9,7 @@ import tempfile
 
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.writing import write_bytecode
+from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Op
 
 _EVERY_FEATURE = (
@@ -16,6 +17,9 @@ _EVERY_FEATURE = (
     "variable,controlflow,doubleround,inexactround,dynamic"
 )
 _LINES_QUOTED = 5
+# The last version of bytecode that stores attributes by name. Later ones store them by position,
+# and Arm's LLVM has other positions for a variable.
+_BY_NAME = 4
 
 
 def run_arm_tool(name: str, *arguments: str, purpose: str, folder: str | None = None) -> bytes:
@@ -46,9 +50,10 @@ def run_arm_tool(name: str, *arguments: str, purpose: str, folder: str | None = 
 
 def serialize(module: Op) -> bytes:
     """The module as a TOSA flatbuffer."""
+    has_variable = any(op.name == "tosa.variable" for op in walk(module))
     with tempfile.TemporaryDirectory() as folder:
         with open(os.path.join(folder, "module.mlirbc"), "wb") as file:
-            write_bytecode(module, file)
+            write_bytecode(module, file, _BY_NAME if has_variable else None)
         run_arm_tool(
             "tosa-opt",
             "module.mlirbc",

@@ -133,7 +133,8 @@ class _Tables:
         if dialect != "builtin":
             return 8
         if code == _COMPLEX and not is_part:
-            return 2 * self._bits(self.types[reader.number()], is_part=True)
+            # Each part takes whole bytes.
+            return 16 * ((self._bits(self.types[reader.number()], is_part=True) + 7) // 8)
         return reader.number() >> 2 if code == _INTEGER else _WIDTHS.get(code, 8)
 
 

@@ -33,8 +33,15 @@ def text_parses(source: Source, outline: bytes, context: Context) -> bool:
 
 
 def bytecode_parses(source: Source, file: Bytecode, is_older: bool, context: Context) -> bool:
-    outline = file.outline(check_attributes(file))
+    splats = check_attributes(file)
+    if _outline_parses(source, file.outline(splats), is_older, context):
+        return True
+    # The indices of a scatter must differ, so no splat can stand in for them.
+    may_need_data = bool(splats) and b"scatter\0" in file.strings
+    return may_need_data and _outline_parses(source, file.outline({}), is_older, context)
 
+
+def _outline_parses(source: Source, outline: bytes, is_older: bool, context: Context) -> bool:
     def trial() -> bool:
         ir, fresh = ir_of(context), _context_like(context)
         try:

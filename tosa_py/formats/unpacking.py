@@ -105,7 +105,7 @@ def _decoded(name: str, start: bytes, rest: IO[bytes], packed: _Rewound | None) 
 
 def _refuse_bomb(source: Source, chunk: bytes, size: int, packed_size: int) -> None:
     # Weights may be a long run of one hex digit.
-    filler = b"\0 \t\r\n" + chunk[:1].strip(b"0123456789ABCDEF")
+    filler = b"\0 \t\r\n" + chunk[:1].strip(b"0123456789ABCDEFabcdef")
     if len(chunk) >= _CHUNK // 4 and not chunk.strip(filler):
         problem = "megabytes of blank space or of one character"
     elif size > max(FREE_TEXT_SIZE, MAX_TEXT_RATIO * packed_size):
