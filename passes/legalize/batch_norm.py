@@ -82,7 +82,8 @@ class FoldBatchNorm(Pass):
 
     def apply(self, root: Op, report: Report) -> None:
         # Nothing is erased before the end, so the evaluator's handles stay valid.
-        evaluator, store, leftovers = _Evaluator(), report.shared(_Store), []
+        leftovers: list[Op] = []
+        evaluator, store = _Evaluator(), report.shared(_Store)
         for op in walk(root):
             if not (group := _convolutions_in(op)):
                 continue

@@ -33,10 +33,11 @@ class Legalize(Pass):
     if it declines, the next has its turn. What a rule builds is legalized as well. There is one
     statistic for each rule, and a remark for each op that a rule declines.
 
-    The built-in rules keep results bit for bit, with one exception: `tosa-1.0` and its descendants
-    narrow f64 to f32 and i64 to i32, in function signatures too. Floats then round as f32 does, and
-    integers must fit i32 at run time; a constant that does not fit is an error. For these targets,
-    each op that TOSA 1.0 still forbids gets a warning.
+    The built-in rules keep results bit for bit, but for the order of a float sum, which TOSA leaves
+    open, and for narrowing: `tosa-1.0` and its descendants turn f64 into f32 and i64 into i32, in
+    function signatures too. Floats then round as f32 does, and integers must fit i32 at run time; a
+    constant that does not fit is an error. For these targets, each op that TOSA 1.0 still forbids
+    gets a warning.
     """
 
     name = "tosa-legalize"
