@@ -6,6 +6,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import NamedTuple
 
+from tosa_py.ir.traits import is_pure
 from tosa_py.ir.types import DYNAMIC
 from tosa_py.passes.transposes import views
 from tosa_py.passes.transposes.permutations import permute
@@ -81,8 +82,7 @@ class Dissolved:
     def _blank(self, info: TypeInfo, is_constant: bool) -> tuple[View, bool, bool] | None:
         if info.shape is None or len(info.shape) > views.MAX_RANK:
             return None
-        is_integer = info.element != "i1" and info.element.startswith(("i", "ui", "si", "!quant"))
-        can_copy = info.has_transpose and (self._moves_integers or not is_integer)
+        can_copy = info.has_transpose(self._moves_integers)
         # New data takes the place of a reshape of a constant, whatever its element type.
         is_rigid = info.quantized_axis is not None if is_constant else not can_copy
         is_rigid |= info.shape.count(DYNAMIC) > 1
@@ -123,7 +123,8 @@ class Dissolved:
             if index in node.layout:
                 self._probe(root, needed=True)
                 is_computed = is_computed and _takes_any_order(seen)
-        if is_computed and result is not None:
+        # Such an op is duplicated for each order, and erased if unread.
+        if is_computed and result is not None and is_pure(node.op):
             result.root.kind = Kind.COMPUTED
 
     def _probe(self, root: Root, needed: bool) -> None:

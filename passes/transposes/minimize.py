@@ -8,7 +8,7 @@ from typing import ClassVar
 from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Block, Op
 from tosa_py.ir.signature import enclosing_module
-from tosa_py.passes.transposes.blocks import TOTALS, count_traffic, improve_blocks
+from tosa_py.passes.transposes.blocks import TOTALS, count_traffic, improve_blocks, traffic
 from tosa_py.passes.transposes.constant_store import ConstantStore
 from tosa_py.passes.transposes.growth import GrowthBudget, stored_bytes
 from tosa_py.passes.transposes.materializing import Materializer
@@ -17,7 +17,7 @@ from tosa_py.passes.transposes.planning import plan_block
 from tosa_py.passes.transposes.problem import Quality
 from tosa_py.passes.transposes.rewriter import Rewriter, release_captured
 from tosa_py.passes.transposes.rules import MATMUL, RULES, Rule
-from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature, callers_outside
+from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature
 from tosa_py.passes.transposes.snapshot import TRANSPOSE, Snapshot
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
@@ -64,11 +64,7 @@ class MinimizeTransposes(Pass):
         work: list[tuple[Op, list[Op] | None]] = [(each, None) for each in functions(root)]
         if self.permute_signature:
             work = report.shared(CallGraph).callees_first(root)
-        for function, calls in work:
-            minimizer.improve_function(function, calls)
-        # Run on one function, the pass must still leave its callers no worse.
-        for caller in callers_outside(root, work):
-            minimizer.improve_function(caller, None)
+        minimizer.improve_all(work)
         if report.wants_remarks:
             from tosa_py.passes.transposes.explanation import explain
 
@@ -98,9 +94,21 @@ class _Minimizer:
             self._budget = report.shared(GrowthBudget)
             self._budget.open(root, options.max_constant_growth)
 
-    def improve_function(self, function: Op, calls: list[Op] | None) -> None:
-        """`calls` is None if the signature must stay."""
+    def improve_all(self, work: list[tuple[Op, list[Op] | None]]) -> None:
+        """Each function comes with its calls, or with None if its signature must stay."""
+        before = None
+        while True:
+            for function, calls in work:
+                self._improve_function(function, calls)
+            if not any(calls for _, calls in work):
+                return
+            # A transpose that a caller has moved next to its call may now cancel in the callee.
+            now = [traffic(function) for function, _ in work]
+            if now == before:
+                return
+            before = now
 
+    def _improve_function(self, function: Op, calls: list[Op] | None) -> None:
         def improve(block: Block, is_only: bool) -> None:
             while self._improve(block, is_only, function, calls):
                 pass
@@ -113,11 +121,12 @@ class _Minimizer:
         release_captured(snapshot)
         if not any(node.name == TRANSPOSE for node in snapshot.nodes):
             return False
-        free = None if calls is None else FreeSignature(function, calls, snapshot)
+        moves_integers = _has_integer_profile(function)
+        free = None if calls is None else FreeSignature(function, calls, snapshot, moves_integers)
         plan = plan_block(
             snapshot,
             self._store,
-            moves_integers=_has_integer_profile(function),
+            moves_integers=moves_integers,
             charges=free.charges if free else None,
             budget=self._budget,
         )

@@ -38,6 +38,8 @@ class CallGraph:
         A caller comes later, so that it can absorb the transposes that it is handed.
         """
         calls = {function: self.callers(function) for function in functions(root)}
+        if calls.get(root):
+            return [(root, None)]  # run on one function, the pass leaves the others alone
         callers = {
             function: [*dict.fromkeys(_enclosing(call) for call in found or ())]
             for function, found in calls.items()
@@ -55,12 +57,6 @@ class CallGraph:
         return [*((function, calls[function]) for function in ready), *recursive]
 
 
-def callers_outside(root: Op, work: list[tuple[Op, list[Op] | None]]) -> list[Op]:
-    """If `root` is itself the function, the other functions that call it."""
-    calls = work[0][1] if work and work[0][0] == root else None
-    return list(dict.fromkeys(map(_enclosing, calls or ())))
-
-
 def _enclosing(op: Op) -> Op:
     while "function_type" not in op.attributes and op.parent is not None:
         op = op.parent
@@ -70,14 +66,16 @@ def _enclosing(op: Op) -> Op:
 class FreeSignature:
     """Adds a node with a rule to the snapshot for each argument and result that may change."""
 
-    def __init__(self, function: Op, calls: list[Op], snapshot: Snapshot) -> None:
+    def __init__(
+        self, function: Op, calls: list[Op], snapshot: Snapshot, moves_integers: bool
+    ) -> None:
         self._function, self._calls = function, calls
         self._arguments: dict[int, Node] = {}
         self._results: dict[int, Node] = {}
         if snapshot.block == function.regions[0].blocks[0]:
             attributes = signature.signature_attributes(function, "arg_attrs")
             for index, tensor in enumerate(snapshot.arguments):
-                if tensor.uses and _can_change(tensor, attributes[index]):
+                if tensor.uses and _can_change(tensor, attributes[index], moves_integers):
                     node = self._arguments[index] = tensor.producer = Node(function, "", [], -1)
                     node.output, node.rule = tensor, Rule()
             snapshot.nodes[:0] = self._arguments.values()
@@ -88,7 +86,7 @@ class FreeSignature:
             for index, tensor in enumerate(exit_.inputs):
                 node = stand_in(exit_.op, index, tensor, exit_.op, exit_.position)
                 snapshot.nodes.append(node)
-                if _can_change(tensor, attributes[index]):
+                if _can_change(tensor, attributes[index], moves_integers):
                     node.rule, node.layout = Rule(), (0,)
                     self._results[index] = node
         self._sizes = {
@@ -137,12 +135,12 @@ def _absorbs_result(call: Op, index: int) -> bool:
     return all(op.name == TRANSPOSE and op.block == call.block for op in users(call.results[index]))
 
 
-def _can_change(tensor: Tensor, attributes: dict[str, object]) -> bool:
+def _can_change(tensor: Tensor, attributes: dict[str, object], moves_integers: bool) -> bool:
     shape = tensor.info.shape
     return (
         shape is not None
         and len(shape) <= MAX_RANK
-        and tensor.info.has_transpose
+        and tensor.info.has_transpose(moves_integers)
         # A weight must keep the shape that it has in its file.
         and signature.WEIGHT not in attributes
         and signature.recorded_permutation(attributes, len(shape)) is not None

@@ -20,6 +20,7 @@ from tosa_py.passes.transposes.permutations import Order, identity, permute
 from tosa_py.passes.transposes.rules import ARGMAX, NO_CHANGES, LayoutChanges, Rule
 
 TRANSPOSE, RESHAPE = "tosa.transpose", "tosa.reshape"
+_INTEGERS = ("i", "ui", "si", "!quant")
 
 
 class TypeInfo:
@@ -39,9 +40,10 @@ class TypeInfo:
         ):
             self.shape = None
 
-    @property
-    def has_transpose(self) -> bool:
-        """Whether TOSA can transpose and reshape tensors of this element type."""
+    def has_transpose(self, with_integers: bool) -> bool:
+        """Whether TOSA, with or without its integer profile, can transpose and reshape these."""
+        if not with_integers and self.element != "i1" and self.element.startswith(_INTEGERS):
+            return False
         is_odd = types.bit_width(self.element) in (4, 6, 48) or self.element == "f8E8M0FNU"
         return self.quantized_axis is None and not is_odd
 
