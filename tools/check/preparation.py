@@ -55,7 +55,7 @@ def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
 def _narrow(module: Op) -> None:
     """Remove what is not TOSA 1.0: f64, i64, `arith.constant`, casts to the same type."""
     # By name, so that no rule from a plugin has a part in the check.
-    rules = ("narrow-f64", "narrow-i64", "arith-constant", "simplify-cast")
+    rules = ("narrow-f64", "narrow-i64", "arith-constant", "simplify-cast", "clamp-to-min-max")
     run(module, Legalize(target="tosa-1.0", only=rules), verify=False)
 
 
