@@ -1,15 +1,16 @@
-"""The few calls of MLIR's C API that the bindings do not wrap, or wrap with a copy."""
+"""The few calls into MLIR's library that the bindings do not wrap, or wrap with a copy."""
 
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import package_of, submodule
-from tosa_py.ir.handles import Attribute, Op
+from tosa_py.ir.handles import Attribute, Context, Op
 
 
 class _StringRef(ctypes.Structure):
@@ -27,6 +28,8 @@ _view_of_memory = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t, ctypes.c_int
 )(("PyMemoryView_FromMemory", ctypes.pythonapi))
 _READ_ONLY = 0x100
+_LEAVE_PASS_MANAGER = "_ZN4mlir11MLIRContext26exitMultiThreadedExecutionEv"
+_ENTER_PASS_MANAGER = "_ZN4mlir11MLIRContext27enterMultiThreadedExecutionEv"
 
 
 @cache
@@ -97,3 +100,22 @@ def set_printer_flags(flags: list[str]) -> None:
         raise TosaPyError(f"this build of the MLIR bindings cannot honour {flags[0]}") from None
     words = [b"tosa-py-opt", *(flag.encode() for flag in flags)]
     parse(len(words), (ctypes.c_char_p * len(words))(*words), None)
+
+
+@contextmanager
+def free_to_load_dialects(context: Context) -> Iterator[None]:
+    """A build with assertions aborts when a dialect is loaded while a PassManager runs.
+
+    The check guards against other threads, and a Python pass has no way to name its dialects in
+    advance. It always runs at the top of its manager, when no other thread does.
+    """
+    library = _library(package_of(context))
+    if not hasattr(library, _LEAVE_PASS_MANAGER):
+        yield
+        return
+    pointer = ctypes.c_void_p(_pointer(context))
+    library[_LEAVE_PASS_MANAGER](pointer)
+    try:
+        yield
+    finally:
+        library[_ENTER_PASS_MANAGER](pointer)
