@@ -97,6 +97,13 @@ class Encoding:
         gain, offset = self.gain * factor, self.gain * addend + self.offset
         return replace(self, gain=compact(gain), offset=compact(offset))
 
+    def rising(self) -> Encoding:
+        """For a uniform one: the same steps, in the order of the reals."""
+        if self.gain >= 0:
+            return self
+        gain, offset = compact(-self.gain), compact(-1 - self.offset)
+        return Encoding(gain, offset, self.element, -1 - self.high, -1 - self.low)
+
     def widened(self) -> Encoding:
         """For one of 8 bits: i16, with 128 steps for each step."""
         return Encoding.of(self.gain * 128, (self.offset - (self.zero_point or 0)) * 128, "i16")

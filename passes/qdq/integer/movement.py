@@ -133,10 +133,10 @@ class Extremum(Rule):
         self.facts = source._replace(exact=common_encoding([source]))
 
     def lower(self, target: Encoding) -> Steps:
-        narrow, exact = self.facts.narrow(), self.facts.exact
-        fits = target.is_uniform and target.gain > 0 and target.bits <= 16
-        if target.key != narrow.key and (not fits or (exact and exact.bits <= 16)):
-            return (yield from self.by_way_of(narrow, target))
+        fits = target.is_uniform and target.bits <= 16 and not self.facts.is_narrow
+        own = target.rising() if fits else self.facts.narrow()
+        if own.key != target.key:
+            return (yield from self.by_way_of(own, target))
         source = yield self.op.operands[0], target
         return Result(self.like([source.node], target.element), source.error)
 

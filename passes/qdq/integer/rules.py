@@ -86,9 +86,7 @@ class Facts(NamedTuple):
         exact = self.exact
         if exact is None or not self.is_narrow:
             return self.spread("i16")
-        if exact.gain < 0:
-            return Encoding.of(-exact.gain, -1 - exact.offset, exact.element)
-        return Encoding.of(exact.gain, exact.offset, exact.element)
+        return Encoding.of(exact.gain, exact.offset, exact.element).rising()
 
     def with_zero_point(self) -> Encoding:
         """As `narrow`, and an integer stands for 0."""

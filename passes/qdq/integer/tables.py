@@ -17,7 +17,7 @@ from tosa_py.passes.qdq.chains import integer_range
 from tosa_py.passes.qdq.integer.arrays import compact, largest
 from tosa_py.passes.qdq.integer.encoding import Encoding, Result, limits
 from tosa_py.passes.qdq.integer.evaluation import compute_pointwise, is_pointwise
-from tosa_py.passes.qdq.integer.interpolation import best_fit
+from tosa_py.passes.qdq.integer.interpolation import Fit, best_fit
 from tosa_py.passes.qdq.integer.plan import Declined, Node, constant
 from tosa_py.passes.qdq.integer.rescaling import requantize
 from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps
@@ -58,6 +58,17 @@ def curve_of(graph: Graph, op: Op, curves: dict[Value, Curve], bends: bool) -> C
     if len({curve.root for curve in whole}) == 1 and len(ops) <= _MOST_OPS:
         return Curve(whole[0].root, ops, bends or any(curve.bends for curve in whole))
     return Curve(parts[0][0], (op,), bends) if len(dict(parts)) == 1 else None
+
+
+class _Steepness(NamedTuple):
+    """The greatest first and second differences of a function's samples."""
+
+    slope: float
+    jump: float
+
+    @staticmethod
+    def of(samples: Array) -> _Steepness:
+        return _Steepness(largest(np.diff(samples)), largest(np.diff(samples, 2)))
 
 
 class Table(Rule):
@@ -107,19 +118,24 @@ class Table(Rule):
             ideal = target.ideal(self._samples(own))
             table = constant(op, np.rint(ideal), "i8")
             node = Node(op, self.shape, "i8", "tosa.table", [source.node, table])
-            return Result(node, 0.5 + self._inherited(ideal, source.error))
+            return Result(node, 0.5 + self._inherited(_Steepness.of(ideal), source.error))
         own = self._domain(own, target)
-        samples = self._samples(own) * target.gain + target.offset
-        fit = best_fit(samples, own, target, self.is_exact and self.root.narrow().bits == 8)
-        ideal = np.clip(samples, target.low, target.high)
-        expected = fit.error + self._inherited(ideal, 0.0 if self.is_exact else 0.5)
+        fit, steepness = self._fit(own, target)
+        expected = fit.error + self._inherited(steepness, 0.0 if self.is_exact else 0.5)
         if expected > fit.allowed and self.otherwise is not None:
             with suppress(Declined):
                 return (yield from self.otherwise.lower(target))
         source = yield self.curve.root, own
         steps = replace(target, gain=compact(1), offset=compact(0))
         result = requantize(op, fit.plan(op, source.node), steps)
-        return Result(result.node, result.error + fit.error + self._inherited(ideal, source.error))
+        inherited = self._inherited(steepness, source.error)
+        return Result(result.node, result.error + fit.error + inherited)
+
+    def _fit(self, own: Encoding, target: Encoding) -> tuple[Fit, _Steepness]:
+        """Apart from `lower`, so that the samples are freed while it waits for its input."""
+        samples = self._samples(own) * target.gain + target.offset
+        fit = best_fit(samples, own, target, self.is_exact and self.root.narrow().bits == 8)
+        return fit, _Steepness.of(np.clip(samples, target.low, target.high))
 
     def _domain(self, own: Encoding, target: Encoding) -> Encoding:
         """The i16 encoding for the table's input."""
@@ -134,9 +150,9 @@ class Table(Rule):
         low, high = (float(own.real(each - 2**15)) for each in (first - 1, last + 1))
         return Facts(low, high, 16).spread("i16")
 
-    def _inherited(self, ideal: Array, input_error: float) -> float:
+    def _inherited(self, steepness: _Steepness, input_error: float) -> float:
         """What an error in the input does to the result."""
         if self.is_exact and input_error < 1e-3:
             return 0.0
-        # However small the error, it may cross a jump, which the second differences show.
-        return max(input_error * largest(np.diff(ideal)), largest(np.diff(ideal, 2))) + 2 * _FLAT
+        # However small the error, it may cross a jump.
+        return max(input_error * steepness.slope, steepness.jump) + 2 * _FLAT
