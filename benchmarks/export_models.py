@@ -80,8 +80,11 @@ def llama_decoder() -> nn.Module:
 
 TORCHVISION = (
     "convnext_tiny",
+    "efficientnet_b0",
+    "mobilenet_v2",
     "mobilenet_v3_small",
     "resnet18",
+    "resnet152",
     "shufflenet_v2_x1_0",
     "squeezenet1_1",
 )
