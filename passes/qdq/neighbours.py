@@ -59,7 +59,7 @@ class Neighbours:
         self._summed: dict[Value, Value] = {}
         self._softmaxes: set[Value] = set()
         for op in self.ops:
-            if is_pure(op):
+            if is_pure(op) and len(op.results) == 1:
                 self._visit(op)
 
     def is_constant(self, value: Value) -> bool:
