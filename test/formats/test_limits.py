@@ -188,7 +188,7 @@ def test_a_later_bytecode_version(refusal):
         (b"module {", b" ", "blank space"),
         (b"ML\xefR", b"\0", "damaged"),
         (b"ML\xefR" + encode(6) + b"\0\5" + encode(1 << 40), b"\0", "larger than 16 GiB"),
-        (b"// ", b"a", "of one character"),
+        (b"// ", b"x", "of one character"),
     ],
     ids=["zeros", "spaces", "bytecode", "long-section", "comment"],
 )
