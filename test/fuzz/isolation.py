@@ -12,17 +12,17 @@ from fuzz.properties import Fault, check
 _MOST_CPU_SECONDS = 60
 
 
-def _check_in_time(cases):
+def _check_in_time(cases, run):
     gc.disable()  # the process is short-lived
     signal.setitimer(signal.ITIMER_PROF, _MOST_CPU_SECONDS)
-    return check(cases)
+    return check(cases, run)
 
 
-def check_isolated(cases):
+def check_isolated(cases, run=True):
     """As `check`, but an abort, a hang or an exception is the fault of the case that caused it."""
     try:
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-            return pool.submit(_check_in_time, cases).result()
+            return pool.submit(_check_in_time, cases, run).result()
     except BrokenProcessPool:
         fault = Fault("the process aborts or hangs")
     except Exception as error:
@@ -30,5 +30,7 @@ def check_isolated(cases):
     if len(cases) == 1:
         return Counter(graphs=1), {0: fault}
     half = len(cases) // 2
-    (tally, faults), (more, later) = check_isolated(cases[:half]), check_isolated(cases[half:])
+    (tally, faults), (more, later) = (
+        check_isolated(part, run) for part in (cases[:half], cases[half:])
+    )
     return tally + more, faults | {half + index: each for index, each in later.items()}

@@ -41,22 +41,28 @@ OPTIONS = {
         "permute-signature": _SWITCH,
         "strict": (*[None] * 19, "true"),
     },
+    "tosa-sink-constants": {},
     "tosa-report-unsupported": {"target": _TARGETS, "strict": (*[None] * 19, "true")},
 }
-# The passes that a module gives work to: a sign of it in the text, and the names.
+# The passes that a module gives work to: a sign of it in the text, and each with any target.
 _OCCASIONS = {
-    "tosa.transpose": ("tosa-reduce-transposes", *["tosa-minimize-transposes"] * 2),
-    "fuzz.slack": (*["tosa-qdq-to-integer"] * 5, "tosa-strip-qdq"),
+    "tosa.transpose": ("tosa-reduce-transposes", "tosa-minimize-transposes", "tosa-prepare"),
+    "fuzz.slack": (*["tosa-qdq-to-integer"] * 5, "tosa-strip-qdq", "tosa-prepare ethos-u55"),
     "tosa.cast": ("tosa-strip-qdq", "tosa-qdq-to-integer"),
-    "conv": ("tosa-fold-batch-norm", "tosa-fold-batch-norm", "tosa-legalize"),
-    "tosa.matmul": ("tosa-legalize",),
-    "64>": ("tosa-legalize",) * 3,
+    "conv": (*["tosa-fold-batch-norm"] * 3, *[f"tosa-legalize {PADDING_TARGET}"] * 2),
+    "tosa.matmul": (*["tosa-legalize ethos-u55"] * 2, f"tosa-legalize {PADDING_TARGET}"),
+    "tosa.reduce_max": ("tosa-legalize ethos-u55",),
+    "tosa.yield": ("tosa-prepare",),
+    "64>": ("tosa-legalize tosa-1.0",) * 4,
     "tosa.const": ("tosa-weights-as-inputs",),
 }
 
 
-def spelled(name, pick):
+def spelled(request, pick):
+    name, _, target = request.partition(" ")
     values = {option: pick.choice(choices) for option, choices in OPTIONS[name].items()}
+    if target:
+        values["target"] = target
     if values.get("target") == "x86-vnni":  # it has none of the rules that these name
         values |= {"only": None, "skip": None}
     options = " ".join(f"{option}={value}" for option, value in values.items() if value is not None)

@@ -56,13 +56,14 @@ class _Comparison(NamedTuple):
     slacks: list
 
 
-def check(cases):
+def check(cases, run=True):
     """A tally of what was done, and the Fault of each case that has one, by its index."""
     tally, faults, comparisons, context = Counter(), {}, {}, new_context()
     with tempfile.TemporaryDirectory() as folder:
         for index, case in enumerate(cases):
             try:
-                comparison = _transform(case, context, Path(folder, f"{index}.safetensors"), tally)
+                weights = Path(folder, f"{index}.safetensors")
+                comparison = _transform(case, context, weights, tally, run)
             except Fault as fault:
                 faults[index] = fault
                 continue
@@ -83,7 +84,7 @@ def check(cases):
     return tally, faults
 
 
-def _transform(case, context, weights, tally):
+def _transform(case, context, weights, tally, run):
     try:
         after = ir.Module.parse(case.text, context)
     except ir.MLIRError as error:
@@ -104,7 +105,7 @@ def _transform(case, context, weights, tally):
                 raise Fault(f"a second run of {step.partition('{')[0]} changes it\n{changes}")
         printed = once
     tally["verified"] += 1
-    if reason := _why_not_run(before, printed, changers):
+    if reason := _why_not_run(before, printed, changers) if run else "not asked for":
         tally[f"not run: {reason}"] += 1
         return None
     inputs = inputs_for(before)
@@ -115,7 +116,7 @@ def _transform(case, context, weights, tally):
         tally[f"not run: {error.diagnostics[0].message[:80]}"] += 1
         return None
     try:
-        actual = Job.of(after, printed, inputs, weights)
+        actual = Job.of(after, case.text + printed, inputs, weights)
     except TosaPyError as error:
         raise Fault(f"no longer runs: {error.diagnostics[0].message}") from None
     return _Comparison(expected, actual, _slacks(before, changers))
@@ -171,8 +172,9 @@ def _compare(expected, actual, slacks):
     for index, (one, other, slack) in enumerate(zip(expected, actual, slacks, strict=True)):
         if slack is None:
             continue
-        # A result that leaves as integers is rounded to them, and is then a region's result.
-        allowed = slack or 2.5 * other.step
+        # With integer-io, a result that no Q rounded becomes a region with a step of its own.
+        is_new_step = not np.isclose([other.step, 2 * other.step], slack, atol=0).any()
+        allowed = slack + 2.5 * other.step * is_new_step
         apart = difference(one.numbers, other.numbers)
         if not apart.within(1e-6 * bool(allowed), allowed):
             with np.printoptions(threshold=30):

@@ -16,9 +16,10 @@ _BATCH = 12
 
 def shrink(case, fault):
     """The smallest case found, and its fault."""
+    needs_run = not check_isolated([case], run=False)[1]
     while True:
         for batch in _batches(_simpler(case)):
-            _, faults = check_isolated(batch)
+            _, faults = check_isolated(batch, needs_run)
             alike = [(batch[i], each) for i, each in faults.items() if each.kind == fault.kind]
             if alike:
                 case, fault = min(alike, key=lambda pair: _size(pair[0]))

@@ -28,6 +28,7 @@ PIPELINES = [
     f"tosa-weights-as-inputs{{file={WEIGHTS}}}",
     f"tosa-inline-weights{{file={WEIGHTS}}}",
     "tosa-prepare{target=ethos-u85}",
+    "tosa-sink-constants",
     "tosa-report-unsupported{target=ethos-u55}",
 ]
 

@@ -113,7 +113,10 @@ class Writer(Graph):
         first = inputs[0]
         shape, element = first.shape if shape is None else shape, element or first.element
         facts = {"bound": max(map(self.bound, inputs)), "whole": self.is_whole(*inputs), **facts}
-        result = self.value(shape, element, self._vague(shape, element), **facts)
+        declared = self._vague(shape, element)
+        if name in ("table", "quant.qcast", "quant.dcast"):  # their verifiers want the same dims
+            declared = self.types[first.name].removesuffix(f"{first.element}>") + f"{element}>"
+        result = self.value(shape, element, declared, **facts)
         if name in ("add", "mul", "maximum", "minimum") and self.chance(0.5):
             inputs = inputs[::-1]
         if name == "mul" and not extra:
@@ -230,6 +233,9 @@ class Writer(Graph):
     def transpose(self, x, perms):
         return super().transpose(x, perms) if perms else x
 
+    def cast(self, x, element):
+        return x if x.element == element else super().cast(x, element)
+
     def slice(self, x, start, size):
         return self.op("slice", x, shape=size, extra=[self.sizes(start), self.sizes(size)])
 
@@ -305,7 +311,7 @@ class Writer(Graph):
         pair = {x.element, element}
         if "i1" in pair and not pair & set(INTEGERS):
             x = self.converted(x, "i8")
-        elif (pair == {"f16", "bf16"} or pair & set(FP8)) and "f32" not in pair:
+        if (pair == {"f16", "bf16"} or pair & set(FP8)) and "f32" not in pair:
             x = self.converted(x, "f32")
         if element in ("f16", *FP8):
             x = self.within(self.converted(x, "f32") if x.element == "i16" else x, 16)
