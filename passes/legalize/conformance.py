@@ -1,4 +1,4 @@
-"""What TOSA 1.0 allows, with every profile and extension: element types, ranks and static shapes.
+"""What TOSA 1.0 allows, with every profile and extension: types, shapes and isolated regions.
 
 MLIR's `tosa-validate` knows more, such as the level's limits on kernels. It cannot be asked about
 one op, and what it accepts depends on the build.
@@ -7,7 +7,7 @@ one op, and what it accepts depends on the build.
 from __future__ import annotations
 
 from tosa_py.ir.attributes import scalar_attr
-from tosa_py.ir.graph import operands, results
+from tosa_py.ir.graph import blocks, operands, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, is_tensor, shape_of, storage_name
@@ -105,9 +105,20 @@ def why_not_tosa_1_0(op: Op) -> str | None:
         accumulator = str(scalar_attr(op, "acc_type", "f16"))
         if inputs[0] in _FP8 and accumulator != "f16":
             return f"TOSA 1.0 has no {name} that sums {inputs[0]} in {accumulator}"
+    if len(op.regions) and _reads_from_outside(op):
+        return "in TOSA 1.0 a region reads outer values only through its arguments"
     shapes = [shape_of(value) for value in tensors]
     if any(shape is not None and len(shape) > MAX_RANK for shape in shapes):
         return f"TOSA 1.0 has no tensors of more than {MAX_RANK} axes"
     if any(shape is None or DYNAMIC in shape for shape in shapes):
         return DYNAMIC_SHAPE
     return None
+
+
+def _reads_from_outside(op: Op) -> bool:
+    nested = walk(op)[1:]
+    own = {value for inner in nested for value in results(inner)}
+    own.update(
+        value for each in (op, *nested) for block in blocks(each) for value in block.arguments
+    )
+    return any(value not in own for inner in nested for value in operands(inner))

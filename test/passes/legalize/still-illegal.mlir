@@ -77,6 +77,27 @@ func.func private @address_taken(%x: tensor<2xf64>) -> tensor<2xf64> {
 
 // -----
 
+// CHECK-LABEL: @captured
+func.func @captured(%if: tensor<1xi1>, %x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+  // expected-warning @+1 {{tosa.cond_if is still illegal: in TOSA 1.0 a region reads outer values only through its arguments}}
+  %captures = "tosa.cond_if"(%if) ({
+    tosa.yield %x : tensor<2xf32>
+  }, {
+    tosa.yield %x : tensor<2xf32>
+  }) : (tensor<1xi1>) -> tensor<2xf32>
+  %isolated = "tosa.cond_if"(%if, %x) ({
+  ^bb0(%a: tensor<2xf32>):
+    %e = tosa.exp %a : (tensor<2xf32>) -> tensor<2xf32>
+    tosa.yield %e : tensor<2xf32>
+  }, {
+  ^bb0(%a: tensor<2xf32>):
+    tosa.yield %a : tensor<2xf32>
+  }) : (tensor<1xi1>, tensor<2xf32>) -> tensor<2xf32>
+  return %captures, %isolated : tensor<2xf32>, tensor<2xf32>
+}
+
+// -----
+
 // CHECK-LABEL: @dynamic(%arg0: tensor<?xf32>) -> tensor<?xf32>
 // expected-warning @+1 {{the type of @dynamic is narrowed to (tensor<?xf32>) -> tensor<?xf32>}}
 func.func @dynamic(%x: tensor<?xf64>) -> tensor<?xf64> {
