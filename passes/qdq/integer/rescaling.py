@@ -2,7 +2,7 @@
 
 Its rules for `rescale`: the multiplier is not negative and has 31 bits, or 15 for an i48 input;
 the shift is from 2 to 62; with 31 bits the input is less than 2**(shift - 1) in magnitude; the
-product fits i32; only i8 has a zero point; only the last axis has channels.
+product fits i32; only i8 has a zero point; only the last axis, if static, has channels.
 """
 
 from __future__ import annotations
@@ -116,11 +116,9 @@ def _one_rescale(
     at: Op, source: Fixed, ratio: Array, offset: Array, target: Encoding
 ) -> Result | None:
     node, wide = source.node, source.node.element == "i48"
-    if (
-        ratio.min() < 0
-        or not varies_only_along(ratio, -1)
-        or largest(ratio) >= 2 ** (12 if wide else 28)
-    ):
+    if ratio.ndim and not (varies_only_along(ratio, -1) and node.shape[-1] == ratio.size):
+        return None
+    if ratio.min() < 0 or largest(ratio) >= 2 ** (12 if wide else 28):
         return None
     before = _zero_point(source.offset, node.element)
     after = _zero_point(offset + before * ratio, target.element)

@@ -76,6 +76,16 @@ def test_channel_scales_are_not_broadcast_to_a_huge_size(shape):
     assert "f32" not in str(after)
 
 
+def test_channels_that_the_type_leaves_dynamic():
+    """A rescale for each channel needs their number."""
+    network = new_network()
+    weights = network.constant(np.ones((5, 1, 1, 3), int), "i8")
+    weights = network.dequantize(weights, Encoding([0.1, 0.2, 0.3, 0.4, 0.5], [0] * 5, "i8", 0))
+    x = network.pointwise_conv2d(network.activation((1, 2, 2, 3)), weights, [0.0] * 5)
+    text = network.text(network.quantize(x, Encoding())).replace("x2x5x", "x2x?x")
+    assert_converts(text, network.inputs, 1, PASS)
+
+
 def test_result_that_is_less_static_than_its_inputs():
     network = new_network()
     x = network.matmul(network.activation((1, 7, 3)), network.weights((1, 3, 5), 2, 3))
