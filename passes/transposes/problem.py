@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
 
-from tosa_py.passes.transposes.views import Runs, route
+from tosa_py.passes.transposes.views import Runs, can_route
 
 FIXED = -1
 #: The id of every memory order that a relaxed problem leaves out.
@@ -84,7 +84,7 @@ class Problem:
         if ANY_OTHER in (produced, read):
             return True
         if net.existing is None:
-            return route(self.memory_orders[produced], self.memory_orders[read]) is not None
+            return can_route(self.memory_orders[produced], self.memory_orders[read])
         return (produced, read) in net.existing
 
     def cost(self, choices: Mapping[int, int]) -> Cost:

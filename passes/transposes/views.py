@@ -87,6 +87,22 @@ def common_cuts(runs: Iterable[Run]) -> list[int] | None:
     return None if any(high % low for low, high in itertools.pairwise(cuts)) else cuts
 
 
+def can_route(source: Runs, target: Runs) -> bool:
+    """Whether there is a route. The 720 orders of six axes have few sets of cuts between them."""
+    return _have_few_pieces(_cuts(source), _cuts(target)) or route(source, target) is not None
+
+
+@_cached
+def _cuts(runs: Runs) -> frozenset[int]:
+    return frozenset(common_cuts(runs) or ())
+
+
+@_cached
+def _have_few_pieces(one: frozenset[int], other: frozenset[int]) -> bool:
+    cuts = common_cuts((1, cut) for cut in one | other)
+    return cuts is not None and len(cuts) - 1 <= MAX_RANK
+
+
 @_cached
 def route(source: Runs, target: Runs) -> tuple[Shape, Order] | None:
     """Dims and perms such that reshape(dims), transpose(perms) turns one order into the other.
