@@ -13,6 +13,7 @@ Command = list[str | Path]
 
 class Usage(NamedTuple):
     seconds: float
+    cpu_seconds: float
     mebibytes: float
 
 
@@ -24,7 +25,7 @@ quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
 unit = 2**20 if sys.platform == "darwin" else 2**10
-print(time.perf_counter() - start, usage.ru_maxrss / unit)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit)
 sys.exit(bool(status))
 """
 

@@ -65,12 +65,13 @@ def transposes_left(model: Path) -> dict[str, Left | None]:
 
 
 def table(models: list[Path]) -> str:
-    """Markdown, with a cell such as `38 (20,472 kB)` for each model and tool."""
+    """Markdown, with a cell such as `38 (20,472 kB)` for each tool and model with transposes."""
     measured = [transposes_left(model) for model in models]
     rows = [["Model", *HEADINGS.values()], ["---", *["--:"] * len(HEADINGS)]]
     for model, left in zip(models, measured, strict=True):
         name = model.name.removesuffix(".xz").removesuffix(".mlirbc").replace("|", r"\|")
-        rows.append([f"`{name}`", *(_cell(left[key]) for key in HEADINGS)])
+        if left["input"] != (0, 0):
+            rows.append([f"`{name}`", *(_cell(left[key]) for key in HEADINGS)])
     rows.append(_means(measured))
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

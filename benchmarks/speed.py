@@ -129,7 +129,10 @@ def scaling(scratch: Path) -> dict[str, dict[str, tuple[float, float]]]:
                 continue
             print(f"{name} on {shape}", file=sys.stderr)
             small, large = compare([[TOSA_PY_OPT, file, *flags] for file in files], 1)
-            growth[name][shape] = large.seconds / small.seconds, large.mebibytes / small.mebibytes
+            growth[name][shape] = (
+                large.cpu_seconds / small.cpu_seconds,
+                large.mebibytes / small.mebibytes,
+            )
     return growth
 
 

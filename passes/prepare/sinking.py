@@ -21,7 +21,8 @@ class SinkConstants(Pass):
 
     TOSA allows a body no value from outside it, but `--cse` replaces a constant in a body with an
     equal one outside. This pass undoes that, also for values computed from constants alone. Any
-    other value from outside stays as it is.
+    other value from outside stays as it is. Dead ops are erased, such as those that fed a loop
+    which `--cse` removed.
     """
 
     name = "tosa-sink-constants"
@@ -33,7 +34,7 @@ class SinkConstants(Pass):
         constants = _constants(ops) if bodies else {}
         copied = [value for body in bodies for value in _sink(body, constants)]
         report.count("copied-ops", len(copied))
-        erase_dead(map(_definition, copied))
+        erase_dead(ops)
 
 
 def _constants(ops: list[Op]) -> dict[Value, int]:

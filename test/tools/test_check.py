@@ -33,6 +33,16 @@ def test_quant_casts_round_and_saturate(storage, expected):
     assert results_of(module, [np.float32([-1.1, 70, 500])])[0].tolist() == expected
 
 
+def test_a_negative_number_can_be_cubed():
+    module = parse("""
+    func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %three = "tosa.const"() <{values = dense<3.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+      %0 = tosa.pow %x, %three : (tensor<2xf32>, tensor<1xf32>) -> tensor<2xf32>
+      return %0 : tensor<2xf32>
+    }""")
+    assert results_of(module, [np.float32([-2, 3])])[0].tolist() == [-8, 27]
+
+
 def test_nan_on_one_side_is_infinitely_far():
     assert difference(np.array([np.nan, 1]), np.array([np.nan, 1])).largest == 0
     assert not difference(np.array([0.0, 1]), np.array([np.nan, 1])).within(1e9, 0)

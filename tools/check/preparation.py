@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import ir_of, load_dialect
 from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import constant_array
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import erase_dead, functions, operands, results, walk
 from tosa_py.ir.handles import Op
@@ -24,6 +25,7 @@ from tosa_py.tools.check.quant_dialect import remove_quant_dialect
 from tosa_py.tools.check.unsigned import remove_unsigned
 
 _STRUCTURE = ("builtin.module", "func.func", "func.return")
+_HIGHEST_POWER = 8
 
 
 def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
@@ -41,6 +43,7 @@ def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
     _make_static(copy, input_shapes)
     _narrow(copy)
     (main,) = functions(copy)
+    _multiply_out_powers(main)
     for op in walk(main):
         if not op.name.startswith("tosa.") and op.name not in _STRUCTURE:
             raise error_at(op, f"the reference model cannot run '{op.name}', which is not TOSA")
@@ -57,6 +60,22 @@ def _narrow(module: Op) -> None:
     # By name, so that no rule from a plugin has a part in the check.
     rules = ("narrow-f64", "narrow-i64", "arith-constant", "simplify-cast", "clamp-to-min-max")
     run(module, Legalize(target="tosa-1.0", only=rules), verify=False)
+
+
+def _multiply_out_powers(function: Op) -> None:
+    """Exporters write x² and x³ as `pow`, for which the reference model refuses a negative x."""
+    for op in walk(function):
+        exponents = constant_array(op.operands[1]) if op.name == "tosa.pow" else None
+        if exponents is None or op.operands[0].type != op.result.type:
+            continue
+        exponent = exponents.flat[0]
+        if exponent in range(2, _HIGHEST_POWER + 1) and (exponents == exponent).all():
+            builder, base = Builder(op), op.operands[0]
+            power = base
+            for _ in range(int(exponent) - 1):
+                power = builder.elementwise("tosa.mul", power, base)
+            op.result.replace_all_uses_with(power)
+            erase_dead([op])
 
 
 def _keep_only(module: Op, name: str) -> None:
