@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -17,7 +17,8 @@ class _StringRef(ctypes.Structure):
     _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t))
 
 
-_StringCallback = ctypes.PYFUNCTYPE(None, _StringRef, ctypes.c_void_p)
+# Without its last parameter, the user data, which a C callee is free to ignore.
+_StringCallback = ctypes.PYFUNCTYPE(None, _StringRef)
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
 )
@@ -76,16 +77,27 @@ def stream_bytecode(op: Op, consume: Callable[[memoryview, int], object]) -> Non
     """
     failures: list[BaseException] = []
 
-    def on_chunk(chunk: _StringRef, _: object) -> None:
-        length = chunk.length
-        if length and not failures:
-            try:
-                consume(_view_of_memory(chunk.data, length, _READ_ONLY), chunk.data)
-            except BaseException as failure:  # it cannot unwind through C++
-                failures.append(failure)
+    # ctypes drops an exception from a callback, and the chunk with it. A Ctrl-C that came while C++
+    # ran is raised as a function starts, before any `try`; a generator resumes inside of one.
+    def receive() -> Generator[None, _StringRef, None]:
+        try:
+            while True:
+                chunk = yield
+                if length := chunk.length:
+                    consume(_view_of_memory(chunk.data, length, _READ_ONLY), chunk.data)
+        except GeneratorExit:
+            return
+        except BaseException as failure:
+            failures.append(failure)
+        while True:
+            yield
 
+    receiver = receive()
+    next(receiver)
     write = _library(package_of(op)).mlirOperationWriteBytecode
-    write(_pointer(op), _StringCallback(on_chunk), None)
+    if not failures:
+        write(_pointer(op), _StringCallback(receiver.send), None)
+    receiver.close()
     if failures:
         raise failures[0]
 

@@ -73,7 +73,14 @@ def walk(root: Op) -> list[Op]:
         found.append(op)
         return advance
 
-    root.walk(visit, ir.WalkOrder.PRE_ORDER)
+    try:
+        root.walk(visit, ir.WalkOrder.PRE_ORDER)
+    except RuntimeError as error:
+        # The bindings keep only the text of an exception in the callback.
+        for kind in (KeyboardInterrupt, MemoryError):
+            if kind.__name__ in str(error):
+                raise kind from None
+        raise
     return found
 
 
