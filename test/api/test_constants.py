@@ -5,9 +5,9 @@ import pytest
 
 from support import parse
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import constant_array
+from tosa_py.ir.constants import constant_array, read_raw
 
-ELEMENTS = ["i1", "i4", "i8", "ui8", "i48", "i64", "index", "bf16", "f16", "f8E4M3FN", "f64"]
+ELEMENTS = ["i1", "ui1", "i4", "i8", "ui8", "i48", "i64", "index", "bf16", "f16", "f8E4M3FN", "f64"]
 ARRAYS = [
     np.array([[1, 0, -3], [2, 0, 1]] * 4),
     np.broadcast_to(1, (3, 7)),
@@ -23,7 +23,13 @@ def test_round_trip(element, resource):
     builder = Builder(module.body, module.operation.location)
     for array in ARRAYS:
         read = constant_array(builder.constant(array, element, resource=resource))
-        assert np.array_equal(read, array.astype(read.dtype))
+        kept = array & 1 if element == "ui1" else array
+        assert np.array_equal(read, kept.astype(read.dtype))
+
+
+def test_tf32_is_not_read_past_its_end():
+    module = parse("module attributes {test.data = dense<[1.0, 2.0]> : tensor<2xtf32>} {}")
+    assert read_raw(module.operation.attributes["test.data"]) is None
 
 
 def test_a_view_of_a_resource_keeps_its_context_alive():

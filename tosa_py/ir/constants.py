@@ -112,8 +112,10 @@ def read_raw(attribute: Any) -> Array | None:
     if not (dense or capi.is_resource(attribute)):
         return None
     shape = type_shape(attribute.type)
-    bits = None if shape is None else bit_width(str(attribute.type.element_type))
-    if shape is None or not bits or not 0 < math.prod(shape) < 2**56:
+    element = "" if shape is None else str(attribute.type.element_type)
+    bits = bit_width(element)
+    # MLIR stores a tf32 in three bytes, where its name says four.
+    if shape is None or not bits or element == "tf32" or not 0 < math.prod(shape) < 2**56:
         return None
     size, count = (bits + 7) // 8, math.prod(shape)
     item = np.dtype(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}")
@@ -163,8 +165,13 @@ def raw_attribute(items: Array, element: Type, *, resource: str | None = None) -
             owned, resource, type_, alignment=alignment, context=context
         )
         return attribute
-    stored = _one_if_splat(items)
-    if str(element) != "i1":
+    stored, name = _one_if_splat(items), str(element)
+    if name in ("ui1", "si1") and stored.size:
+        # These may be packed like i1, but the bindings pack only i1.
+        bits = _bytes_of(stored).reshape(stored.shape) != 0
+        literal = str(bits.item() if bits.size == 1 else bits.tolist()).lower()
+        attribute = ir.Attribute.parse(f"dense<{literal}> : {type_}", context)
+    elif name != "i1":
         attribute = ir.DenseElementsAttr.get(_bytes_of(stored), type=type_, context=context)
     elif stored.size == 1:
         attribute = ir.DenseElementsAttr.get_splat(type_, ir.BoolAttr.get(bool(stored), context))
