@@ -3,41 +3,40 @@
 from __future__ import annotations
 
 import sys
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _QUIET_SECONDS = 2.0
-_TICK_SECONDS = 0.25
 _CLEAR_LINE = "\r\x1b[K"
 _started = time.monotonic()
+
+# A process, since the bindings hold the GIL while MLIR parses, prints or runs a pass of its own.
+# Its input closes when the command ends, however it ends.
+_TICKER = f"""
+import os, select, sys, time
+while not select.select([0], [], [], 0.25)[0]:
+    elapsed = time.monotonic() - float(sys.argv[1])
+    if elapsed >= {_QUIET_SECONDS}:
+        os.write(1, os.fsencode({_CLEAR_LINE!r} + "%s ... %.0f s" % (sys.argv[2], elapsed)))
+"""
 
 
 @contextmanager
 def progress(activity: str) -> Iterator[None]:
     """Show `activity` and the time so far, once the command has run for a while."""
-    if not sys.stderr.isatty():
-        yield
-        return
-    done = threading.Event()
+    ticker = None
+    if sys.stderr.isatty():
+        from subprocess import DEVNULL, PIPE, Popen
 
-    def show() -> None:
-        shown = False
-        while not done.is_set():
-            elapsed = time.monotonic() - _started
-            if elapsed >= _QUIET_SECONDS:
-                print(f"{_CLEAR_LINE}{activity} ... {elapsed:.0f} s", end="", file=sys.stderr)
-                sys.stderr.flush()
-                shown = True
-            done.wait(_TICK_SECONDS)
-        if shown:
-            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
-
-    ticker = threading.Thread(target=show, daemon=True)
-    ticker.start()
+        command = [sys.executable, "-I", "-S", "-c", _TICKER, str(_started), activity]
+        with suppress(OSError):
+            ticker = Popen(command, stdin=PIPE, stdout=sys.stderr, stderr=DEVNULL)
     try:
         yield
     finally:
-        done.set()
-        ticker.join()
+        if ticker is not None:
+            ticker.kill()
+            ticker.communicate()
+            if time.monotonic() - _started >= _QUIET_SECONDS:
+                print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
