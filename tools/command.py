@@ -7,14 +7,15 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from tosa_py.errors import TosaPyError
 from tosa_py.tools.crashes import report_crashes
 
 Main = Callable[[list[str]], int]
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class ArgumentParser(argparse.ArgumentParser):
@@ -40,13 +41,26 @@ def _open_missing_streams() -> None:
         sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
 
 
+@contextmanager
+def killed_by_signals() -> Iterator[None]:
+    """For native code that may run long: Python would act on a Ctrl-C only after it."""
+    handled = [each for each in _STOPPING if signal.getsignal(each) is signal.default_int_handler]
+    for number in handled:
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.default_int_handler)
+
+
 def run_command(program: str, main: Main) -> NoReturn:
     """Run `main` as the whole process."""
     # numpy starts a thread a core on import, for linear algebra that no pass needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Plans are large and have few cycles; collecting them made big graphs superlinear.
     gc.set_threshold(1_000_000, 100, 100)
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in _STOPPING:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
     report_crashes(program)

@@ -134,3 +134,16 @@ def test_killed(half_done, output):
     half_done.kill()
     assert half_done.wait() == -signal.SIGKILL
     assert_untouched(output)
+
+
+def test_a_pass_of_mlir_stops_at_once(source, output, tmp_path):
+    """This one blocks as it prints the module into a pipe that nobody reads."""
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    process = subprocess.Popen(
+        [OPT, source, f"--snapshot-op-locations=filename={pipe}", "-o", output]
+    )
+    with pipe.open("rb"):
+        process.terminate()
+        assert process.wait(timeout=60) == -signal.SIGTERM
+    assert_untouched(output)

@@ -21,7 +21,15 @@ from tosa_py.pipeline.plugins import load_installed_plugins, load_plugin
 from tosa_py.pipeline.registry import pass_names
 from tosa_py.pipeline.report import Report
 from tosa_py.pipeline.runner import run_step
-from tosa_py.pipeline.steps import MODULE, Step, UnknownPassError, resolve, resolve_request
+from tosa_py.pipeline.steps import (
+    MODULE,
+    MlirStep,
+    Step,
+    UnknownPassError,
+    resolve,
+    resolve_request,
+)
+from tosa_py.tools.command import killed_by_signals
 from tosa_py.tools.opt import console
 from tosa_py.tools.opt.flags import FLAGS, SPLIT_MARKER, CommandLine
 from tosa_py.tools.progress import progress
@@ -153,7 +161,7 @@ class _Job:
         self.phases.append((name, time.perf_counter() - start))
 
     def _run(self, step: Step, root: Op) -> None:
-        line, name = self.line, step.name
+        line, name, is_native = self.line, step.name, isinstance(step, MlirStep)
         if line["mlir-print-ir-before-all"] or name in line["mlir-print-ir-before"]:
             console.dump_ir(f"Before {name}", root, line.printing)
         dump_after = line["mlir-print-ir-after-all"] or name in line["mlir-print-ir-after"]
@@ -163,7 +171,7 @@ class _Job:
         report.wants_statistics = bool(line["mlir-pass-statistics"])
         self.reports.append(report)
         try:
-            with self._phase(name):
+            with self._phase(name), killed_by_signals() if is_native else nullcontext():
                 run_step(step, root, report, verify=line["verify-each"])
         except TosaPyError:
             if dump_after or line["mlir-print-ir-after-failure"]:
