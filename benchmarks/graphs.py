@@ -50,6 +50,11 @@ class Graph:
         )
         return self.transpose(convolved, NCHW)
 
+    def layer(self, value: str) -> str:
+        """A convolution, and what batch norm leaves after it."""
+        scales = "[[[[1.0]], [[2.0]], [[3.0]], [[4.0]]]]"
+        return self.scaled(self.convolution(value), scales, "tensor<1x4x1x1xf32>")
+
     def quantized(self, value: str) -> str:
         """A QDQ pair, as TFLite's converter writes it with a zero point of 0."""
         integers, scalar = TENSOR.replace("f32", "i8"), "tensor<1x1x1x1xf32>"
@@ -78,12 +83,7 @@ def chain(ops: int) -> str:
     graph = Graph()
     value = graph.quantized("%input")
     while len(graph.lines) < ops:
-        value = graph.scaled(
-            graph.convolution(value),
-            "[[[[1.0]], [[2.0]], [[3.0]], [[4.0]]]]",
-            "tensor<1x4x1x1xf32>",
-        )
-        value = graph.quantized(graph.relu(value))
+        value = graph.quantized(graph.relu(graph.layer(value)))
     return graph.text(value)
 
 
@@ -91,7 +91,7 @@ def trunk(ops: int) -> str:
     graph = Graph()
     value = graph.quantized("%input")
     while len(graph.lines) < ops:
-        branch = graph.quantized(graph.convolution(value))
+        branch = graph.quantized(graph.layer(value))
         value = graph.quantized(graph.relu(graph.op("add", value, branch)))
     return graph.text(value)
 
@@ -110,16 +110,16 @@ def dense(ops: int) -> str:
         value = graph.add(
             f"tosa.add {layers[-1]}, {total} : ({TENSOR}, tensor<1x1x4x4xf32>) -> {TENSOR}"
         )
-        layers.append(graph.quantized(graph.convolution(graph.relu(value))))
+        layers.append(graph.quantized(graph.layer(graph.relu(value))))
     return graph.text(layers[-1])
 
 
 def fan(ops: int) -> str:
     """One value with thousands of users."""
     graph = Graph()
-    shared = value = graph.quantized(graph.convolution("%input"))
+    shared = value = graph.quantized(graph.layer("%input"))
     while len(graph.lines) < ops:
-        value = graph.quantized(graph.convolution(graph.op("add", shared, value)))
+        value = graph.quantized(graph.layer(graph.op("add", shared, value)))
     return graph.text(value)
 
 

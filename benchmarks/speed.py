@@ -18,10 +18,11 @@ from tosa_py.pipeline.registry import BUILT_IN
 
 REDUCE, MINIMIZE = "--tosa-reduce-transposes", "--tosa-minimize-transposes"
 BYTECODE = ["--emit-bytecode", "-o", "out.mlirbc"]
+PADDED_TARGET = Path(__file__).resolve().with_name("padded.toml")
 SCALED_PASSES = {
     "reduce-transposes": [REDUCE],
     "minimize-transposes": [MINIMIZE],
-    "legalize": ["--tosa-legalize=target=tosa-1.0"],
+    "legalize": [f"--tosa-legalize=target='{PADDED_TARGET}'"],
     "fold-batch-norm": ["--tosa-fold-batch-norm"],
     "strip-qdq": ["--tosa-strip-qdq=policy=all"],
     "adaptive-qdq": ["--tosa-adaptive-qdq=target=ethos-u85"],
@@ -100,7 +101,6 @@ def one_op(scratch: Path) -> Row:
 
 
 def two_gigabytes(scratch: Path, mlir_opt: str) -> Row:
-    """A copy of the weights that the passes leave alone would show as memory."""
     file = scratch / "heavy.mlir"
     file.write_text(graphs.heavy(layers=8, width=8192))
     module = tosa_py.read_module(file)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tosa_py.errors import TosaPyError
 from tosa_py.passes.legalize.legalize import Legalize
+from tosa_py.passes.legalize.rules.channels import channel_multiples
 from tosa_py.passes.prepare.sinking import SinkConstants
 from tosa_py.passes.prepare.unsupported import ReportUnsupported
 from tosa_py.passes.qdq.adaptive import AdaptiveQdq
@@ -44,15 +45,18 @@ class Prepare(Pass):
     def expand(self) -> Sequence[Pass | str]:
         if not self.target:
             raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
+        target = load_target(self.target)
+        # A swap would exchange a matmul's padded channels for its rows.
+        may_swap = channel_multiples(target) == (1, 1)
         # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
         # the transposes, since swapping a matmul's operands would hide its weights from them.
         return [
-            *self._qdq_handling(load_target(self.target)),
+            *self._qdq_handling(target),
             Legalize(target=self.target),
             # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.
             # Dead and repeated ops would pin axis orders, so it also comes before the transposes.
             "cse",
-            MinimizeTransposes(permute_signature=self.permute_signature),
+            MinimizeTransposes(permute_signature=self.permute_signature, swap_matmul=may_swap),
             "cse",
             SinkConstants(),
             ReportUnsupported(target=self.target, strict=self.strict),

@@ -29,10 +29,10 @@ from tosa_py.passes.legalize.registry import (
 from tosa_py.passes.legalize.rules.operands import feeds_only_a_rescale, ranked_shape, zero_points
 
 # A matmul's operand and result -> the weights of the conv2d that computes the same.
+# Not f16 sums, which matmul and conv2d round differently.
 _WEIGHT_ELEMENTS = {
     ("i8", "i32"): "i8",
     ("i16", "i48"): "i8",
-    ("f16", "f16"): "f16",
     ("f32", "f32"): "f32",
 }
 # MAX_KERNEL of TOSA's 8K level.

@@ -1,0 +1,49 @@
+"""Weights that a pass does not change are never copied into Python."""
+
+import io
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import tosa_py
+from support import op_counts, parse
+from tosa_py.formats.writing import write_bytecode
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.graph import walk
+
+TEXT = """
+func.func @main(%x: tensor<1x2x2048xf32>) -> tensor<1x2x2048xf32> {
+  %w = "tosa.const"() <{values = dense<0.0> : tensor<1x2048x2048xf32>}>
+    : () -> tensor<1x2048x2048xf32>
+  %zp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %0 = tosa.matmul %x, %w, %zp, %zp : (tensor<1x2x2048xf32>, tensor<1x2048x2048xf32>,
+    tensor<1xf32>, tensor<1xf32>) -> tensor<1x2x2048xf32>
+  %1 = tosa.transpose %0 {perms = array<i32: 0, 2, 1>}
+    : (tensor<1x2x2048xf32>) -> tensor<1x2048x2xf32>
+  %2 = tosa.transpose %1 {perms = array<i32: 0, 2, 1>}
+    : (tensor<1x2048x2xf32>) -> tensor<1x2x2048xf32>
+  return %2 : tensor<1x2x2048xf32>
+}"""
+
+
+class Discard(io.RawIOBase):
+    def write(self, chunk):
+        return len(chunk)
+
+
+@pytest.mark.parametrize("resource", [None, "weights"])
+@pytest.mark.parametrize("pipeline", ["tosa-reduce-transposes", "tosa-minimize-transposes"])
+def test_passing_through_allocates_little(pipeline, resource):
+    tosa_py.run(parse(TEXT), pipeline)  # so that imports do not count
+    module = parse(TEXT)
+    splat = walk(module.operation)[2]
+    weights = np.arange(2048 * 2048, dtype=np.float32).reshape(1, 2048, 2048)
+    splat.result.replace_all_uses_with(Builder(splat).constant(weights, "f32", resource=resource))
+    tracemalloc.start()
+    tosa_py.run(module, pipeline)
+    write_bytecode(module.operation, Discard())
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert op_counts(module)["tosa.transpose"] == 0
+    assert peak < weights.nbytes / 10
