@@ -33,6 +33,13 @@ def test_quant_casts_round_and_saturate(storage, expected):
     assert results_of(module, [np.float32([-1.1, 70, 500])])[0].tolist() == expected
 
 
+@pytest.mark.parametrize("element", ["bf16", "f8E4M3FN", "f8E5M2"])
+def test_small_floats_go_in_and_out(element):
+    type_ = f"tensor<2x{element}>"
+    module = parse(f"func.func @main(%x: {type_}) -> {type_} {{ return %x : {type_} }}")
+    assert results_of(module, [np.float32([-2, 0.5])])[0].tolist() == [-2, 0.5]
+
+
 def test_a_negative_number_can_be_cubed():
     module = parse("""
     func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {

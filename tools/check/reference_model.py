@@ -90,13 +90,13 @@ def _is_small_float(dtype: np.dtype[np.generic]) -> bool:
 
 
 def _save(path: Path, array: Array) -> None:
-    # The reference model wants `<V1` for each small float, and numpy would write `<f1` or `|V1`.
-    opaque = _is_small_float(array.dtype)
     npy: Any = np.lib.format
     header = npy.header_data_from_array_1_0(array)
+    if _is_small_float(array.dtype):
+        # The reference model has names of its own for these.
+        header["descr"] = "|u1" if array.dtype.name == "float8_e5m2" else f"<V{array.itemsize}"
     with path.open("wb") as file:
-        opaque_header = {**header, "descr": f"<V{array.itemsize}"}
-        npy.write_array_header_1_0(file, opaque_header if opaque else header)
+        npy.write_array_header_1_0(file, header)
         file.write(array.tobytes())
 
 

@@ -25,7 +25,9 @@ CONVOLUTION_OPS = frozenset(
 )
 
 _IMPURE_TOSA_PREFIXES = ("tosa.custom", "tosa.variable", "tosa.yield", "tosa.assert")
-_PURE_FOREIGN_OPS = frozenset({"arith.constant", "quant.qcast", "quant.dcast", "quant.scast"})
+_PURE_FOREIGN_OPS = frozenset(
+    {"arith.constant", "quant.qcast", "quant.dcast", "quant.scast", "tensor.empty", "tensor.splat"}
+)
 
 
 def is_pure(op: Op) -> bool:
