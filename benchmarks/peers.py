@@ -23,9 +23,9 @@ from pathlib import Path
 
 import onnx
 import onnxruntime
-from onnx_translation import NotCoveredError, translate
 
 import tosa_py
+from onnx_translation import NotCoveredError, translate
 from tosa_py.ir.capi import is_resource
 from tosa_py.ir.constants import CONSTANT_OPS, data_attribute, raw_attribute, read_raw
 from tosa_py.ir.graph import walk

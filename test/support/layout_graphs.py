@@ -25,8 +25,10 @@ class Tensor(NamedTuple):
     element: str
 
 
-def random_graph(seed, size=12, steps=ALL_STEPS, *, dynamic=False, dead_ops=True, plain_constants=False):
-    """`plain_constants` leaves out resources and i1 constants, which MLIR's own pass cannot fold."""
+def random_graph(
+    seed, size=12, steps=ALL_STEPS, *, dynamic=False, dead_ops=True, plain_constants=False
+):
+    """`plain_constants` leaves out resources and i1 constants, which upstream cannot fold."""
     return _Generator(seed, steps, dynamic, plain_constants).function(size, dead_ops)
 
 
@@ -184,7 +186,11 @@ class _Generator:
         if x.element != "f32":
             return self.as_float(x)
         is_greater = self.op("greater", [x, self.partner(x)], x.shape, "i1")
-        condition = is_greater if self.plain_constants or self.random.random() < 0.5 else self.partner(x, "i1")
+        condition = (
+            is_greater
+            if self.plain_constants or self.random.random() < 0.5
+            else self.partner(x, "i1")
+        )
         self.values.append(is_greater)
         return self.op("select", [condition, x, self.partner(x)], x.shape, "f32")
 
