@@ -7,7 +7,6 @@ python benchmarks/run.py models
 
 import argparse
 import compileall
-import gc
 import os
 import platform
 import re
@@ -59,9 +58,7 @@ def speed_section(models: list[Path], scratch: Path) -> str:
         speed.two_gigabytes(scratch, "mlir-opt-22"),
     ]
     _draw(rows)
-    gc.disable()  # as the command all but does
     seconds, slowest = max((speed.planning_seconds(file), file.stem) for file in files)
-    gc.enable()
     lines = ["| Work | Peer | reduce | minimize | Target |", "|---|---|--:|--:|---|"]
     for row in rows:
         target = f"{_ratio(row.target)}{'' if row.holds else ', **missed**'}"

@@ -1,5 +1,6 @@
 """The speed and memory of tosa-py-opt, each as a ratio to a peer in the same run."""
 
+import gc
 import lzma
 import shutil
 import sys
@@ -138,5 +139,10 @@ def scaling(scratch: Path) -> dict[str, dict[str, tuple[float, float]]]:
 
 def planning_seconds(model: Path) -> float:
     """The global pass alone, with its statistics and remarks: the best of three."""
-    runs = (tosa_py.run(tosa_py.read_module(model), MINIMIZE[2:]) for _ in range(3))
-    return min(each.reports[0].seconds for each in runs)
+    seconds = []
+    gc.disable()  # as the command all but does
+    for _ in range(3):
+        seconds.append(tosa_py.run(tosa_py.read_module(model), MINIMIZE[2:]).reports[0].seconds)
+        gc.collect()  # or every model's weights pile up
+    gc.enable()
+    return min(seconds)
