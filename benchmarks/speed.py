@@ -129,7 +129,7 @@ def scaling(scratch: Path) -> dict[str, dict[str, tuple[float, float]]]:
             if make is graphs.three_orders and "transposes" not in name:
                 continue
             print(f"{name} on {shape}", file=sys.stderr)
-            small, large = compare([[TOSA_PY_OPT, file, *flags] for file in files], 1)
+            small, large = compare([[TOSA_PY_OPT, file, *flags] for file in files], 3)
             growth[name][shape] = (
                 large.cpu_seconds / small.cpu_seconds,
                 large.mebibytes / small.mebibytes,
