@@ -82,9 +82,8 @@ class _Generator:
         result = Tensor(f"%{len(self.lines)}", tuple(shape), element)
         self.read.update(each.name for each in operands)
         names, types = (", ".join(map(f, operands)) for f in (lambda each: each.name, self.type))
-        self.lines.append(
-            f'{result.name} = "tosa.{name}"({names}) {{{attributes}}} : ({types}) -> {self.type(result)}'
-        )
+        signature = f"({types}) -> {self.type(result)}"
+        self.lines.append(f'{result.name} = "tosa.{name}"({names}) {{{attributes}}} : {signature}')
         return result
 
     def argument(self, shape, element):
