@@ -15,7 +15,8 @@ import pytest
 
 from support import command, parse
 from support.spellings import INPUTS, generic
-from tosa_py import TosaPyError
+from tosa_py import TosaPyError, read_module
+from tosa_py.ir.bindings import ir_of
 
 TEXT = """\
 // TOSA für 模型
@@ -132,6 +133,23 @@ def test_other_files_are_named(read, case):
     data, message = REFUSED[case]
     with pytest.raises(TosaPyError, match=f"input.mlir:.*{message}"):
         read(data)
+
+
+@pytest.mark.parametrize("op", ['"my.\\CF"() : () -> ()', '"my.op"() {"k\\CF"} : () -> ()'])
+@pytest.mark.parametrize("form", ["escaped", "raw", "later-release", "bytecode"])
+def test_a_name_that_is_not_utf8_is_refused(tmp_path, op, form):
+    context = parse("").context
+    context.allow_unregistered_dialects = True
+    text = TEXT.replace("  return", f"  {op}\n  return")
+    if form == "later-release":
+        text = text.replace("{perms = array<i32: 1, 0>}", "perms([1, 0])")
+    with (path := tmp_path / "input.mlir").open("wb") as file:
+        if form == "bytecode":
+            ir_of(context).Module.parse(text, context).operation.write_bytecode(file)
+        else:
+            file.write(text.encode().replace(b"\\CF", b"\xcf" if form == "raw" else b"\\CF"))
+    with pytest.raises(TosaPyError, match=r":4:3: .*the name '.*\\xcf' is not UTF-8"):
+        read_module(path, context)
 
 
 def test_a_clean_file_imports_nothing_of_the_slow_path(tmp_path):

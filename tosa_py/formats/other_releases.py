@@ -5,6 +5,7 @@ from __future__ import annotations
 from tosa_py.errors import Diagnostic, Position, TosaPyError
 from tosa_py.formats.bytecode import Bytecode
 from tosa_py.formats.history import DRAFT_DIALECT
+from tosa_py.formats.names import check_names
 from tosa_py.formats.old_bytecode import drafted
 from tosa_py.formats.parsing import Parsed, Placer, parse_as_is
 from tosa_py.formats.respelling import respell
@@ -43,6 +44,7 @@ def _parse_drafts(
     context.allow_unregistered_dialects = True
     try:
         module, warnings = parse_as_is(source, context, place)
+        check_names(module)
         upgrade(module.operation, is_old=is_old, allow_unregistered=allowed)
         verify(module.operation)
     except TosaPyError as error:

@@ -15,6 +15,7 @@ from tosa_py.formats import limits
 from tosa_py.formats.parsing import Parsed, parse_as_is
 from tosa_py.formats.source import BYTECODE_MAGIC, Source, is_flatbuffer, open_source
 from tosa_py.ir.bindings import new_context
+from tosa_py.ir.diagnostics import unescaped
 from tosa_py.ir.handles import Context, Module
 
 __all__ = ["Source", "open_source", "parse_source", "read_module"]
@@ -60,16 +61,33 @@ def _parse_text(source: Source, context: Context) -> Parsed:
 
         # A failed parse would leave its resources' names taken, and the next would rename them.
         is_foreign |= not text_parses(source, outline.text, context)
+    is_utf8 = _is_utf8(unescaped(outline.text))
     del outline  # a second copy of the text
     if is_foreign:
-        return _parse_respelled(source, context) or parse_as_is(source, context)
+        return _parse_respelled(source, context) or _parse_as_is(source, context, is_utf8)
     try:
-        return parse_as_is(source, context)
+        return _parse_as_is(source, context, is_utf8)
     except TosaPyError:
         parsed = _parse_respelled(source, context)
         if parsed is None:
             raise
         return parsed
+
+
+def _is_utf8(text: bytes) -> bool:
+    try:
+        return text.isascii() or bool(text.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _parse_as_is(source: Source, context: Context, is_utf8: bool) -> Parsed:
+    parsed = parse_as_is(source, context)
+    if not is_utf8:
+        from tosa_py.formats.names import check_names
+
+        check_names(parsed[0])
+    return parsed
 
 
 def _parse_respelled(source: Source, context: Context) -> Parsed | None:
@@ -94,8 +112,9 @@ def _parse_bytecode(source: Source, context: Context) -> Parsed:
             return parse_old_bytecode(source.name, file, context)
         is_newer = release > _LLVM_RELEASE or file.dialects.any_versioned
         if parses or not is_newer or "torch" in file.dialect_names:
+            is_utf8 = _is_utf8(b"\0".join(file.strings))
             del file  # and with it the pages that were looked at
-            return parse_as_is(source, context)
+            return _parse_as_is(source, context, is_utf8)
     from tosa_py.formats.converters import newer_bytecode_as_text
 
     producer = file.producer.decode(errors="replace")

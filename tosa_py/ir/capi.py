@@ -17,6 +17,10 @@ class _StringRef(ctypes.Structure):
     _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t))
 
 
+class _NamedAttribute(ctypes.Structure):
+    _fields_ = (("name", ctypes.c_void_p), ("attribute", ctypes.c_void_p))
+
+
 # Without its last parameter, the user data, which a C callee is free to ignore.
 _StringCallback = ctypes.PYFUNCTYPE(None, _StringRef)
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
@@ -44,6 +48,12 @@ def _library(package: str) -> ctypes.PyDLL:
     write = library.mlirOperationWriteBytecode
     write.argtypes = [ctypes.c_void_p, _StringCallback, ctypes.c_void_p]
     write.restype = None
+    library.mlirOperationGetName.argtypes = [ctypes.c_void_p]
+    library.mlirOperationGetName.restype = ctypes.c_void_p
+    library.mlirOperationGetAttribute.argtypes = [ctypes.c_void_p, ctypes.c_ssize_t]
+    library.mlirOperationGetAttribute.restype = _NamedAttribute
+    library.mlirIdentifierStr.argtypes = [ctypes.c_void_p]
+    library.mlirIdentifierStr.restype = _StringRef
     return library
 
 
@@ -68,6 +78,15 @@ def dense_bytes(attribute: Attribute, length: int) -> memoryview:
     """The storage of a dense attribute, of any element type."""
     address = _library(package_of(attribute)).mlirDenseElementsAttrGetRawData(_pointer(attribute))
     return borrow(address, length, attribute)
+
+
+def raw_names(op: Op) -> list[bytes]:
+    """The op's name and those of its attributes, not decoded."""
+    library, pointer = _library(package_of(op)), _pointer(op)
+    attributes = (library.mlirOperationGetAttribute(pointer, i) for i in range(len(op.attributes)))
+    identifiers = [library.mlirOperationGetName(pointer), *(each.name for each in attributes)]
+    texts = map(library.mlirIdentifierStr, identifiers)
+    return [ctypes.string_at(text.data, text.length) for text in texts]
 
 
 def stream_bytecode(op: Op, consume: Callable[[memoryview, int], object]) -> None:

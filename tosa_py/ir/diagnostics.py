@@ -16,15 +16,19 @@ _FILE_LOCATION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+)(?::(\d+))?')
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 
 
+def unescaped(text: bytes) -> bytes:
+    """With the bytes that MLIR writes as a backslash and two hex digits."""
+    return _ESCAPE.sub(
+        lambda escape: bytes.fromhex(escape[1].decode()) if len(escape[1]) == 2 else escape[1], text
+    )
+
+
 def position_of(location: Location) -> Position | None:
     """The first place in a file that a location names."""
     found = _FILE_LOCATION.search(str(location))
     if found is None:
         return None
-    name = _ESCAPE.sub(
-        lambda escape: bytes.fromhex(escape[1].decode()) if len(escape[1]) == 2 else escape[1],
-        found[1].encode(),
-    )
+    name = unescaped(found[1].encode())
     return Position(name.decode(errors="replace"), int(found[2]), int(found[3] or 0))
 
 
