@@ -135,7 +135,9 @@ def test_other_files_are_named(read, case):
         read(data)
 
 
-@pytest.mark.parametrize("op", ['"my.\\CF"() : () -> ()', '"my.op"() {"k\\CF"} : () -> ()'])
+@pytest.mark.parametrize(
+    "op", ['"my.\\CF"() : () -> ()', '"my.op"() {"k\\CF"} : () -> ()', 'builtin.module @"m\\CF" {}']
+)
 @pytest.mark.parametrize("form", ["escaped", "raw", "later-release", "bytecode"])
 def test_a_name_that_is_not_utf8_is_refused(tmp_path, op, form):
     context = parse("").context
@@ -150,6 +152,15 @@ def test_a_name_that_is_not_utf8_is_refused(tmp_path, op, form):
             file.write(text.encode().replace(b"\\CF", b"\xcf" if form == "raw" else b"\\CF"))
     with pytest.raises(TosaPyError, match=r":4:3: .*the name '.*\\xcf' is not UTF-8"):
         read_module(path, context)
+
+
+def test_an_old_enum_that_is_not_utf8_is_refused(read):
+    text = """func.func @f(%x: tensor<2xf32>) {
+      %0 = tosa.maximum %x, %x {nan_mode = "\\CF"} : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+      return
+    }"""
+    with pytest.raises(TosaPyError, match=r":2:.*fit no release of TOSA"):
+        read(text)
 
 
 def test_a_clean_file_imports_nothing_of_the_slow_path(tmp_path):

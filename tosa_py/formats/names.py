@@ -1,4 +1,4 @@
-"""Refuse an op or attribute whose name is not UTF-8: the bindings abort when asked for it."""
+"""Refuse names of ops, attributes and symbols that are not UTF-8: the bindings fail on them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from tosa_py.ir.handles import Module
 
 def check_names(module: Module) -> None:
     for op in walk(module.operation):
-        for name in raw_names(op):
+        symbol = getattr(op.attributes.get("sym_name"), "value_bytes", b"")
+        for name in (*raw_names(op), symbol):
             try:
                 name.decode()
             except UnicodeDecodeError:

@@ -24,6 +24,9 @@ Rule = Callable[[Draft], None]
 
 _RULES: dict[str, list[Rule]] = {}
 _ACCUMULATORS = {"i8": "i32", "ui8": "i32", "i16": "i48", "bf16": "f32"}
+# Nothing has verified a draft: any operand or attribute may be missing or odd. The bindings raise
+# RuntimeError for a string that is not UTF-8.
+_ODD_DRAFT = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 
 def upgrade(module: Op, *, is_old: bool, allow_unregistered: bool) -> None:
@@ -45,8 +48,7 @@ def upgrade(module: Op, *, is_old: bool, allow_unregistered: bool) -> None:
             draft.commit()
         except TosaPyError:
             raise
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-            # Nothing has verified the draft: any operand or attribute may be missing or odd.
+        except _ODD_DRAFT as error:
             raise draft.error("its operands or attributes fit no release of TOSA") from error
     erase_dead(spent)
 
