@@ -135,14 +135,18 @@ def test_other_files_are_named(read, case):
         read(data)
 
 
-@pytest.mark.parametrize(
-    "op", ['"my.\\CF"() : () -> ()', '"my.op"() {"k\\CF"} : () -> ()', 'builtin.module @"m\\CF" {}']
-)
+NOT_UTF8 = {
+    "op": TEXT.replace("  return", '  "my.\\CF"() : () -> ()\n  return'),
+    "attribute": TEXT.replace("note", '"n\\CF"'),
+    "function": TEXT.replace("größe", "f\\CF"),
+}
+
+
+@pytest.mark.parametrize("case", NOT_UTF8)
 @pytest.mark.parametrize("form", ["escaped", "raw", "later-release", "bytecode"])
-def test_a_name_that_is_not_utf8_is_refused(tmp_path, op, form):
-    context = parse("").context
+def test_a_name_that_is_not_utf8_is_refused(tmp_path, case, form):
+    context, text = parse("").context, NOT_UTF8[case]
     context.allow_unregistered_dialects = True
-    text = TEXT.replace("  return", f"  {op}\n  return")
     if form == "later-release":
         text = text.replace("{perms = array<i32: 1, 0>}", "perms([1, 0])")
     with (path := tmp_path / "input.mlir").open("wb") as file:
@@ -150,16 +154,25 @@ def test_a_name_that_is_not_utf8_is_refused(tmp_path, op, form):
             ir_of(context).Module.parse(text, context).operation.write_bytecode(file)
         else:
             file.write(text.encode().replace(b"\\CF", b"\xcf" if form == "raw" else b"\\CF"))
-    with pytest.raises(TosaPyError, match=r":4:3: .*the name '.*\\xcf' is not UTF-8"):
+    place = "4:3" if case == "op" else "2:1"
+    with pytest.raises(TosaPyError, match=rf":{place}: .*the name '.*\\xcf' is not UTF-8"):
         read_module(path, context)
 
 
-def test_an_old_enum_that_is_not_utf8_is_refused(read):
-    text = """func.func @f(%x: tensor<2xf32>) {
-      %0 = tosa.maximum %x, %x {nan_mode = "\\CF"} : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+@pytest.mark.parametrize(
+    ("attribute", "message"),
+    [
+        ('nan_mode = "\\CF"', "fit no release of TOSA"),
+        ("note = array<f16: 1.0>", "cannot read the element type of attribute 'note'"),
+    ],
+)
+def test_an_old_op_that_the_bindings_cannot_read_is_refused(read, attribute, message):
+    text = f"""func.func @f(%x: tensor<2xf32>) {{
+      %0 = tosa.clamp %x {{min_fp = 0.0 : f32, max_fp = 6.0 : f32, min_int = 0, max_int = 6,
+        {attribute}}} : (tensor<2xf32>) -> tensor<2xf32>
       return
-    }"""
-    with pytest.raises(TosaPyError, match=r":2:.*fit no release of TOSA"):
+    }}"""
+    with pytest.raises(TosaPyError, match=f":2:.*{message}"):
         read(text)
 
 

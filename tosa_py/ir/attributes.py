@@ -6,14 +6,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.handles import Attribute, Context, Op
 
 
 def attributes_of(op: Op) -> dict[str, Attribute]:
     """Every attribute of the op, inherent or not."""
-    attributes = op.attributes
-    named = (attributes[index] for index in range(len(attributes)))
-    return {each.name: each.attr for each in named}
+    attributes, found = op.attributes, {}
+    for index in range(len(attributes)):
+        name = attributes[index].name
+        try:
+            # By name: where the bindings have no class, as for `array<f16>`, `.attr` aborts.
+            found[name] = attributes[name]
+        except TypeError:
+            message = f"the MLIR bindings cannot read the element type of attribute '{name}'"
+            raise error_at(op, message) from None
+    return found
 
 
 def scalar_attr(op: Op, name: str, default: Any = None) -> Any:
