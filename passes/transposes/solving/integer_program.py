@@ -26,6 +26,9 @@ class _Program:
         self.byte, self.change = byte / transpose, 1 / transpose
         self.costs: list[float] = []
         self.first: dict[int, int] = {}
+        # By read order, the produced ones that cannot become it. Nets with the same orders share
+        # this, since six axes make half a million pairs.
+        self.no_routes: dict[object, dict[int, list[int]]] = {}
         self.rows: list[tuple[float, float, dict[int, float]]] = []
         for variable, size in problem.sizes.items():
             self.first[variable] = first = len(self.costs)
@@ -51,6 +54,7 @@ class _Program:
 
     def _add_net(self, net: Net) -> None:
         giving = self._columns_by_order(net.producer)
+        no_route = self.no_routes.setdefault((frozenset(giving), net.existing), {})
         copies: dict[int, int] = {}
         for reader in net.readers:
             for order, needing in self._columns_by_order(reader).items():
@@ -58,12 +62,13 @@ class _Program:
                     continue
                 if order not in copies:
                     copies[order] = self._column(net.bytes * self.byte + 1)
-                    forbidden = [
-                        column
-                        for given, columns in giving.items()
-                        if given != order and not self.problem.can_convert(net, given, order)
-                        for column in columns
-                    ]
+                    if order not in no_route:
+                        no_route[order] = [
+                            given
+                            for given in giving
+                            if given != order and not self.problem.can_convert(net, given, order)
+                        ]
+                    forbidden = [column for given in no_route[order] for column in giving[given]]
                     if forbidden:
                         self.rows.append((0, 1, dict.fromkeys([copies[order], *forbidden], 1.0)))
                 row = {copies[order]: 1.0, **dict.fromkeys(giving.get(order, ()), 1.0)}
