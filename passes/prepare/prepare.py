@@ -32,6 +32,9 @@ class Prepare(Pass):
     | has no float type, or is a CPU | `--tosa-qdq-to-integer` |
     | is an NPU | `--tosa-adaptive-qdq` |
     | any other | none |
+
+    Each step runs once. In rare graphs a later step frees a region that stayed in float, which a
+    second run then converts.
     """
 
     name = "tosa-prepare"
