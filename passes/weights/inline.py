@@ -92,7 +92,7 @@ def _inline(function: Op, weights: dict[int, Array], made: dict[tuple[Any, ...],
     count = 0
     for index, array in weights.items():
         argument, attributes = arguments[index], all_attributes[index]
-        origin = read_origin(attributes.get(ORIGIN))
+        origin = read_origin(attributes.get(ORIGIN), function)
         if origin is None and not is_used(argument):
             continue
         origin = origin or Origin(resource=f"weight_{keys[index]}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from tosa_py.ir import capi
-from tosa_py.ir.attributes import attributes_of, make_attribute
+from tosa_py.ir.attributes import attributes_of, entries_of, make_attribute
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.handles import Attribute, Op
@@ -45,7 +45,7 @@ def origin_attribute(constant: Op, position: int) -> Attribute:
     return ir.DictAttr.get(attributes, context)
 
 
-def read_origin(attribute: Any) -> Origin | None:
+def read_origin(attribute: Any, function: Op) -> Origin | None:
     """Fields that make no sense are dropped."""
     if type(attribute).__name__ != "DictAttr":
         return None
@@ -57,12 +57,10 @@ def read_origin(attribute: Any) -> Origin | None:
         "attributes": "DictAttr",
     }
     fields: dict[str, Any] = {}
-    for named in attribute:
-        name, value = named.name, named.attr
+    entries: dict[str, Any] = entries_of(attribute, function)
+    for name, value in entries.items():
         if type(value).__name__ == kinds.get(name):
-            fields[name] = (
-                {each.name: each.attr for each in value} if name == "attributes" else value.value
-            )
+            fields[name] = entries_of(value, function) if name == "attributes" else value.value
     if fields.get("op") not in CONSTANT_OPS:
         fields.pop("op", None)
     return Origin(**fields)

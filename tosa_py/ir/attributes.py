@@ -12,7 +12,12 @@ from tosa_py.ir.handles import Attribute, Context, Op
 
 def attributes_of(op: Op) -> dict[str, Attribute]:
     """Every attribute of the op, inherent or not."""
-    attributes, found = op.attributes, {}
+    return entries_of(op.attributes, op)
+
+
+def entries_of(attributes: Any, owner: Op) -> dict[str, Attribute]:
+    """The content of an op's attribute map, or of a dictionary attribute that it holds."""
+    found = {}
     for index in range(len(attributes)):
         name = attributes[index].name
         try:
@@ -20,7 +25,7 @@ def attributes_of(op: Op) -> dict[str, Attribute]:
             found[name] = attributes[name]
         except TypeError:
             message = f"the MLIR bindings cannot read the element type of attribute '{name}'"
-            raise error_at(op, message) from None
+            raise error_at(owner, message) from None
     return found
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+from tosa_py.ir.attributes import attributes_of, entries_of
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.graph import block_ops, blocks, operands, parent_of, walk
 from tosa_py.ir.handles import Attribute, Op, Type, Value
@@ -54,7 +55,7 @@ def signature_attributes(function: Op, side: Side) -> list[dict[str, Any]]:
     stored: Any = function.attributes.get(side)
     if stored is None:
         return [{} for _ in function_type(function)[side == "res_attrs"]]
-    return [{named.name: named.attr for named in each} for each in stored]
+    return [entries_of(each, function) for each in stored]
 
 
 def set_signature_attributes(function: Op, side: Side, each: list[dict[str, Attribute]]) -> None:
@@ -76,8 +77,7 @@ def references(module: Op) -> dict[str, list[Op]]:
     for op in walk(module):
         if op.name.startswith("tosa."):
             continue
-        attributes = op.attributes
-        pending: list[Any] = [attributes[index].attr for index in range(len(attributes))]
+        pending: list[Any] = list(attributes_of(op).values())
         while pending:
             attribute = pending.pop()
             if isinstance(attribute, ir.FlatSymbolRefAttr):
@@ -87,7 +87,7 @@ def references(module: Op) -> dict[str, list[Op]]:
             elif isinstance(attribute, ir.ArrayAttr):
                 pending.extend(attribute)
             elif isinstance(attribute, ir.DictAttr):
-                pending.extend(named.attr for named in attribute)
+                pending.extend(entries_of(attribute, op).values())
     return found
 
 
