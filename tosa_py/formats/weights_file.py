@@ -19,7 +19,7 @@ import numpy as np
 
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.atomic import replacing
-from tosa_py.ir.constants import Array, numpy_dtype
+from tosa_py.ir.constants import Array, bytes_of, numpy_dtype
 from tosa_py.ir.types import Shape, storage_name
 
 VERSION_KEY = "tosa_py.weights_version"
@@ -71,12 +71,8 @@ def key_of(element: str, numbers: Array) -> str:
     """128 bits of the SHA-256 of, for instance, `2x3xf32`, a newline and the stored bytes."""
     type_ = "x".join([*map(str, numbers.shape), storage_name(element)])
     digest = hashlib.sha256(f"{type_}\n".encode())
-    digest.update(_bytes_of(numbers))
+    digest.update(bytes_of(numbers).data)
     return digest.hexdigest()[:32]
-
-
-def _bytes_of(numbers: Array) -> memoryview:
-    return np.ascontiguousarray(numbers).reshape(-1).view(np.uint8).data
 
 
 class WeightsFile:
@@ -273,4 +269,4 @@ def _write(path: str, metadata: dict[str, str], entries: dict[str, Entry]) -> No
     with replacing(path, durable=True) as file:
         file.write(len(text).to_bytes(8, "little") + text)
         for key in keys:
-            file.write(_bytes_of(entries[key].data()))
+            file.write(bytes_of(entries[key].data()).data)

@@ -97,7 +97,7 @@ def read_array(attribute: Attribute) -> Array | None:
         return raw.view(dtype)
     stored = raw[(slice(0, 1),) * raw.ndim] if is_splat(attribute) else raw
     padded = np.zeros((stored.size, dtype.itemsize), np.uint8)
-    padded[:, : raw.itemsize] = _bytes_of(stored).reshape(stored.size, raw.itemsize)
+    padded[:, : raw.itemsize] = bytes_of(stored).reshape(stored.size, raw.itemsize)
     spare = 8 * dtype.itemsize - bits
     extended = (padded.view(dtype) << spare) >> spare
     return np.broadcast_to(extended.reshape(stored.shape), raw.shape)
@@ -147,7 +147,7 @@ def array_attribute(numbers: Array, element: Type, *, resource: str | None = Non
     stored = _one_if_splat(numbers).astype(dtype, order="C", copy=False)
     if dtype.kind in "iu" and bits < 8 * dtype.itemsize:
         size = (bits + 7) // 8
-        low_bytes = _bytes_of(stored & ((1 << bits) - 1)).reshape(-1, dtype.itemsize)[:, :size]
+        low_bytes = bytes_of(stored & ((1 << bits) - 1)).reshape(-1, dtype.itemsize)[:, :size]
         stored = np.ascontiguousarray(low_bytes).view(f"V{size}").reshape(stored.shape)
     return raw_attribute(np.broadcast_to(stored, numbers.shape), element, resource=resource)
 
@@ -159,7 +159,7 @@ def raw_attribute(items: Array, element: Type, *, resource: str | None = None) -
     attribute: Attribute
     if resource is not None:
         # The context keeps this buffer, so it must not be a view that keeps the context.
-        owned = _bytes_of(np.array(items, order="C"))
+        owned = bytes_of(np.array(items, order="C"))
         alignment = items.itemsize & -items.itemsize
         attribute = ir.DenseResourceElementsAttr.get_from_buffer(
             owned, resource, type_, alignment=alignment, context=context
@@ -168,11 +168,11 @@ def raw_attribute(items: Array, element: Type, *, resource: str | None = None) -
     stored, name = _one_if_splat(items), str(element)
     if name in ("ui1", "si1") and stored.size:
         # These may be packed like i1, but the bindings pack only i1.
-        bits = _bytes_of(stored).reshape(stored.shape) != 0
+        bits = bytes_of(stored).reshape(stored.shape) != 0
         literal = str(bits.item() if bits.size == 1 else bits.tolist()).lower()
         attribute = ir.Attribute.parse(f"dense<{literal}> : {type_}", context)
     elif name != "i1":
-        attribute = ir.DenseElementsAttr.get(_bytes_of(stored), type=type_, context=context)
+        attribute = ir.DenseElementsAttr.get(bytes_of(stored), type=type_, context=context)
     elif stored.size == 1:
         attribute = ir.DenseElementsAttr.get_splat(type_, ir.BoolAttr.get(bool(stored), context))
     else:
@@ -188,5 +188,5 @@ def _one_if_splat(array: Array) -> Array:
     return array
 
 
-def _bytes_of(array: Array) -> Array:
+def bytes_of(array: Array) -> Array:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
