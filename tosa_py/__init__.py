@@ -12,12 +12,12 @@ if TYPE_CHECKING:
     from tosa_py.formats.reading import read_module
     from tosa_py.ir.builder import Builder
     from tosa_py.ir.traits import ELEMENTWISE_OPS
+    from tosa_py.passes.integer.to_integer import QdqToInteger
     from tosa_py.passes.legalize.batch_norm import FoldBatchNorm
     from tosa_py.passes.legalize.legalize import Legalize
     from tosa_py.passes.legalize.registry import Decline, Site, legalization
     from tosa_py.passes.prepare.prepare import Prepare
     from tosa_py.passes.qdq.adaptive import AdaptiveQdq
-    from tosa_py.passes.qdq.integer.to_integer import QdqToInteger
     from tosa_py.passes.qdq.strip import StripQdq
     from tosa_py.passes.transposes.minimize import MinimizeTransposes
     from tosa_py.passes.transposes.reduce import ReduceTransposes
@@ -86,7 +86,7 @@ _HOMES = {
     "passes.legalize.registry": ("Decline", "Site", "legalization"),
     "passes.qdq.strip": ("StripQdq",),
     "passes.qdq.adaptive": ("AdaptiveQdq",),
-    "passes.qdq.integer.to_integer": ("QdqToInteger",),
+    "passes.integer.to_integer": ("QdqToInteger",),
     "passes.weights.as_inputs": ("WeightsAsInputs",),
     "passes.weights.inline": ("InlineWeights",),
     "passes.weights.loading": ("load_weights",),

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tosa_py.errors import TosaPyError
+from tosa_py.passes.integer.to_integer import QdqToInteger
 from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.passes.legalize.rules.channels import channel_multiples
 from tosa_py.passes.prepare.sinking import SinkConstants
 from tosa_py.passes.prepare.unsupported import ReportUnsupported
 from tosa_py.passes.qdq.adaptive import AdaptiveQdq
-from tosa_py.passes.qdq.integer.to_integer import QdqToInteger
 from tosa_py.passes.transposes.minimize import MinimizeTransposes
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.attributes import make_attribute
 from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Op
 from tosa_py.passes.qdq.policy import Policy
-from tosa_py.passes.qdq.recognize import recognize
 from tosa_py.passes.qdq.strip import POLICY_HELP, SATURATION_HELP, StripQdq
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass

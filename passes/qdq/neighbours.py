@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from enum import Enum, auto
 
+from tosa_py.analysis.moves import MOVES, behind_rearrangements
+from tosa_py.analysis.qdq.chains import Qdq, is_float
+from tosa_py.analysis.qdq.recognize import weight_arguments
 from tosa_py.ir.graph import operands, producer, results, users, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
 from tosa_py.ir.types import element_of
-from tosa_py.passes.qdq.chains import Qdq, is_float
-from tosa_py.passes.qdq.moves import MOVES, behind_rearrangements
-from tosa_py.passes.qdq.recognize import weight_arguments
 
 _PRODUCTS = CONVOLUTION_OPS | {"tosa.matmul"}
 _ARITHMETIC = frozenset({"tosa.add", "tosa.sub", "tosa.mul"})

@@ -8,11 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_py.ir.constants import Array
-from tosa_py.ir.graph import users
-from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import bit_width, element_of, shape_of
-from tosa_py.passes.qdq.chains import (
+from tosa_py.analysis.moves import MOVES, REARRANGEMENTS, axis_after, kept_by
+from tosa_py.analysis.qdq.chains import (
     Chain,
     Dequantize,
     Qdq,
@@ -20,7 +17,10 @@ from tosa_py.passes.qdq.chains import (
     integer_range,
     narrowest_storage,
 )
-from tosa_py.passes.qdq.moves import MOVES, REARRANGEMENTS, axis_after, kept_by
+from tosa_py.ir.constants import Array
+from tosa_py.ir.graph import users
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import bit_width, element_of, shape_of
 
 #: A Q holds 1/s and its DQ s, each rounded to f32, so they differ by up to 1.2e-7.
 SCALE_TOLERANCE = 1e-6

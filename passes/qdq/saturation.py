@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tosa_py.analysis.moves import MOVES
+from tosa_py.analysis.qdq.chains import Chain, Qdq, is_float
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array, constant_array, numpy_dtype
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
-from tosa_py.passes.qdq.chains import Chain, Qdq, is_float
-from tosa_py.passes.qdq.moves import MOVES
 from tosa_py.passes.qdq.pairs import SCALE_TOLERANCE, Pair
 
 Interval = tuple[float, float]

@@ -8,15 +8,15 @@ from typing import ClassVar
 
 import numpy as np
 
+from tosa_py.analysis.moves import replay, with_element
+from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import erase_dead, functions
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of
-from tosa_py.passes.qdq.moves import replay, with_element
 from tosa_py.passes.qdq.neighbours import Neighbours
 from tosa_py.passes.qdq.pairs import Pair, find_pairs
 from tosa_py.passes.qdq.policy import Policy, reason_to_stay
-from tosa_py.passes.qdq.recognize import recognize
 from tosa_py.passes.qdq.saturation import clip_bounds, needing_a_clamp
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass

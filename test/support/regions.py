@@ -8,12 +8,12 @@ import numpy as np
 
 import tosa_py
 from support import parse, results_of, transformed
+from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.ir import signature
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array
 from tosa_py.ir.graph import blocks, functions, operands, producer, walk
 from tosa_py.ir.types import bit_width, element_of
-from tosa_py.passes.qdq.recognize import recognize
 
 
 def assert_converts(text, inputs, steps, pipeline="tosa-qdq-to-integer{strict}"):

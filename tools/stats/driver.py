@@ -7,11 +7,11 @@ from collections import Counter
 from typing import Any
 
 import tosa_py
+from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.formats.reading import read_module
 from tosa_py.ir.bindings import new_context, skip_op_classes
 from tosa_py.ir.graph import functions, walk
 from tosa_py.ir.handles import Op
-from tosa_py.passes.qdq.recognize import recognize
 from tosa_py.passes.transposes.blocks import traffic
 from tosa_py.passes.transposes.growth import stored_bytes
 from tosa_py.tools.command import ArgumentParser

@@ -18,7 +18,7 @@ BUILT_IN = {
     "tosa-fold-batch-norm": ("legalize.batch_norm", "FoldBatchNorm"),
     "tosa-strip-qdq": ("qdq.strip", "StripQdq"),
     "tosa-adaptive-qdq": ("qdq.adaptive", "AdaptiveQdq"),
-    "tosa-qdq-to-integer": ("qdq.integer.to_integer", "QdqToInteger"),
+    "tosa-qdq-to-integer": ("integer.to_integer", "QdqToInteger"),
     "tosa-weights-as-inputs": ("weights.as_inputs", "WeightsAsInputs"),
     "tosa-inline-weights": ("weights.inline", "InlineWeights"),
     "tosa-prepare": ("prepare.prepare", "Prepare"),

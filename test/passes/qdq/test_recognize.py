@@ -8,8 +8,8 @@ import pytest
 
 from support import parse, transformed
 from support.qdq import RANGES, SPELLINGS, Encoding, Graph, random_encoding
+from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.ir.graph import functions
-from tosa_py.passes.qdq.recognize import recognize
 
 SHAPE = (2, 3, 3)
 ENCODING = Encoding(0.125, 3)

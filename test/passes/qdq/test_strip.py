@@ -10,8 +10,8 @@ import support
 import tosa_py
 from support import inputs_for, op_counts, parse, results_of, transformed
 from support.qdq import SPELLINGS, Encoding, Graph, random_encoding
+from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.ir.graph import functions, walk
-from tosa_py.passes.qdq.recognize import recognize
 
 SHAPE = (2, 3, 3)
 STRIP_ALL = "tosa-strip-qdq{policy=all}"

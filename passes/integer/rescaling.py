@@ -14,9 +14,9 @@ import numpy as np
 
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
-from tosa_py.passes.qdq.integer.arrays import compact, largest, varies_only_along
-from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, Result, limits
-from tosa_py.passes.qdq.integer.plan import (
+from tosa_py.passes.integer.arrays import compact, largest, varies_only_along
+from tosa_py.passes.integer.encoding import Encoding, Fixed, Result, limits
+from tosa_py.passes.integer.plan import (
     Declined,
     Enum,
     Node,

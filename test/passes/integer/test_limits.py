@@ -8,7 +8,7 @@ from support import parse, transformed
 from support.networks import Network
 from support.qdq import Encoding
 from support.regions import assert_converts
-from tosa_py.passes.qdq.integer.rescaling import multipliers
+from tosa_py.passes.integer.rescaling import multipliers
 
 PASS = "tosa-qdq-to-integer"
 

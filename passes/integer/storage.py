@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from tosa_py.analysis.qdq.chains import is_float
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import Shape, bit_width, element_of
-from tosa_py.passes.qdq.chains import is_float
-from tosa_py.passes.qdq.integer.encoding import Encoding
-from tosa_py.passes.qdq.integer.plan import Declined, Node, beside, elementwise
-from tosa_py.passes.qdq.integer.rescaling import rescale
+from tosa_py.passes.integer.encoding import Encoding
+from tosa_py.passes.integer.plan import Declined, Node, beside, elementwise
+from tosa_py.passes.integer.rescaling import rescale
 
 
 def load(at: Op, value: Value, shape: Shape, encoding: Encoding) -> Node:

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.qdq.chains import integer_range
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, shape_of
-from tosa_py.passes.qdq.chains import integer_range
-from tosa_py.passes.qdq.integer.arrays import compact, largest
-from tosa_py.passes.qdq.integer.encoding import Encoding, Result, limits
-from tosa_py.passes.qdq.integer.evaluation import compute_pointwise, is_pointwise
-from tosa_py.passes.qdq.integer.interpolation import Fit, best_fit
-from tosa_py.passes.qdq.integer.plan import Declined, Node, constant
-from tosa_py.passes.qdq.integer.rescaling import requantize
-from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps
+from tosa_py.passes.integer.arrays import compact, largest
+from tosa_py.passes.integer.encoding import Encoding, Result, limits
+from tosa_py.passes.integer.evaluation import compute_pointwise, is_pointwise
+from tosa_py.passes.integer.interpolation import Fit, best_fit
+from tosa_py.passes.integer.plan import Declined, Node, constant
+from tosa_py.passes.integer.rescaling import requantize
+from tosa_py.passes.integer.rules import Facts, Graph, Rule, Steps
 
 # GELU takes up to 14 ops. The limit keeps the work linear on a long run of pointwise ops.
 _MOST_OPS = 32

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.analysis.qdq.chains import is_float
 from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape, element_of
-from tosa_py.passes.qdq.chains import is_float
-from tosa_py.passes.qdq.integer.accumulators import CHANNEL_AXES, Factor, convolve, matmul
-from tosa_py.passes.qdq.integer.arrays import compact, permuted, varies_only_along
-from tosa_py.passes.qdq.integer.encoding import FINE, Encoding, Fixed, Result, limits
-from tosa_py.passes.qdq.integer.plan import Declined, constant, elementwise, reshape, transpose
-from tosa_py.passes.qdq.integer.rescaling import requantize, rescale
-from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, ranked
+from tosa_py.passes.integer.accumulators import CHANNEL_AXES, Factor, convolve, matmul
+from tosa_py.passes.integer.arrays import compact, permuted, varies_only_along
+from tosa_py.passes.integer.encoding import FINE, Encoding, Fixed, Result, limits
+from tosa_py.passes.integer.plan import Declined, constant, elementwise, reshape, transpose
+from tosa_py.passes.integer.rescaling import requantize, rescale
+from tosa_py.passes.integer.rules import Facts, Graph, Rule, Steps, ranked
 
 PRODUCTS = frozenset(CHANNEL_AXES)
 # Steps of the rest in one step of a 16-bit operand.

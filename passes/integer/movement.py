@@ -8,18 +8,18 @@ from functools import partial
 
 import numpy as np
 
+from tosa_py.analysis.qdq.chains import Chain
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import DYNAMIC
-from tosa_py.passes.qdq.chains import Chain
-from tosa_py.passes.qdq.integer.arrays import after_move, before_move
-from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, Result, is_whole, limits
-from tosa_py.passes.qdq.integer.evaluation import MOVES
-from tosa_py.passes.qdq.integer.plan import Declined, Node, constant, reshape
-from tosa_py.passes.qdq.integer.rescaling import requantize, rounded
-from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, copy_of, ranked
+from tosa_py.passes.integer.arrays import after_move, before_move
+from tosa_py.passes.integer.encoding import Encoding, Fixed, Result, is_whole, limits
+from tosa_py.passes.integer.evaluation import MOVES
+from tosa_py.passes.integer.plan import Declined, Node, constant, reshape
+from tosa_py.passes.integer.rescaling import requantize, rounded
+from tosa_py.passes.integer.rules import Facts, Graph, Rule, Steps, copy_of, ranked
 
 
 def moved(at: Op, node: Node, moves: Sequence[Op]) -> Node:

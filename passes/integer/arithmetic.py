@@ -14,11 +14,11 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, element_of, shape_of
-from tosa_py.passes.qdq.integer.arrays import compact, largest
-from tosa_py.passes.qdq.integer.encoding import FINE, Encoding, Fixed, Result, is_whole
-from tosa_py.passes.qdq.integer.plan import Declined, elementwise
-from tosa_py.passes.qdq.integer.rescaling import requantize
-from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, ranked
+from tosa_py.passes.integer.arrays import compact, largest
+from tosa_py.passes.integer.encoding import FINE, Encoding, Fixed, Result, is_whole
+from tosa_py.passes.integer.plan import Declined, elementwise
+from tosa_py.passes.integer.rescaling import requantize
+from tosa_py.passes.integer.rules import Facts, Graph, Rule, Steps, ranked
 
 
 def binary(graph: Graph, op: Op) -> Rule:

@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from tosa_py.analysis.moves import behind_rearrangements
+from tosa_py.analysis.qdq.parameters import Parameters
 from tosa_py.ir.attributes import ints_attr
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import static_shape_of
-from tosa_py.passes.qdq.moves import behind_rearrangements
-from tosa_py.passes.qdq.parameters import Parameters
 
 # A pattern is _X for the value that is rounded, a number, or an op's name and its operands.
 _X = "x"

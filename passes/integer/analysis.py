@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
+from tosa_py.analysis.qdq.chains import Qdq, integer_range, is_float
 from tosa_py.ir.graph import operands, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
-from tosa_py.passes.qdq.chains import Qdq, integer_range, is_float
-from tosa_py.passes.qdq.integer import arithmetic, movement, pooling
-from tosa_py.passes.qdq.integer.evaluation import MOVES, REALS
-from tosa_py.passes.qdq.integer.plan import Declined
-from tosa_py.passes.qdq.integer.products import PRODUCTS, SumOfProducts
-from tosa_py.passes.qdq.integer.rules import Graph, Rule
-from tosa_py.passes.qdq.integer.tables import Curve, Table, curve_of
+from tosa_py.passes.integer import arithmetic, movement, pooling
+from tosa_py.passes.integer.evaluation import MOVES, REALS
+from tosa_py.passes.integer.plan import Declined
+from tosa_py.passes.integer.products import PRODUCTS, SumOfProducts
+from tosa_py.passes.integer.rules import Graph, Rule
+from tosa_py.passes.integer.tables import Curve, Table, curve_of
 
 
 def _cast(graph: Graph, op: Op) -> Rule:

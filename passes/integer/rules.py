@@ -18,14 +18,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.qdq.chains import Qdq, integer_range
 from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.constants import CONSTANT_OPS, Array
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import Shape, bit_width, element_of, shape_of
-from tosa_py.passes.qdq.chains import Qdq, integer_range
-from tosa_py.passes.qdq.integer.arrays import largest
-from tosa_py.passes.qdq.integer.encoding import (
+from tosa_py.passes.integer.arrays import largest
+from tosa_py.passes.integer.encoding import (
     FINE,
     Encoding,
     Fixed,
@@ -33,10 +33,10 @@ from tosa_py.passes.qdq.integer.encoding import (
     is_whole,
     signed_storage,
 )
-from tosa_py.passes.qdq.integer.evaluation import Constants
-from tosa_py.passes.qdq.integer.plan import Declined, Node
-from tosa_py.passes.qdq.integer.rescaling import requantize, rounded
-from tosa_py.passes.qdq.integer.storage import load
+from tosa_py.passes.integer.evaluation import Constants
+from tosa_py.passes.integer.plan import Declined, Node
+from tosa_py.passes.integer.rescaling import requantize, rounded
+from tosa_py.passes.integer.storage import load
 
 #: A rule's work. It yields a value and an encoding, and is sent that value in that encoding.
 Steps = Generator[tuple[Value, Encoding], Fixed, Result]

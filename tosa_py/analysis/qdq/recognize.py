@@ -26,13 +26,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from tosa_py.ir.constants import CONSTANT_OPS, Array, numpy_dtype
-from tosa_py.ir.graph import blocks, operands, producer, walk
-from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.signature import WEIGHT, arguments, signature_attributes
-from tosa_py.ir.traits import CONVOLUTION_OPS
-from tosa_py.ir.types import bit_width, element_of, storage_name
-from tosa_py.passes.qdq.chains import (
+from tosa_py.analysis.moves import MOVES
+from tosa_py.analysis.qdq.chains import (
     Chain,
     Dequantize,
     Qdq,
@@ -41,9 +36,14 @@ from tosa_py.passes.qdq.chains import (
     is_float,
     narrowest_storage,
 )
-from tosa_py.passes.qdq.moves import MOVES
-from tosa_py.passes.qdq.quant_types import match_quant_cast
-from tosa_py.passes.qdq.steps import Step, Steps, add_up, extent, holds_any_sum
+from tosa_py.analysis.qdq.quant_types import match_quant_cast
+from tosa_py.analysis.qdq.steps import Step, Steps, add_up, extent, holds_any_sum
+from tosa_py.ir.constants import CONSTANT_OPS, Array, numpy_dtype
+from tosa_py.ir.graph import blocks, operands, producer, walk
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.signature import WEIGHT, arguments, signature_attributes
+from tosa_py.ir.traits import CONVOLUTION_OPS
+from tosa_py.ir.types import bit_width, element_of, storage_name
 
 __all__ = ["Dequantize", "Qdq", "Quantize", "recognize"]
 

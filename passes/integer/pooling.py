@@ -11,15 +11,15 @@ from tosa_py.ir.attributes import enum_attr, ints_attr, scalar_attr
 from tosa_py.ir.constants import Array, constant_shape
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape
-from tosa_py.passes.qdq.integer.accumulators import Factor, convolve
-from tosa_py.passes.qdq.integer.arithmetic import ReduceSum
-from tosa_py.passes.qdq.integer.arrays import compact, largest
-from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, Result
-from tosa_py.passes.qdq.integer.movement import Move
-from tosa_py.passes.qdq.integer.plan import Declined, constant, transpose
-from tosa_py.passes.qdq.integer.products import linear_map
-from tosa_py.passes.qdq.integer.rescaling import requantize
-from tosa_py.passes.qdq.integer.rules import Facts, Graph, Rule, Steps, ranked
+from tosa_py.passes.integer.accumulators import Factor, convolve
+from tosa_py.passes.integer.arithmetic import ReduceSum
+from tosa_py.passes.integer.arrays import compact, largest
+from tosa_py.passes.integer.encoding import Encoding, Fixed, Result
+from tosa_py.passes.integer.movement import Move
+from tosa_py.passes.integer.plan import Declined, constant, transpose
+from tosa_py.passes.integer.products import linear_map
+from tosa_py.passes.integer.rescaling import requantize
+from tosa_py.passes.integer.rules import Facts, Graph, Rule, Steps, ranked
 
 # How much finer than the pool's own steps the target's may be: rounding twice then costs less
 # than one of them.

@@ -13,7 +13,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape
-from tosa_py.passes.qdq.integer.arrays import can_expand, permuted, unbroadcast
+from tosa_py.passes.integer.arrays import can_expand, permuted, unbroadcast
 
 _serials = itertools.count()
 

@@ -11,12 +11,12 @@ from tosa_py.ir.attributes import ints_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import DYNAMIC, Shape
-from tosa_py.passes.qdq.integer.arithmetic import combined
-from tosa_py.passes.qdq.integer.arrays import compact, largest, varies_only_along
-from tosa_py.passes.qdq.integer.encoding import FINE, Encoding, Fixed, limits
-from tosa_py.passes.qdq.integer.plan import Declined, Node, constant
-from tosa_py.passes.qdq.integer.rescaling import requantize
-from tosa_py.passes.qdq.integer.rules import ranked
+from tosa_py.passes.integer.arithmetic import combined
+from tosa_py.passes.integer.arrays import compact, largest, varies_only_along
+from tosa_py.passes.integer.encoding import FINE, Encoding, Fixed, limits
+from tosa_py.passes.integer.plan import Declined, Node, constant
+from tosa_py.passes.integer.rescaling import requantize
+from tosa_py.passes.integer.rules import ranked
 
 # The axes of the weights that are the result's channels. A sum runs over the others.
 CHANNEL_AXES = {

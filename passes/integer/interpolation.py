@@ -12,10 +12,10 @@ import numpy as np
 
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
-from tosa_py.passes.qdq.integer.arrays import compact, largest
-from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, limits
-from tosa_py.passes.qdq.integer.plan import Node, constant, elementwise
-from tosa_py.passes.qdq.integer.rescaling import requantize
+from tosa_py.passes.integer.arrays import compact, largest
+from tosa_py.passes.integer.encoding import Encoding, Fixed, limits
+from tosa_py.passes.integer.plan import Node, constant, elementwise
+from tosa_py.passes.integer.rescaling import requantize
 
 # Inputs between two entries of a 16-bit table, from one table for all inputs down to 16 or 17.
 _SPACINGS = (128, 64, 32, 16, 8)

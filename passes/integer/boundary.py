@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from tosa_py.analysis.qdq.chains import Quantize
 from tosa_py.ir import signature
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import block_ops, blocks, users, uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of
-from tosa_py.passes.qdq.chains import Quantize
-from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, limits
-from tosa_py.passes.qdq.integer.evaluation import MOVES, REALS
-from tosa_py.passes.qdq.integer.plan import Declined, Node
-from tosa_py.passes.qdq.integer.rules import Facts, Graph, ranked
+from tosa_py.passes.integer.encoding import Encoding, Fixed, limits
+from tosa_py.passes.integer.evaluation import MOVES, REALS
+from tosa_py.passes.integer.plan import Declined, Node
+from tosa_py.passes.integer.rules import Facts, Graph, ranked
 
 # Q(op(Q(x))) == Q(op(x)), so rounding an argument early changes nothing behind these.
 _COMMUTING = MOVES | {"tosa.pad", "tosa.clamp", "tosa.max_pool2d"}

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.qdq.chains import Chain, integer_range
 from tosa_py.ir.constants import Array
-from tosa_py.passes.qdq.chains import Chain, integer_range
-from tosa_py.passes.qdq.integer.arrays import along, compact, largest, permuted
-from tosa_py.passes.qdq.integer.plan import Node
+from tosa_py.passes.integer.arrays import along, compact, largest, permuted
+from tosa_py.passes.integer.plan import Node
 
 #: The magnitude that sums are scaled to. A `rescale` can give no more than 2**30.
 FINE = 2**28

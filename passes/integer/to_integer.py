@@ -7,6 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from tosa_py.analysis.qdq.chains import Quantize, is_float
+from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import scalar_attr
@@ -14,15 +16,13 @@ from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.graph import erase_dead, functions, operands, producer, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import bit_width, element_of
-from tosa_py.passes.qdq.chains import Quantize, is_float
-from tosa_py.passes.qdq.integer import boundary
-from tosa_py.passes.qdq.integer.analysis import analyse
-from tosa_py.passes.qdq.integer.encoding import Encoding, Fixed, signed_storage
-from tosa_py.passes.qdq.integer.movement import before_moves, moved
-from tosa_py.passes.qdq.integer.plan import Declined, Node, constant, emit
-from tosa_py.passes.qdq.integer.rules import UNEVEN_SHAPES, Graph, copy_of, ranked
-from tosa_py.passes.qdq.integer.storage import store
-from tosa_py.passes.qdq.recognize import recognize
+from tosa_py.passes.integer import boundary
+from tosa_py.passes.integer.analysis import analyse
+from tosa_py.passes.integer.encoding import Encoding, Fixed, signed_storage
+from tosa_py.passes.integer.movement import before_moves, moved
+from tosa_py.passes.integer.plan import Declined, Node, constant, emit
+from tosa_py.passes.integer.rules import UNEVEN_SHAPES, Graph, copy_of, ranked
+from tosa_py.passes.integer.storage import store
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report

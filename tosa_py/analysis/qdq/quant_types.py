@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.analysis.qdq.chains import Dequantize, Quantize, integer_range
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import element_of, is_tensor, storage_name
-from tosa_py.passes.qdq.chains import Dequantize, Quantize, integer_range
 
 # IREE's bindings have no classes for these types, so they are read from their names.
 _UNIFORM = re.compile(

@@ -7,14 +7,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.moves import axis_after, behind_rearrangements
+from tosa_py.analysis.qdq.chains import integer_range, is_float
+from tosa_py.analysis.qdq.parameters import Parameter, Parameters
+from tosa_py.analysis.qdq.rounding import match_rounding
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
-from tosa_py.passes.qdq.chains import integer_range, is_float
-from tosa_py.passes.qdq.moves import axis_after, behind_rearrangements
-from tosa_py.passes.qdq.parameters import Parameter, Parameters
-from tosa_py.passes.qdq.rounding import match_rounding
 
 Kind = Literal[
     "multiply", "offset", "clip", "round", "to_integer", "to_float", "widen", "narrow", "refloat"

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.analysis.qdq.chains import Chain, Qdq, Quantize, integer_range, is_float
 from tosa_py.ir.attributes import enum_attr, scalar_attr
 from tosa_py.ir.constants import CONSTANT_OPS, Array, constant_array, constant_shape, numpy_dtype
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, is_tensor, static_shape_of
-from tosa_py.passes.qdq.chains import Chain, Qdq, Quantize, integer_range, is_float
-from tosa_py.passes.qdq.integer.arrays import (
+from tosa_py.passes.integer.arrays import (
     MOST_ELEMENTS,
     after_move,
     along,

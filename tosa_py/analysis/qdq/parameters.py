@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.moves import REARRANGEMENTS
+from tosa_py.analysis.qdq.chains import integer_range, is_float
 from tosa_py.ir.attributes import ints_attr
 from tosa_py.ir.constants import CONSTANT_OPS, Array, constant_array, numpy_dtype
 from tosa_py.ir.graph import producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import Shape, element_of, shape_of, static_shape_of
-from tosa_py.passes.qdq.chains import integer_range, is_float
-from tosa_py.passes.qdq.moves import REARRANGEMENTS
 
 # Exporters leave these unfolded: onnx-mlir casts its zero points and inverts its scales.
 _FOLDED_OPS = REARRANGEMENTS | {"tosa.cast", "tosa.reciprocal", "tosa.tile"}

@@ -1,0 +1,1 @@
+"""Recognize quantize and dequantize chains. `recognize.py` is the entry."""
