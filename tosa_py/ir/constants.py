@@ -180,6 +180,11 @@ def raw_attribute(items: Array, element: Type, *, resource: str | None = None) -
     return attribute
 
 
+def distinct(array: Array) -> Array:
+    """`array` with each axis that only repeats, as all do in a splat, cut to one element."""
+    return array[(*(slice(None if stride else 1) for stride in array.strides), ...)]
+
+
 def _one_if_splat(array: Array) -> Array:
     if array.size > 1 and not any(
         stride and dim > 1 for stride, dim in zip(array.strides, array.shape, strict=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from tosa_py.ir.bindings import ir_of
@@ -72,6 +73,20 @@ def bit_width(element: str) -> int | None:
         return 64
     width = _WIDTH.match(storage_name(element))
     return int(width[1]) if width else None
+
+
+@cache
+def integer_range(element: str) -> tuple[int, int] | None:
+    """The least and greatest value of an integer or quantized type; None for i1 and other types."""
+    integer = re.fullmatch(r"([su]?)i(\d+)", storage_name(element))
+    if integer is None or not 1 < int(integer[2]) <= 64:
+        return None
+    count = 2 ** int(integer[2])
+    return (0, count - 1) if integer[1] == "u" else (-count // 2, count // 2 - 1)
+
+
+def is_float(element: str) -> bool:
+    return element.startswith(("f", "bf"))
 
 
 def byte_size(value: Value) -> int:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
-from functools import cache
 
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import storage_name
+from tosa_py.ir.types import integer_range as integer_range
+from tosa_py.ir.types import is_float as is_float
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,20 +64,6 @@ class Qdq:
 
     def chains(self) -> list[Chain]:
         return [*self.quantizes.values(), *self.dequantizes.values()]
-
-
-@cache
-def integer_range(element: str) -> tuple[int, int] | None:
-    """The least and greatest value of an integer or quantized type; None for i1 and other types."""
-    integer = re.fullmatch(r"([su]?)i(\d+)", storage_name(element))
-    if integer is None or not 1 < int(integer[2]) <= 64:
-        return None
-    count = 2 ** int(integer[2])
-    return (0, count - 1) if integer[1] == "u" else (-count // 2, count // 2 - 1)
-
-
-def is_float(element: str) -> bool:
-    return element.startswith(("f", "bf"))
 
 
 def narrowest_storage(low: int, high: int) -> str | None:

@@ -1,0 +1,6 @@
+"""TOSA on numpy: one op with `evaluate_op`, a whole function with `Interpreter`."""
+
+from tosa_py.evaluate.interpreter import Interpreter, Observer
+from tosa_py.evaluate.ops import can_evaluate, evaluate_op, is_pointwise
+
+__all__ = ["Interpreter", "Observer", "can_evaluate", "evaluate_op", "is_pointwise"]

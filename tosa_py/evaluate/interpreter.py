@@ -1,0 +1,171 @@
+"""Run a whole function, with its calls, control flow and variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tosa_py.evaluate.ops import dtype_of, prepare_op
+from tosa_py.ir.attributes import scalar_attr
+from tosa_py.ir.constants import Array, read_array
+from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.graph import block_ops, blocks, functions, operands, results, walk
+from tosa_py.ir.handles import Block, Op, Value
+from tosa_py.ir.signature import arguments, enclosing_module, symbol_name
+from tosa_py.ir.traits import is_pure
+from tosa_py.ir.types import DYNAMIC, shape_of
+
+#: Called with each value and its elements, which it must not change.
+Observer = Callable[[Value, Array], None]
+_Frame = dict[Value, Array]
+
+
+class _Step(NamedTuple):
+    run: Callable[[list[Array], _Frame, Observer | None], list[Array]]
+    operands: list[Value]
+    results: list[Value]
+    last_uses: list[Value]
+
+
+class _Body(NamedTuple):
+    arguments: list[Value]
+    #: What needs no input, and is computed once.
+    constants: _Frame
+    steps: list[_Step]
+    yielded: list[Value]
+
+
+class Interpreter:
+    """A function, prepared once to run on many samples. It is valid until the IR changes.
+
+    Raises `TosaPyError` at once for an op that it cannot evaluate. Variables keep their contents
+    from one run to the next.
+    """
+
+    def __init__(self, function: Op) -> None:
+        self._function = function
+        self._variables: dict[str, Array | None] = {}
+        self._bodies: dict[Op, _Body | None] = {}
+        with np.errstate(all="ignore"):
+            self._body = self._prepare_function(function)
+
+    def run(self, inputs: Sequence[Array], observer: Observer | None = None) -> list[Array]:
+        """The results. Each value is freed after its last use.
+
+        `observer` sees block arguments and op results, each time that their block runs. It sees a
+        block's constants first; all else comes in source order.
+        """
+        declared = arguments(self._function)
+        if len(inputs) != len(declared):
+            raise error_at(self._function, f"expected {len(declared)} inputs, got {len(inputs)}")
+        arrays = [np.asarray(x, dtype_of(value)) for x, value in zip(inputs, declared, strict=True)]
+        for index, (array, value) in enumerate(zip(arrays, declared, strict=True)):
+            shape = shape_of(value)
+            if shape is not None and (
+                len(shape) != array.ndim
+                or any(dim not in (DYNAMIC, n) for dim, n in zip(shape, array.shape, strict=True))
+            ):
+                message = f"input {index} has shape {array.shape}, which is no {value.type}"
+                raise error_at(self._function, message)
+        with np.errstate(all="ignore"):
+            return _run(self._body, arrays, {}, observer)
+
+    def _prepare_function(self, function: Op) -> _Body:
+        if function not in self._bodies:
+            if len(blocks(function)) != 1:
+                raise error_at(function, "cannot evaluate a function that is not one block")
+            self._bodies[function] = None
+            self._bodies[function] = self._prepare(blocks(function)[0])
+        body = self._bodies[function]
+        if body is None:
+            raise error_at(function, "cannot evaluate a function that calls itself")
+        return body
+
+    def _prepare(self, block: Block) -> _Body:
+        *ops, terminator = block_ops(block)
+        constants: _Frame = {}
+        steps = []
+        last_use: dict[Value, _Step] = {}
+        for op in ops:
+            step = _Step(self._runner(op), operands(op), results(op), [])
+            if is_pure(op) and all(value in constants for value in step.operands):
+                arrays = step.run([constants[value] for value in step.operands], {}, None)
+                constants.update(zip(step.results, arrays, strict=True))
+                continue
+            steps.append(step)
+            read = [value for inner in walk(op) for value in operands(inner)]
+            last_use.update(dict.fromkeys([*read, *step.results], step))
+        yielded = operands(terminator)
+        for value in last_use.keys() - yielded:
+            last_use[value].last_uses.append(value)
+        return _Body(list(block.arguments), constants, steps, yielded)
+
+    def _runner(self, op: Op) -> Callable[[list[Array], _Frame, Observer | None], list[Array]]:
+        if op.name in ("tosa.cond_if", "tosa.while_loop"):
+            run = _branch if op.name == "tosa.cond_if" else _loop
+            return partial(run, *map(self._prepare, blocks(op)))
+        if op.name == "func.call":
+            name, module = scalar_attr(op, "callee"), enclosing_module(op)
+            for function in [] if module is None else functions(module):
+                if symbol_name(function) == name and enclosing_module(function) == module:
+                    body = self._prepare_function(function)
+                    return lambda inputs, frame, observer: _run(body, inputs, {}, observer)
+            raise error_at(op, f"cannot evaluate @{name}, which has no body")
+        if op.name.startswith("tosa.variable"):
+            return lambda inputs, frame, observer: self._access(op, inputs)
+        prepared = prepare_op(op)
+        return lambda inputs, frame, observer: prepared(inputs)
+
+    def _access(self, op: Op, inputs: list[Array]) -> list[Array]:
+        name = _variable_name(op)
+        if inputs:
+            self._variables[name] = inputs[0]
+        elif name not in self._variables:
+            for each in walk(enclosing_module(op) or self._function):
+                if each.name == "tosa.variable" and _variable_name(each) == name:
+                    initial = each.attributes.get("initial_value")
+                    self._variables[name] = None if initial is None else read_array(initial)
+        if op.name != "tosa.variable_read":
+            return []
+        if (contents := self._variables.get(name)) is None:
+            raise error_at(op, f"variable '{name}' is read before it is written")
+        return [contents]
+
+
+def _variable_name(op: Op) -> str:
+    return str(scalar_attr(op, "name") or scalar_attr(op, "sym_name"))
+
+
+def _run(body: _Body, inputs: list[Array], outer: _Frame, observer: Observer | None) -> list[Array]:
+    # The regions of a `cond_if` may take no arguments, and read the values around them.
+    own = body.constants | dict(zip(body.arguments, inputs, strict=False))
+    if observer is not None:
+        for value in own:
+            observer(value, own[value])
+    frame = outer | own
+    for step in body.steps:
+        arrays = step.run([frame[value] for value in step.operands], frame, observer)
+        frame.update(zip(step.results, arrays, strict=True))
+        if observer is not None:
+            for value in step.results:
+                observer(value, frame[value])
+        for value in step.last_uses:
+            frame.pop(value, None)
+    return [frame[value] for value in body.yielded]
+
+
+def _branch(
+    then: _Body, otherwise: _Body, inputs: list[Array], frame: _Frame, observer: Observer | None
+) -> list[Array]:
+    return _run(then if inputs[0].item() else otherwise, inputs[1:], frame, observer)
+
+
+def _loop(
+    condition: _Body, body: _Body, inputs: list[Array], frame: _Frame, observer: Observer | None
+) -> list[Array]:
+    while _run(condition, inputs, frame, observer)[0].item():
+        inputs = _run(body, inputs, frame, observer)
+    return inputs
