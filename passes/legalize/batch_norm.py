@@ -34,9 +34,9 @@ from tosa_py.passes.legalize.folding import (
     is_compact,
     moved,
 )
-from tosa_py.passes.legalize.registry import Decline
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
+from tosa_py.rewrite.site import Decline
 
 _FLOATS = ("f16", "bf16", "f32", "f64")
 _ARITHMETIC = ("tosa.add", "tosa.sub", "tosa.mul")

@@ -10,12 +10,12 @@ from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Op
 from tosa_py.passes.legalize.conformance import DYNAMIC_SHAPE
 from tosa_py.passes.legalize.narrowing import NARROWING_TARGET, NARROWINGS, narrow
-from tosa_py.passes.legalize.registry import Rule, all_rules, rules_for
-from tosa_py.passes.legalize.rewriter import Rewriter
+from tosa_py.passes.legalize.registry import Legalization, all_rules, rules_for
 from tosa_py.passes.legalize.support import why_beyond_device, why_foreign, why_illegal
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
+from tosa_py.rewrite.driver import apply_patterns
 from tosa_py.targets import Target, load_target
 from tosa_py.targets.target import Runs
 
@@ -57,12 +57,12 @@ class Legalize(Pass):
         rules = [rule for rule in rules_for(target) if rule.name in selected]
         _report_unknown_ops(root, target, rules, report)
         narrowings = [name for name in selected if name in NARROWINGS]
-        rewriter = Rewriter(root, target, rules, report)
         narrow(root, narrowings, report)
         remarks_before = len(report.remarks)
         for _ in range(_MOST_ROUNDS):
             # A rule may have built 64-bit ops, and other rules may fit them once they are narrow.
-            if not (rewriter.run() and narrow(root, narrowings, report)):
+            changed = apply_patterns(root, rules, report, target)
+            if not (changed and narrow(root, narrowings, report)):
                 break
             del report.remarks[remarks_before:]
         else:
@@ -90,7 +90,9 @@ class Legalize(Pass):
         ]
 
 
-def _report_unknown_ops(root: Op, target: Target, rules: list[Rule], report: Report) -> None:
+def _report_unknown_ops(
+    root: Op, target: Target, rules: list[Legalization], report: Report
+) -> None:
     """Most likely a typo. It is no error, as the op may belong to another release of MLIR."""
     load_dialect(root.context, "tosa")
     mentions = [(f"rule '{rule.name}'", name) for rule in rules for name in rule.ops]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tosa_py.passes.legalize.narrowing import NARROWING_TARGET, NARROWINGS
-from tosa_py.passes.legalize.registry import Rule, all_rules, rules_for
+from tosa_py.passes.legalize.registry import Legalization, all_rules, rules_for
 from tosa_py.pipeline.plugins import load_installed_plugins
 from tosa_py.targets import Target, load_target, target_names
 
@@ -33,5 +33,5 @@ def _section(target: Target) -> str:
     return "\n".join([heading, *(lines or ["  no rules"])])
 
 
-def _line(rule: Rule) -> str:
+def _line(rule: Legalization) -> str:
     return f"  {rule.name} [{', '.join(rule.ops)}]: {rule.summary}".removesuffix(": ")

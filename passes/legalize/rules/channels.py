@@ -9,7 +9,6 @@ Each operand is padded with its own zero point, so every new product is 0.
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import numpy_dtype
@@ -18,14 +17,9 @@ from tosa_py.ir.handles import Type, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
 from tosa_py.passes.legalize.folding import folded_constant, is_compact, padded
-from tosa_py.passes.legalize.registry import (
-    BUILT_IN_PRIORITY,
-    Decline,
-    Deferred,
-    Site,
-    legalization,
-)
+from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
 from tosa_py.passes.legalize.rules.operands import feeds_only_a_rescale, ranked_shape, zero_points
+from tosa_py.rewrite.site import Decline, Deferred, Site
 from tosa_py.targets import Target
 
 _PRODUCTS = (*sorted(CONVOLUTION_OPS), "tosa.matmul")
@@ -78,7 +72,7 @@ def _padded_with_rescale(site: Site) -> Value | None:
     if not feeds_only_a_rescale(product):
         return None
     try:
-        wide, outputs = _padded_product(replace(site, op=product))
+        wide, outputs = _padded_product(site.at(product))
     except Decline:
         return None  # The product has the remark.
     if wide is None:
@@ -88,7 +82,7 @@ def _padded_with_rescale(site: Site) -> Value | None:
         multiplier = _widened(builder, multiplier, more, 0)
         shift = _widened(builder, shift, more, _ANY_SHIFT)
     type_ = builder.tensor(ranked_shape(wide), element_type_of(site.op.result))
-    wide = builder.op("tosa.rescale", [wide, multiplier, shift, *zeros], type_, **site.attributes)
+    wide = site.clone([wide, multiplier, shift, *zeros], type_)
     return channels(builder, wide, 0, outputs, site.op.result.type)
 
 
@@ -130,7 +124,7 @@ def _padded_product(site: Site) -> tuple[Value | None, int]:
     if more_outputs:
         shape = [*ranked_shape(result)[:-1], outputs + more_outputs]
         type_ = builder.tensor(shape, element_type_of(result))
-    return builder.op(name, [data, weights, *others], type_, **site.attributes), outputs
+    return site.clone([data, weights, *others], type_), outputs
 
 
 def _widened(builder: Builder, value: Value, amounts: dict[int, int], fill: int) -> Value:

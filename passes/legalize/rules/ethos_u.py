@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,14 +18,9 @@ from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
 from tosa_py.passes.legalize.folding import distinct, folded_constant, padded
 from tosa_py.passes.legalize.ranges import value_range
-from tosa_py.passes.legalize.registry import (
-    BUILT_IN_PRIORITY,
-    Decline,
-    Deferred,
-    Site,
-    legalization,
-)
+from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
 from tosa_py.passes.legalize.rules.operands import feeds_only_a_rescale, ranked_shape, zero_points
+from tosa_py.rewrite.site import Decline, Deferred, Site
 
 # A matmul's operand and result -> the weights of the conv2d that computes the same.
 # Not f16 sums, which matmul and conv2d round differently.
@@ -66,11 +60,11 @@ def _rescaled_conv2d(site: Site) -> Value | None:
     if matmul is None or not _waits_for_rescale(matmul):
         return None
     try:
-        product = _as_conv2d(replace(site, op=matmul), swapped=False)
+        product = _as_conv2d(site.at(matmul), swapped=False)
     except Decline:
         return None  # The matmul has the remark.
     type_ = builder.tensor(ranked_shape(product), element_type_of(result))
-    rescaled = builder.op("tosa.rescale", [product, *site.operands[1:]], type_, **site.attributes)
+    rescaled = site.clone([product, *site.operands[1:]], type_)
     return _reshaped(builder, rescaled, list(ranked_shape(product)[1:]), result.type)
 
 

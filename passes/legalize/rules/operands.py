@@ -7,7 +7,7 @@ from itertools import islice
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import Shape, shape_of
 from tosa_py.passes.legalize.folding import folded_constant
-from tosa_py.passes.legalize.registry import Decline, Site
+from tosa_py.rewrite.site import Decline, Site
 
 
 def ranked_shape(value: Value) -> Shape:

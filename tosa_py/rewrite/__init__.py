@@ -1,0 +1,1 @@
+"""Local rewrites, as patterns on MLIR's greedy driver."""
