@@ -3,6 +3,8 @@
 pip install '.[benchmark,export]'
 python benchmarks/export_models.py models
 python benchmarks/run.py models
+
+The status is 1 if a figure misses its target.
 """
 
 import argparse
@@ -20,9 +22,10 @@ import speed
 import tosa_py
 
 DOCS = Path(__file__).parents[1] / "docs"
+_MISSED = "missed**"
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", type=Path, help="a folder of .mlirbc or .mlirbc.xz files")
     parser.add_argument("--only", choices=SECTIONS, action="append", help="default: all")
@@ -35,11 +38,14 @@ def main() -> None:
     # An installed wheel is compiled already; a checkout may not be.
     for folder in ("", "passes", "tools"):
         compileall.compile_dir(Path(tosa_py.__path__[0], folder), quiet=1)
+    missed = False
     with tempfile.TemporaryDirectory() as scratch:
         for section in options.only or SECTIONS:
             text = SECTIONS[section](models, Path(scratch))
             print(text, end="\n\n")
             _replace_section(section, text)
+            missed |= _MISSED in text
+    return int(missed)
 
 
 def transposes_section(models: list[Path], scratch: Path) -> str:
@@ -61,7 +67,7 @@ def speed_section(models: list[Path], scratch: Path) -> str:
     seconds, slowest = max((speed.planning_seconds(file), file.stem) for file in files)
     lines = ["| Work | Peer | reduce | minimize | Target |", "|---|---|--:|--:|---|"]
     for row in rows:
-        target = f"{_ratio(row.target)}{'' if row.holds else ', **missed**'}"
+        target = f"{_ratio(row.target)}{'' if row.holds else ', **' + _MISSED}"
         lines.append(f"| {' | '.join([row.work, row.peer, *map(_ratio, row.ratios), target])} |")
     return "\n".join(lines) + (
         f"\n\nThe global pass alone takes at most {seconds:.2f} s on each of the {len(files)}"
@@ -77,7 +83,7 @@ def scaling_section(models: list[Path], scratch: Path) -> str:
             ratios = by_shape.get(shape, ())
             cell = " / ".join(f"{ratio:.1f}×" for ratio in ratios)
             limit = 15 if make is graphs.three_orders else 12
-            cells.append(f"**{cell}, missed**" if max(ratios, default=0) > limit else cell)
+            cells.append(f"**{cell}, {_MISSED}" if max(ratios, default=0) > limit else cell)
         lines.append(f"| {name} | {' | '.join(cells)} |")
     return "\n".join(lines)
 
@@ -124,4 +130,4 @@ def _replace_section(section: str, text: str) -> None:
 SECTIONS = {"transposes": transposes_section, "speed": speed_section, "scaling": scaling_section}
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from tosa_py.errors import Diagnostic, TosaPyError
     from tosa_py.formats.reading import read_module
+    from tosa_py.formats.weight_arguments import load_weights
     from tosa_py.ir.builder import Builder
     from tosa_py.ir.traits import ELEMENTWISE_OPS
     from tosa_py.passes.integer.to_integer import QdqToInteger
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from tosa_py.passes.transposes.rules import LayoutChanges, layout_rule
     from tosa_py.passes.weights.as_inputs import WeightsAsInputs
     from tosa_py.passes.weights.inline import InlineWeights
-    from tosa_py.passes.weights.loading import load_weights
     from tosa_py.pipeline.options import option
     from tosa_py.pipeline.passes import Pass
     from tosa_py.pipeline.plugins import load_plugin
@@ -89,7 +89,7 @@ _HOMES = {
     "passes.integer.to_integer": ("QdqToInteger",),
     "passes.weights.as_inputs": ("WeightsAsInputs",),
     "passes.weights.inline": ("InlineWeights",),
-    "passes.weights.loading": ("load_weights",),
+    "formats.weight_arguments": ("load_weights",),
     "passes.prepare.prepare": ("Prepare",),
     "targets": ("Target", "register_target"),
 }

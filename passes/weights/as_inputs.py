@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from tosa_py.errors import TosaPyError
+from tosa_py.formats.weight_arguments import weight_keys
 from tosa_py.formats.weights_file import Weight, add_weights, key_of
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import make_attribute
@@ -15,7 +16,6 @@ from tosa_py.ir.graph import block_ops, blocks
 from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.types import byte_size
 from tosa_py.passes.weights.calls import Function, call_graph, change_operands, fix_callees
-from tosa_py.passes.weights.loading import weight_keys
 from tosa_py.passes.weights.origin import ORIGIN, origin_attribute
 from tosa_py.passes.weights.selection import large_constants, weight_of
 from tosa_py.pipeline.options import option

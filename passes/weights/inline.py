@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from tosa_py.formats.weight_arguments import arrays_for, weight_keys
 from tosa_py.formats.weights_file import WeightsFile
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import ir_of
@@ -18,7 +19,6 @@ from tosa_py.ir.graph import block_ops, blocks, is_used, operands, users
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.types import bit_width, element_type_of, storage_name, tensor_type
 from tosa_py.passes.weights.calls import Function, call_graph, change_operands
-from tosa_py.passes.weights.loading import arrays_for, weight_keys
 from tosa_py.passes.weights.origin import ORIGIN, Origin, read_origin
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass

@@ -6,7 +6,7 @@ The `tosa_py.*` attributes on each say so, and this undoes it.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,13 @@ import numpy as np
 from tosa_py.ir import signature
 from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import DYNAMIC, Shape, element_of, shape_of
-from tosa_py.tools.check.reference_model import dtype_of, run_function
+from tosa_py.tools.check.reference_model import dtype_of, run_samples
+
+#: Runs the named function of a module once for each list of arguments.
+Runner = Callable[[Op, str, Sequence[Sequence[Array]]], list[list[Array]]]
 
 
 class Parameter(NamedTuple):
@@ -51,10 +55,33 @@ def parameters(function: Op) -> list[Parameter]:
     return found
 
 
+def result_elements(function: Op) -> list[str]:
+    """The element type of each result, as the original function had it."""
+    returned = operands(signature.returns(function)[0])
+    pairs = zip(returned, signature.signature_attributes(function, "res_attrs"), strict=True)
+    return ["f32" if signature.SCALE in each else element_of(value) for value, each in pairs]
+
+
 def call(module: Op, function: Op, inputs: Sequence[Array], weights: str | None) -> list[Array]:
-    """The results for one array for each of `parameters(function)`."""
-    given = iter(inputs)
+    """The reference model's results for one array for each of `parameters(function)`."""
+    return call_each(module, function, [inputs], weights, run_samples)[0]
+
+
+def call_each(
+    module: Op,
+    function: Op,
+    samples: Sequence[Sequence[Array]],
+    weights: str | None,
+    runner: Runner,
+) -> list[list[Array]]:
     stored = _weights(function, weights)
+    arguments = [_arguments(function, inputs, stored) for inputs in samples]
+    runs = runner(module, signature.symbol_name(function), arguments)
+    return [_restored(function, outputs) for outputs in runs]
+
+
+def _arguments(function: Op, inputs: Sequence[Array], stored: dict[int, Array]) -> list[Array]:
+    given = iter(inputs)
     arrays = []
     all_attributes = signature.signature_attributes(function, "arg_attrs")
     for index, argument in enumerate(signature.arguments(function)):
@@ -70,7 +97,10 @@ def call(module: Op, function: Op, inputs: Sequence[Array], weights: str | None)
                 np.int64
             )
         arrays.append(array.transpose(_permutation(function, attributes, array.ndim)))
-    outputs = run_function(module, signature.symbol_name(function), arrays)
+    return arrays
+
+
+def _restored(function: Op, outputs: list[Array]) -> list[Array]:
     restored = []
     all_attributes = signature.signature_attributes(function, "res_attrs")
     for array, attributes in zip(outputs, all_attributes, strict=True):
@@ -88,7 +118,7 @@ def _weights(function: Op, file: str | None) -> dict[int, Array]:
         return {}
     if file is None:
         raise error_at(function, "this function takes its weights as arguments; pass --weights")
-    from tosa_py.passes.weights.loading import load_weights
+    from tosa_py.formats.weight_arguments import load_weights
 
     return load_weights(function, file)
 

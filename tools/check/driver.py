@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import argparse
 import re
+from contextlib import suppress
 
 import tosa_py
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.formats.reading import read_module
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import new_context, skip_op_classes
-from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import functions
-from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import symbol_name
 from tosa_py.ir.types import Shape
-from tosa_py.tools.check.boundary import call, parameters
-from tosa_py.tools.check.comparison import DEFAULT_TOLERANCE, difference
-from tosa_py.tools.check.inputs import inputs_from_file, seeded_inputs, spell_shape
+from tosa_py.tools.check.boundary import parameters
+from tosa_py.tools.check.comparison import DEFAULT_TOLERANCE, Tolerances
+from tosa_py.tools.check.domains import domains
+from tosa_py.tools.check.inputs import inputs_from_file, seeded_inputs
+from tosa_py.tools.check.reference_model import run_samples
+from tosa_py.tools.check.verdicts import Subject, Verdict, judge, signature_changes
 from tosa_py.tools.command import ArgumentParser
 from tosa_py.tools.progress import progress
+
+# The deviations of the further samples that are tried when a result does not vary.
+_OTHER_SPREADS = (1 / 16, 4, 16, 256, 256, 4096)
 
 
 def _parser() -> ArgumentParser:
@@ -34,6 +39,7 @@ def _parser() -> ArgumentParser:
     add("--function", action="append", metavar="NAME", help="default: every public function")
     add("--inputs", metavar="FILE.npz", help="arrays input0, input1, ...; default: seeded ones")
     add("--seed", type=_whole_number, default=0, help="for the seeded inputs (default: 0)")
+    add("--samples", type=_size, default=3, metavar="N", help="of seeded inputs (default: 3)")
     add("--dynamic-size", type=_size, default=2, metavar="N", help="of each ? (default: 2)")
     add(
         "--shape",
@@ -48,9 +54,11 @@ def _parser() -> ArgumentParser:
         type=_amount,
         metavar="FRACTION",
         help="allowed difference, as a fraction of a result's largest value "
-        f"(default: {DEFAULT_TOLERANCE} for floats, 0 for integers)",
+        f"(default: {DEFAULT_TOLERANCE} for floats, with outliers left out; 0 for integers)",
     )
-    add("--atol", type=_amount, default=0.0, metavar="X", help="allowed difference on top of that")
+    add("--atol", type=_amount, metavar="X", help="allowed difference on top of that")
+    add("--steps", type=_amount, metavar="N", help="allowed difference of a quantized result")
+    add("--min-snr", type=_amount, metavar="DB", help="the least signal-to-noise ratio, in dB")
     add("--weights", metavar="FILE", help="the file from --tosa-weights-as-inputs")
     add("--version", action="version", version=f"tosa-py {tosa_py.__version__}")
     return parser
@@ -69,63 +77,42 @@ def main(arguments: list[str]) -> int:
     ]
     if not (options.function or public):
         raise TosaPyError("there is no public function to run", Position(options.before))
-    outcomes = [
-        _check_function(name.removeprefix("@"), before.operation, after.operation, options)
-        for name in options.function or public
-    ]
-    return 0 if all(outcomes) else 1
-
-
-def _check_function(name: str, before: Op, after: Op, options: argparse.Namespace) -> bool:
-    wanted = parameters(_function(before, name, options.before))
-    if options.inputs:
-        inputs = inputs_from_file(options.inputs, wanted)
-    else:
-        shapes = dict(options.shape)
-        if any(index >= len(wanted) for index in shapes):
-            raise TosaPyError(f"--shape names argument {max(shapes)}; @{name} has {len(wanted)}")
-        inputs = seeded_inputs(wanted, options.seed, options.dynamic_size, shapes)
-    expected = _results(before, name, options.before, inputs, options.weights)
-    actual = _results(after, name, options.after, inputs, options.weights)
-    if len(expected) != len(actual):
-        print(f"@{name}: {len(expected)} results before, {len(actual)} after: DIFFERENT")
-        return False
     passed = True
-    for index, (one, other) in enumerate(zip(expected, actual, strict=True)):
-        apart = difference(one, other)
-        close = apart.within(options.tolerance, options.atol)
-        found = f"largest difference {apart.largest:.6g} (largest value {apart.magnitude:.6g})"
-        if one.shape != other.shape:
-            found = f"{spell_shape(one.shape)} before, {spell_shape(other.shape)} after"
-        verdict = "DIFFERENT" if not close else "within tolerance" if apart.largest else "equal"
-        caveat = ", but all NaN: choose other --inputs" if close and apart.all_nan else ""
-        print(f"@{name} result {index}: {found}: {verdict}{caveat}")
-        passed &= close
-    return passed
+    for name in options.function or public:
+        one, other = (
+            Subject(module.operation, name.removeprefix("@"), path, run_samples, options.weights)
+            for module, path in ((before, options.before), (after, options.after))
+        )
+        for verdict in list(signature_changes(one, other)) or _verdicts(one, other, options):
+            print(verdict.text)
+            passed &= verdict.passed
+    return 0 if passed else 1
 
 
-def _results(
-    module: Op, name: str, path: str, inputs: list[Array], weights: str | None
-) -> list[Array]:
-    function = _function(module, name, path)
-    wanted = parameters(function)
-    if len(wanted) != len(inputs) or not all(
-        each.fits(array.shape) for each, array in zip(wanted, inputs, strict=True)
-    ):
-        raise TosaPyError(f"@{name} takes other arguments than before", Position(path))
-    try:
-        with progress(f"running {path}"):
-            return call(module, function, inputs, weights)
-    except TosaPyError as error:
-        placed = [d._replace(position=d.position or Position(path)) for d in error.diagnostics]
-        raise TosaPyError(placed) from None
+def _verdicts(before: Subject, after: Subject, options: argparse.Namespace) -> list[Verdict]:
+    wanted = parameters(before.function)
+    tolerances = Tolerances(options.tolerance, options.atol, options.steps, options.min_snr)
+    if options.inputs:
+        return list(judge(before, after, [inputs_from_file(options.inputs, wanted)], tolerances))
+    shapes = dict(options.shape)
+    if any(index >= len(wanted) for index in shapes):
+        raise TosaPyError(f"--shape names argument {max(shapes)}; @{before.name} has {len(wanted)}")
+    suitable = domains(before.function, after.function)
 
+    def judge_seeded(spreads: list[float]) -> list[Verdict]:
+        samples = [
+            seeded_inputs(wanted, options.seed, options.dynamic_size, shapes, suitable, *each)
+            for each in enumerate(spreads)
+        ]
+        return list(judge(before, after, samples, tolerances))
 
-def _function(module: Op, name: str, path: str) -> Op:
-    for function in functions(module):
-        if symbol_name(function) == name:
-            return function
-    raise TosaPyError(f"there is no function @{name}", Position(path))
+    usual = [1.0] * (options.samples if wanted else 1)
+    verdicts = judge_seeded(usual)
+    if wanted and any(each.wants_inputs for each in verdicts):
+        with suppress(TosaPyError):  # such inputs may be out of an op's domain
+            pairs = zip(verdicts, judge_seeded([*usual, *_OTHER_SPREADS]), strict=True)
+            verdicts = [second if first.wants_inputs else first for first, second in pairs]
+    return verdicts
 
 
 def _whole_number(text: str) -> int:

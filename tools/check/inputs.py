@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from tosa_py.errors import Position, TosaPyError
 from tosa_py.ir.constants import Array
 from tosa_py.ir.types import DYNAMIC, Shape, bit_width
 from tosa_py.tools.check.boundary import Parameter
+from tosa_py.tools.check.domains import Domain
 from tosa_py.tools.check.reference_model import check_tensor_size
 
 # Wide integers are indices, token ids or sums, for which the full range is an error in TOSA.
@@ -19,10 +21,19 @@ _WIDE_INTEGER_LIMIT = 32
 
 
 def seeded_inputs(
-    parameters: Sequence[Parameter], seed: int, dynamic_size: int, shapes: dict[int, Shape]
+    parameters: Sequence[Parameter],
+    seed: int,
+    dynamic_size: int,
+    shapes: dict[int, Shape],
+    domains: Sequence[Domain] = (),
+    sample: int = 0,
+    spread: float = 1,
 ) -> list[Array]:
-    """`shapes` gives whole shapes by argument index; any other `?` is `dynamic_size`."""
-    generator = np.random.default_rng(seed)
+    """`shapes` gives whole shapes by argument index; any other `?` is `dynamic_size`.
+
+    `spread` is the deviation of the floats that are drawn from a normal distribution.
+    """
+    generator = np.random.default_rng([seed, sample] if sample else seed)
     arrays = []
     for index, parameter in enumerate(parameters):
         shape = shapes.get(index)
@@ -32,16 +43,54 @@ def seeded_inputs(
             shape = tuple(dynamic_size if dim == DYNAMIC else dim for dim in parameter.shape or ())
         _check_fit(index, parameter, shape, None)
         check_tensor_size(shape)
-        bits, kind = bit_width(parameter.element) or 0, parameter.dtype.kind
-        numbers: Array
-        if kind not in "iub":
-            numbers = generator.standard_normal(shape)
-        elif bits > 16:
-            numbers = generator.integers(0, _WIDE_INTEGER_LIMIT, shape)
+        domain = domains[index] if index < len(domains) else Domain()
+        if parameter.dtype.kind in "iub" or domain.valid:
+            numbers = _integers(generator, shape, parameter, domain)
         else:
-            numbers = generator.integers(0, 2**bits, shape) - (kind == "i") * 2 ** (bits - 1)
+            numbers = _floats(generator, shape, domain, sample, spread)
         arrays.append(np.asarray(numbers).astype(parameter.dtype))
     return arrays
+
+
+def _floats(
+    generator: np.random.Generator, shape: Shape, domain: Domain, sample: int, spread: float
+) -> Array:
+    """Of three samples, the second spans the widest Q, and the third one of the others."""
+    ranges = sorted(set(domain.quantized), key=lambda each: each[1] - each[0])
+    if ranges and sample % 3:
+        low, high = ranges[-1 if sample % 3 == 1 else sample // 3 % len(ranges)]
+        # One number from each of as many equal parts, so that few elements span the range too.
+        size = math.prod(shape)
+        parts = (generator.permutation(size) + generator.random(size)) / max(size, 1)
+        numbers = low + (high - low) * parts.reshape(shape)
+    else:
+        numbers = spread * generator.standard_normal(shape)
+    return np.abs(numbers) if domain.positive else numbers
+
+
+def _integers(
+    generator: np.random.Generator, shape: Shape, parameter: Parameter, domain: Domain
+) -> Array:
+    bits = min(bit_width(parameter.element) or 32, 32)
+    low = -(2 ** (bits - 1)) if parameter.dtype.kind == "i" else 0
+    high = low + 2**bits - 1
+    # A range below zero is that of negative indices, which count from the end.
+    valid = [each for each in domain.valid if each[1] >= 0]
+    if valid:
+        low = math.ceil(max(0, *(each[0] for each in valid)))
+        high = max(low, math.floor(min(high, *(each[1] for each in valid))))
+    elif bits > 16:
+        low, high = 0, _WIDE_INTEGER_LIMIT - 1
+    count = high - low + 1
+    if domain.distinct and shape:
+        row = math.prod(shape) if math.prod(shape) <= count else min(shape[-1], count)
+        rows = [generator.choice(count, row, False) for _ in range(-(-math.prod(shape) // row))]
+        return low + np.resize(rows, shape)
+    numbers = np.asarray(low + generator.integers(0, count, shape))
+    if domain.excluded:
+        allowed = (each for each in range(high, low - 1, -1) if each not in domain.excluded)
+        numbers[np.isin(numbers, list(domain.excluded))] = next(allowed, high)
+    return numbers
 
 
 def inputs_from_file(path: str, parameters: Sequence[Parameter]) -> list[Array]:

@@ -19,8 +19,8 @@ from tosa_py.ir.signature import (
     update_function_type,
 )
 from tosa_py.ir.types import Shape, element_type_of, is_tensor, static_shape_of, tensor_type
-from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.pipeline.runner import run
+from tosa_py.tools.check.narrowing import narrow
 from tosa_py.tools.check.quant_dialect import remove_quant_dialect
 from tosa_py.tools.check.unsigned import remove_unsigned
 
@@ -28,21 +28,27 @@ _STRUCTURE = ("builtin.module", "func.func", "func.return")
 _HIGHEST_POWER = 8
 
 
-def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
-    """A copy of `module` in which function `name` is `main`, and takes these shapes."""
+def inlined_copy(module: Op, name: str) -> Op:
+    """A copy of `module` that holds only function `name`, without calls or dead ops."""
     load_dialect(module.context, "tosa")
     copy: Op = module.clone(ip=False).operation
     _keep_only(copy, name)
+    erase_dead(walk(functions(copy)[0]))
+    return copy
+
+
+def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
+    """A copy of `module` in which function `name` is `main`, and takes these shapes."""
+    copy = inlined_copy(module, name)
     (main,) = functions(copy)
     main.attributes["sym_name"] = ir_of(copy).StringAttr.get("main", copy.context)
-    # The caller has honoured these, and a weight's would keep it from being narrowed.
+    # The caller has honoured these.
     set_signature_attributes(main, "arg_attrs", [])
-    erase_dead(walk(main))
     remove_quant_dialect(main)
     remove_unsigned(main)
     _make_static(copy, input_shapes)
-    _narrow(copy)
     (main,) = functions(copy)
+    narrow(main)
     _multiply_out_powers(main)
     for op in walk(main):
         if not op.name.startswith("tosa.") and op.name not in _STRUCTURE:
@@ -53,13 +59,6 @@ def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
         for index, value in enumerate(operands(exit_)):
             exit_.operands[index] = builder.op("tosa.identity", [value], value.type)
     return copy
-
-
-def _narrow(module: Op) -> None:
-    """Remove what is not TOSA 1.0: f64, i64, `arith.constant`, casts to the same type."""
-    # By name, so that no rule from a plugin has a part in the check.
-    rules = ("narrow-f64", "narrow-i64", "arith-constant", "simplify-cast", "clamp-to-min-max")
-    run(module, Legalize(target="tosa-1.0", only=rules), verify=False)
 
 
 def _multiply_out_powers(function: Op) -> None:

@@ -27,20 +27,20 @@ def remove_quant_dialect(function: Op) -> None:
             op.erase()
     for op in walk(function):
         numbers = constant_array(op.result) if op.name == "tosa.const" else None
-        if numbers is not None and _is_quantized(op.result):
+        if numbers is not None and is_quantized(op.result):
             stored = Builder(op).constant(numbers, storage_name(element_of(op.result)))
             op.result.replace_all_uses_with(stored)
             op.erase()
     for op in walk(function):
         for value in [*results(op), *(each for block in blocks(op) for each in block.arguments)]:
-            if _is_quantized(value):
+            if is_quantized(value):
                 value.set_type(
                     Builder(op).tensor(shape_of(value) or (), storage_name(element_of(value)))
                 )
     update_function_type(function)
 
 
-def _is_quantized(value: Value) -> bool:
+def is_quantized(value: Value) -> bool:
     return element_of(value).startswith("!quant.")
 
 
@@ -49,7 +49,7 @@ def _in_tosa(op: Op) -> Value:
     if op.name == "quant.scast":
         return builder.op("tosa.identity", [source], op.result.type)
     quantized = source if op.name == "quant.dcast" else op.result
-    type_, scale, zero_point = _parameters(op, quantized)
+    type_, scale, zero_point = quant_parameters(op, quantized)
     offset = builder.constant(zero_point, "i32")
     if op.name == "quant.dcast":
         real = element_type_of(op.result)
@@ -59,14 +59,15 @@ def _in_tosa(op: Op) -> Value:
         )
     inverse = builder.constant(1 / scale, element_type_of(source))
     steps = builder.cast(builder.elementwise("tosa.mul", source, inverse), "i32")
-    steps = builder.elementwise("tosa.add", steps, offset)
+    # Clamped first, for adding the zero point to a saturated i32 would overflow.
     for name, limit in (("maximum", type_.storage_type_min), ("minimum", type_.storage_type_max)):
-        bound = builder.constant(np.full([1] * scale.ndim, limit), "i32")
+        bound = builder.constant(np.clip(limit - zero_point, -(2**31), 2**31 - 1), "i32")
         steps = builder.elementwise(f"tosa.{name}", steps, bound)
+    steps = builder.elementwise("tosa.add", steps, offset)
     return builder.op("tosa.cast", [steps], op.result.type)
 
 
-def _parameters(op: Op, quantized: Value) -> tuple[Any, Array, Array]:
+def quant_parameters(op: Op, quantized: Value) -> tuple[Any, Array, Array]:
     """The element type, and its scales and zero points in a shape that broadcasts."""
     quant = submodule(package_of(op), "dialects.quant")
     type_: Any = element_type_of(quantized)

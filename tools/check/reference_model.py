@@ -26,8 +26,9 @@ MAX_RANK = 6
 MAX_ELEMENTS = 2**30
 
 
-def run_function(module: Op, name: str, inputs: Sequence[Array]) -> list[Array]:
-    """The results of function `name` for exactly these arguments. `module` is not changed."""
+def run_samples(module: Op, name: str, samples: Sequence[Sequence[Array]]) -> list[list[Array]]:
+    """The results of function `name` for each list of arguments. `module` is not changed."""
+    inputs = samples[0]
     runnable = runnable_copy(module, name, [array.shape for array in inputs])
     (main,) = functions(runnable)
     _check_sizes(main)
@@ -40,28 +41,31 @@ def run_function(module: Op, name: str, inputs: Sequence[Array]) -> list[Array]:
         "ofm_name": [f"TosaOutput_{index}" for index in range(len(outputs))],
         "ofm_file": [f"output{index}.npy" for index in range(len(outputs))],
     }
+    declared = list(map(dtype_of, operands(returns(original)[0])))
+    found = []
     with tempfile.TemporaryDirectory() as folder_name:
         folder = Path(folder_name)
         (folder / "module.tosa").write_bytes(serialize(runnable))
         (folder / "desc.json").write_text(json.dumps(description))
-        for index, (array, argument) in enumerate(zip(inputs, arguments(main), strict=True)):
-            _save(
-                folder / f"input{index}.npy",
-                np.asarray(array).astype(dtype_of(argument), order="C"),
+        for sample in samples:
+            for index, (array, argument) in enumerate(zip(sample, arguments(main), strict=True)):
+                stored = np.asarray(array).astype(dtype_of(argument), order="C")
+                _save(folder / f"input{index}.npy", stored)
+            run_arm_tool(
+                "tosa_reference_model",
+                *("--test_desc", "desc.json", "--tosa_level", "NONE"),
+                purpose=f"run @{name}",
+                folder=folder_name,
             )
-        run_arm_tool(
-            "tosa_reference_model",
-            *("--test_desc", "desc.json", "--tosa_level", "NONE"),
-            purpose=f"run @{name}",
-            folder=folder_name,
-        )
-        arrays = [_load(folder / f"output{index}.npy", each) for index, each in enumerate(outputs)]
-    # Unsigned results ran as signless ones.
-    declared = map(dtype_of, operands(returns(original)[0]))
-    return [
-        a.astype(dtype) if dtype.kind == "u" else a
-        for a, dtype in zip(arrays, declared, strict=True)
-    ]
+            arrays = [_load(folder / f"output{i}.npy", each) for i, each in enumerate(outputs)]
+            # Unsigned results ran as signless ones.
+            pairs = zip(arrays, declared, strict=True)
+            found.append([a.astype(dtype) if dtype.kind == "u" else a for a, dtype in pairs])
+    return found
+
+
+def run_function(module: Op, name: str, inputs: Sequence[Array]) -> list[Array]:
+    return run_samples(module, name, [inputs])[0]
 
 
 def _check_sizes(main: Op) -> None:

@@ -16,6 +16,7 @@ from tosa_py.formats.writing import write_bytecode, write_text
 from tosa_py.ir import capi
 from tosa_py.ir.bindings import new_context, skip_op_classes
 from tosa_py.ir.handles import Module, Op
+from tosa_py.pipeline.files import check_files
 from tosa_py.pipeline.options import did_you_mean
 from tosa_py.pipeline.plugins import load_installed_plugins, load_plugin
 from tosa_py.pipeline.registry import pass_names
@@ -50,6 +51,12 @@ def main(arguments: list[str]) -> int:
     if _print_information(line):
         return 0
     steps = _steps_of(line)
+    check_files(
+        steps,
+        output="/dev/stdout" if line["o"] == "-" else line["o"],
+        input_="/dev/stdin" if line.input == "-" else line.input,
+        plugins=line["load-pass-plugin"],
+    )
     skip_op_classes()
     if line.native_printer_flags:
         capi.set_printer_flags(line.native_printer_flags)

@@ -27,6 +27,9 @@ def replacing(path: str, *, durable: bool = False) -> Iterator[BinaryIO]:
             with open(path, "wb") as file:
                 yield file
             return
+        # Renaming asks only the folder, and root may write to any file.
+        if mode is not None and not (mode & 0o222 and os.access(path, os.W_OK)):
+            raise TosaPyError(f"cannot write '{path}': the file is read-only")
         target = os.path.realpath(path)
         partial = os.path.join(os.path.dirname(target), f".tosa-py-{os.urandom(6).hex()}.partial")
         try:

@@ -10,6 +10,7 @@ from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.ir import diagnostics
 from tosa_py.ir.bindings import package_of
 from tosa_py.ir.handles import Op
+from tosa_py.pipeline.files import check_files
 from tosa_py.pipeline.plugins import describe_exception, raised_at
 from tosa_py.pipeline.report import Report
 from tosa_py.pipeline.steps import Pipeline, Step, resolve
@@ -40,6 +41,7 @@ def run(module: Any, pipeline: Pipeline, *, verify: bool = True) -> Result:
     package_of(module)
     root: Op = module.operation
     steps = resolve(pipeline, root.name, root.context)
+    check_files(steps)
     if verify:
         diagnostics.verify(root)
     reports = [Report(step.name) for step in steps]

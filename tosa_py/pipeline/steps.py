@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tosa_py.errors import TosaPyError
+from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.ir.bindings import load_dialect, package_of, submodule
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
 from tosa_py.ir.graph import block_ops, blocks
@@ -20,6 +20,7 @@ from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.plugins import load_installed_plugins
 from tosa_py.pipeline.registry import find_pass, pass_names
 from tosa_py.pipeline.report import Report
+from tosa_py.pipeline.target_option import misspelt_ops
 from tosa_py.pipeline.text import Request, nest, parse_pipeline
 
 MODULE = "builtin.module"
@@ -32,6 +33,8 @@ class PythonStep:
 
     pass_: Pass
     nesting: tuple[str, ...] = ()
+    #: What was found wrong with the pass's target.
+    warnings: tuple[Diagnostic, ...] = ()
 
     @property
     def name(self) -> str:
@@ -43,6 +46,7 @@ class PythonStep:
     def run(self, root: Op, report: Report) -> None:
         load_dialect(root.context, "tosa")
         report.statistics.update(dict.fromkeys(self.pass_.statistics, 0))
+        report.messages += self.warnings
         ops = [root]
         for name in self.nesting:
             inner = (op for outer in ops for block in blocks(outer) for op in block_ops(block))
@@ -50,7 +54,8 @@ class PythonStep:
         for op in ops:
             if self.pass_.needs_module and op.name != MODULE:
                 raise error_at(op, f"{self.name} runs on '{MODULE}', not on '{op.name}'")
-            self.pass_.apply(op, report)
+            with op.context, op.location:
+                self.pass_.apply(op, report)
 
 
 @dataclass(frozen=True)
@@ -149,8 +154,15 @@ def _python_steps(
         raise _wrong_nesting(pass_.name, f"'{MODULE}' or 'func.func'", parent)
     parts = pass_.expand()
     if parts is None:
-        return [PythonStep(pass_, nesting)]
-    return [replace(s, nesting=nesting + s.nesting) for s in resolve(parts, parent, context)]
+        return [PythonStep(pass_, nesting, misspelt_ops(pass_, context))]
+    steps: list[Step] = []
+    said: set[Diagnostic] = set()
+    for step in resolve(parts, parent, context):
+        if isinstance(step, PythonStep):
+            step = replace(step, warnings=tuple(w for w in step.warnings if w not in said))
+            said.update(step.warnings)
+        steps.append(replace(step, nesting=nesting + step.nesting))
+    return steps
 
 
 def _check_op_name(name: str, context: Context) -> None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from tosa_py.errors import TosaPyError
+from tosa_py.errors import Position, TosaPyError
 from tosa_py.targets.description import CAPABILITIES, CUSTOM_PREFIX, Description
 
 
@@ -40,6 +41,8 @@ class Target:
     summary: str = field(repr=False)
     runs: Runs = field(repr=False)
     _capabilities: Mapping[str, Answer | Callable[[], Answer]] = field(repr=False)
+    #: Its own description, then its parent's, and so on.
+    _descriptions: tuple[Description, ...] = field(default=(), repr=False)
 
     def capability(self, key: str) -> Answer:
         """What the target's description says, or the machine if the description defers to it."""
@@ -80,4 +83,20 @@ def derive(
             still_unsupported.union(own.get("unsupported-ops", ())),
         ),
         {**(parent._capabilities if parent else {}), **stated, **queries},
+        (description, *(parent._descriptions if parent else ())),
     )
+
+
+def files_of(target: Target) -> list[Path]:
+    """The files that the target and its ancestors were read from."""
+    return [each.file for each in target._descriptions if each.file]
+
+
+def listed_ops(target: Target) -> list[tuple[str, str, Position | None]]:
+    """Each op that `[runs]` names here or in an ancestor, with its key and its file."""
+    return [
+        (op.partition(":")[0], key, description.position)
+        for description in target._descriptions
+        for key in ("supported-ops", "unsupported-ops")
+        for op in description.runs.get(key, ())
+    ]

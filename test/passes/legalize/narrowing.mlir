@@ -1,7 +1,7 @@
 // RUN: tosa-py-opt %s --tosa-legalize=target=tosa-1.0 -o %t
 // RUN: FileCheck %s < %t
 // RUN: not grep -E "xf64|xi64|arith" %t
-// RUN: tosa-py-check %s %t
+// RUN: tosa-py-check %s %t --tolerance 1e-5
 // RUN: tosa-py-opt %t --tosa-legalize=target=tosa-1.0 | diff - %t
 
 // CHECK-LABEL: @resource_and_casts

@@ -1,0 +1,143 @@
+"""Run one function of two modules on the same inputs, and judge each result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tosa_py.errors import Position, TosaPyError
+from tosa_py.ir.constants import Array
+from tosa_py.ir.graph import functions
+from tosa_py.ir.handles import Op
+from tosa_py.ir.signature import symbol_name
+from tosa_py.ir.types import storage_name
+from tosa_py.tools.check.boundary import Runner, call_each, parameters, result_elements
+from tosa_py.tools.check.comparison import Difference, Tolerances, difference, why_uninformative
+from tosa_py.tools.check.domains import domains
+from tosa_py.tools.check.inputs import spell_shape
+from tosa_py.tools.check.narrowing import NARROWER, lossy_types
+from tosa_py.tools.check.preparation import inlined_copy
+from tosa_py.tools.check.tracing import result_steps, results_that_read_inputs
+from tosa_py.tools.progress import progress
+
+Samples = Sequence[Sequence[Array]]
+# A tolerance from here on asks for no more than f32 can show.
+_F32_PRECISION = 1e-6
+
+
+class Subject:
+    """One function of one file."""
+
+    def __init__(self, module: Op, name: str, path: str, runner: Runner, weights: str | None):
+        self.name, self.path, self._runner, self._weights = name, path, runner, weights
+        if name not in map(symbol_name, functions(module)):
+            raise TosaPyError(f"there is no function @{name}", Position(path))
+        self._module = inlined_copy(module, name)
+        (self.function,) = functions(self._module)
+
+    def run(self, samples: Samples) -> list[list[Array]]:
+        wanted = parameters(self.function)
+        if len(wanted) != len(samples[0]) or not all(
+            each.fits(array.shape) for each, array in zip(wanted, samples[0], strict=True)
+        ):
+            raise TosaPyError(
+                f"@{self.name} takes other arguments than before", Position(self.path)
+            )
+        try:
+            with progress(f"running {self.path}"):
+                return call_each(self._module, self.function, samples, self._weights, self._runner)
+        except TosaPyError as error:
+            place = Position(self.path)
+            placed = [each._replace(position=each.position or place) for each in error.diagnostics]
+            raise TosaPyError(placed) from None
+
+
+class Verdict(NamedTuple):
+    text: str
+    passed: bool = False
+    #: True if other inputs might show more.
+    wants_inputs: bool = False
+
+
+def signature_changes(before: Subject, after: Subject) -> Iterator[Verdict]:
+    arguments = [[each.element for each in parameters(side.function)] for side in (before, after)]
+    ours, theirs = result_elements(before.function), result_elements(after.function)
+    if len(ours) != len(theirs):
+        yield Verdict(f"@{before.name}: {len(ours)} results before, {len(theirs)} after: DIFFERENT")
+        return
+    for kind, sides in (("argument", arguments), ("result", [ours, theirs])):
+        for index, (one, other) in enumerate(zip(*sides, strict=False)):
+            if not (_stands_for(one, other) or _stands_for(other, one)):
+                yield Verdict(
+                    f"@{before.name} {kind} {index}: {one} before, {other} after: DIFFERENT"
+                )
+
+
+def _stands_for(element: str, other: str) -> bool:
+    """Legalization narrows wide types, and lowering leaves a quantized type's storage."""
+    return other in (element, NARROWER.get(element), storage_name(element))
+
+
+def judge(
+    before: Subject, after: Subject, samples: Samples, tolerances: Tolerances
+) -> Iterator[Verdict]:
+    """One verdict for each result. The signatures must agree."""
+    if not result_elements(before.function):
+        yield Verdict(f"@{before.name}: NO VERDICT, for it has no results")
+        return
+    sides = before.function, after.function
+    narrowed = _narrowed(sides, samples, tolerances)
+    steps = [a if a is not None else b for a, b in zip(*map(result_steps, sides), strict=True)]
+    must_vary = [any(pair) for pair in zip(*map(results_that_read_inputs, sides), strict=True)]
+    if samples[0] and not any(must_vary):
+        must_vary = [True] * len(must_vary)
+    is_masked = _masks_every_input(before.function) and _masks_every_input(after.function)
+    runs = before.run(samples), after.run(samples)
+    for index, step in enumerate(steps):
+        title = f"@{before.name} result {index}"
+        expected, actual = ([sample[index] for sample in run] for run in runs)
+        if expected[0].shape != actual[0].shape:
+            one, other = spell_shape(expected[0].shape), spell_shape(actual[0].shape)
+            yield Verdict(f"{title}: {one} before, {other} after: DIFFERENT")
+            continue
+        found = [difference(*pair, step) for pair in zip(expected, actual, strict=True)]
+        worst = max(found, key=lambda each: (not tolerances.allow(each), each.largest))
+        close = tolerances.allow(worst)
+        title += f": largest difference {worst.largest:.6g} (largest value {worst.magnitude:.6g})"
+        # An integer that overflows can make a difference as well as hide one.
+        if narrowed and (close or narrowed != ["f64"]):
+            changes = " and ".join(f"{wide} to {NARROWER[wide]}" for wide in narrowed)
+            yield Verdict(f"{title}: NO VERDICT, for the runner narrowed {changes}")
+        elif is_masked and step is not None and not worst.largest and worst.magnitude:
+            yield Verdict(f"{title}: equal; a mask saturates the Q of every input", True)
+        elif close and (reason := why_uninformative(expected, must_vary=must_vary[index])):
+            yield Verdict(f"{title}: NO VERDICT, for {reason}; choose other --inputs", False, True)
+        else:
+            word = "DIFFERENT" if not close else "within tolerance" if worst.largest else "equal"
+            yield Verdict(f"{title}: {word}{_measures(found)}", close)
+
+
+def _masks_every_input(function: Op) -> bool:
+    found = domains(function)
+    return bool(found) and all(each.masked and not each.quantized for each in found)
+
+
+def _narrowed(sides: Sequence[Op], samples: Samples, tolerances: Tolerances) -> list[str]:
+    types = {element for function in sides for element in lossy_types(function)}
+    for array in (array for sample in samples for array in sample):
+        if array.dtype == np.int64 and not np.array_equal(array, array.astype(np.int32)):
+            types |= {each.element for each in parameters(sides[0])} & {"i64", "si64"}
+    if (tolerances.fraction or 0) >= _F32_PRECISION:
+        types.discard("f64")
+    return sorted(types)
+
+
+def _measures(found: list[Difference]) -> str:
+    """Each is that of its worst sample."""
+    if not any(each.largest for each in found):
+        return ""
+    steps = [round(each.steps, 2) for each in found if each.steps is not None]
+    in_steps = f"{max(steps):g} step{'' if max(steps) == 1 else 's'}, " if steps else ""
+    return f"; {in_steps}signal-to-noise ratio {min(each.snr for each in found):.1f} dB"
