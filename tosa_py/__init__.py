@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tosa_py.passes.integer.to_integer import QdqToInteger
     from tosa_py.passes.legalize.batch_norm import FoldBatchNorm
     from tosa_py.passes.legalize.legalize import Legalize
-    from tosa_py.passes.legalize.registry import Decline, Site, legalization
+    from tosa_py.passes.legalize.registry import legalization
     from tosa_py.passes.prepare.prepare import Prepare
     from tosa_py.passes.qdq.adaptive import AdaptiveQdq
     from tosa_py.passes.qdq.strip import StripQdq
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from tosa_py.pipeline.registry import register_pass
     from tosa_py.pipeline.report import Report
     from tosa_py.pipeline.runner import Result, run
+    from tosa_py.rewrite.patterns import PatternSet
+    from tosa_py.rewrite.site import Decline, Site
     from tosa_py.targets import Target, register_target
 
 __all__ = [
@@ -45,6 +47,7 @@ __all__ = [
     "Legalize",
     "MinimizeTransposes",
     "Pass",
+    "PatternSet",
     "Prepare",
     "QdqToInteger",
     "ReduceTransposes",
@@ -77,13 +80,15 @@ _HOMES = {
     "pipeline.registry": ("register_pass",),
     "pipeline.report": ("Report",),
     "pipeline.runner": ("Result", "run"),
+    "rewrite.patterns": ("PatternSet",),
+    "rewrite.site": ("Decline", "Site"),
     "formats.reading": ("read_module",),
     "passes.transposes.reduce": ("ReduceTransposes",),
     "passes.transposes.minimize": ("MinimizeTransposes",),
     "passes.transposes.rules": ("LayoutChanges", "layout_rule"),
     "passes.legalize.legalize": ("Legalize",),
     "passes.legalize.batch_norm": ("FoldBatchNorm",),
-    "passes.legalize.registry": ("Decline", "Site", "legalization"),
+    "passes.legalize.registry": ("legalization",),
     "passes.qdq.strip": ("StripQdq",),
     "passes.qdq.adaptive": ("AdaptiveQdq",),
     "passes.integer.to_integer": ("QdqToInteger",),

@@ -16,6 +16,7 @@ SCENARIOS = [
     "ctrl_c_in_run_stays_an_interrupt",
     "invalid_ir_on_threads_is_an_error",
     "warnings_reach_python",
+    "patterns_apply_and_fail_cleanly",
     "reads_every_spelling",
     "no_second_mlir",
 ]

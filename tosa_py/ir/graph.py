@@ -7,7 +7,7 @@ content, so it is no dict key across a change; a value is.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tosa_py.ir.bindings import ir_of
@@ -97,7 +97,9 @@ def functions(root: Op) -> list[Op]:
     return found
 
 
-def erase_dead(candidates: Iterable[Op]) -> int:
+def erase_dead(
+    candidates: Iterable[Op], erase: Callable[[Op], None] = lambda op: op.erase()
+) -> int:
     """Erase the pure, unused ops among `candidates` and those that only fed them; count them."""
     pending = dict.fromkeys(candidates)
     erased = 0
@@ -108,6 +110,6 @@ def erase_dead(candidates: Iterable[Op]) -> int:
         for source in map(producer, operands(op)):
             if source is not None and source != op:
                 pending[source] = None
-        op.erase()
+        erase(op)
         erased += 1
     return erased

@@ -48,12 +48,15 @@ def apply_patterns(root: Op, patterns: Sequence[Pattern], report: Report, target
     """
     for pattern in patterns:
         report.count(pattern.name, 0)
-    return bool(patterns) and _Driver(root, patterns, report, target).run()
+    names = [op.name for op in walk(root)] if patterns else []
+    if set(names).isdisjoint(name for pattern in patterns for name in pattern.ops):
+        return False
+    return _Driver(root, patterns, report, target, _SPARE_DEPTH + len(names)).run()
 
 
 class _Driver:
     def __init__(
-        self, root: Op, patterns: Sequence[Pattern], report: Report, target: Target
+        self, root: Op, patterns: Sequence[Pattern], report: Report, target: Target, deepest: int
     ) -> None:
         self._root, self._report, self._target = root, report, target
         self._ir, self._rewrite = ir_of(root), submodule(package_of(root), "rewrite")
@@ -65,7 +68,7 @@ class _Driver:
         #: For the result of a new op, how many rewrites led to it. Each new op writes its entry,
         #: so none reads that of an erased op whose address it took.
         self._depths: dict[Value, int] = {}
-        self._deepest = _SPARE_DEPTH + len(walk(root))
+        self._deepest = deepest
         #: The patterns that fired in the last levels before that limit.
         self._suspects: dict[str, None] = {}
         self._rewrites = 0
@@ -199,8 +202,8 @@ class _Driver:
 
 
 def _key(op: Op) -> Any:
-    """An op's own hash changes with its operands. Those without results share one key a name."""
-    return op.results[0] if len(op.results) else op.name
+    """An op's own hash changes with its operands. One with no result goes by its place."""
+    return op.results[0] if len(op.results) else (op.name, str(op.location))
 
 
 def _call(pattern: Pattern, site: Site) -> Any:

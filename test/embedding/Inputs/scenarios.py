@@ -140,6 +140,27 @@ def reads_every_spelling():
         assert f"tosa.{op}" in str(module)
 
 
+def patterns_apply_and_fail_cleanly():
+    def applied(function):
+        module, patterns = new_module(), tosa_py.PatternSet()
+        patterns.pattern("tosa.abs", name="mine")(function)
+        try:
+            patterns.apply(module)
+        finally:
+            assert module.operation.verify()
+        return str(module)
+
+    text = applied(lambda site: site.builder.elementwise("tosa.exp", *site.operands))
+    assert (text.count("tosa.exp"), text.count("tosa.abs")) == (2, 0)
+    with pytest.raises(tosa_py.TosaPyError, match="ZeroDivisionError"):
+        applied(lambda site: 1 / 0)
+    with pytest.raises(tosa_py.TosaPyError, match="form a cycle"):
+        applied(lambda site: site.clone(site.operands))
+    with pytest.raises(KeyboardInterrupt):
+        applied(lambda site: signal.raise_signal(signal.SIGINT))
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
 def no_second_mlir():
     if package != "torch_mlir":
         assert isinstance(tosa_py.read_module(f"{sys.argv[2]}/llvm20.mlir"), ir.Module)

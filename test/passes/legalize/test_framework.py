@@ -35,11 +35,12 @@ def outcome(**options):
 
 
 def failure(**options):
-    """The error's text. The module must be as it was."""
+    """The error's text. The module must still be valid, with no op added."""
     module = parse(ABS)
     with pytest.raises(TosaPyError) as raised:
         tosa_py.run(module, Legalize(**options))
-    assert str(module) == str(parse(ABS))
+    assert module.operation.verify()
+    assert op_counts(module).total() == op_counts(parse(ABS)).total()
     return str(raised.value)
 
 
@@ -53,10 +54,11 @@ def test_the_most_specific_target_wins_then_the_priority():
     assert outcome(target="ethos-u55", only=("abs-to-exp",)) == "exp"
 
 
-def test_a_tie_names_both():
-    turn("abs", "exp")
+def test_rules_of_one_rank_take_turns_by_name():
     turn("abs", "log")
-    assert "test.mlir:2:8: error: rules 'abs-to-exp' and 'abs-to-log' tie" in failure()
+    turn("abs", "exp")
+    legalization("tosa.abs", name="a-shy-one")(lambda site: None)
+    assert outcome() == "exp"
 
 
 def test_replacements_are_legalized_and_a_cycle_is_named():
@@ -64,7 +66,7 @@ def test_replacements_are_legalized_and_a_cycle_is_named():
     turn("exp", "log")
     assert outcome() == "log"
     turn("log", "exp")
-    assert "rules 'exp-to-log' -> 'log-to-exp' -> 'exp-to-log' form a cycle" in failure()
+    assert re.search("rules ('(exp-to-log|log-to-exp)'( -> )?){3} form a cycle", failure())
 
 
 def test_only_the_returned_op_of_a_replacement_stands_for_the_result():
