@@ -1,4 +1,4 @@
 """Turn DQ → float ops → Q regions into integer TOSA.
 
-`rules.py` says how it works; `to_integer.py` is the pass.
+`planner.py` says how it works; `to_integer.py` is the pass.
 """

@@ -1,4 +1,4 @@
-"""Rules for elementwise arithmetic and sums."""
+"""Lowerings of elementwise arithmetic and sums."""
 
 from __future__ import annotations
 
@@ -15,59 +15,62 @@ from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, element_of, shape_of
 from tosa_py.passes.integer.arrays import compact, largest
-from tosa_py.passes.integer.encoding import FINE, Encoding, Fixed, Result, is_whole
-from tosa_py.passes.integer.plan import Declined, elementwise
+from tosa_py.passes.integer.encoding import FINE, Encoding, QuantizedValue, Result, is_whole
+from tosa_py.passes.integer.plan import elementwise
+from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ValueInfo, ranked
 from tosa_py.passes.integer.rescaling import requantize
-from tosa_py.passes.integer.rules import Facts, Graph, Rule, Steps, ranked
+from tosa_py.rewrite.site import Decline
 
 
-def binary(graph: Graph, op: Op) -> Rule:
+def binary(planner: Planner, op: Op) -> Lowering:
     """add, sub, mul, maximum and minimum."""
     one, other = operands(op)[:2]
     in_general = Product if op.name == "tosa.mul" else Aligned
-    # Of two constants, the one with a rule is a weight.
-    if one in graph.constants and (other not in graph.constants or other in graph.rules):
+    # Of two constants, the one with a lowering is a weight.
+    if one in planner.constants and (other not in planner.constants or other in planner.lowerings):
         variable, fixed = other, one
-    elif other in graph.constants:
+    elif other in planner.constants:
         variable, fixed = one, other
     else:
-        return in_general(graph, op)
-    graph.facts(variable, op)
+        return in_general(planner, op)
+    planner.info(variable, op)
     if shape_of(variable) != shape_of(op.result):
-        return in_general(graph, op)
+        return in_general(planner, op)
     if op.name in ("tosa.maximum", "tosa.minimum"):
-        bound = graph.constants.numbers(fixed)
+        bound = planner.constants.numbers(fixed)
         if bound is None or (bound := compact(bound)).ndim:
-            return in_general(graph, op)
+            return in_general(planner, op)
         bounds = (
             (float(bound), math.inf) if op.name == "tosa.maximum" else (-math.inf, float(bound))
         )
-        return Clamp(graph, op, variable, *bounds)
-    numbers = compact(graph.numbers(fixed, op))
+        return Clamp(planner, op, variable, *bounds)
+    numbers = compact(planner.numbers(fixed, op))
     if op.name == "tosa.mul":
-        return Affine(graph, op, variable, numbers, 0)
+        return Affine(planner, op, variable, numbers, 0)
     if op.name == "tosa.add":
-        return Affine(graph, op, variable, 1, numbers)
-    return Affine(graph, op, variable, *((1, -numbers) if variable == one else (-1, numbers)))
+        return Affine(planner, op, variable, 1, numbers)
+    return Affine(planner, op, variable, *((1, -numbers) if variable == one else (-1, numbers)))
 
 
-def clamp(graph: Graph, op: Op) -> Rule:
-    return Clamp(graph, op, op.operands[0], scalar_attr(op, "min_val"), scalar_attr(op, "max_val"))
+def clamp(planner: Planner, op: Op) -> Lowering:
+    return Clamp(
+        planner, op, op.operands[0], scalar_attr(op, "min_val"), scalar_attr(op, "max_val")
+    )
 
 
-class Affine(Rule):
+class Affine(Lowering):
     """x * factor + addend, for constants. It takes no op: it changes what x is asked for."""
 
-    def __init__(self, graph: Graph, op: Op, input_: Value, factor: Any, addend: Any) -> None:
-        super().__init__(graph, op)
+    def __init__(self, planner: Planner, op: Op, input_: Value, factor: Any, addend: Any) -> None:
+        super().__init__(planner, op)
         self.input, self.factor, self.addend = input_, factor, addend
-        source = graph.facts(input_, op)
+        source = planner.info(input_, op)
         ends = source.low * factor + addend, source.high * factor + addend
         exact = None
         if source.exact is not None and np.all(factor):
             exact = source.exact.before(1 / factor, -addend / factor)
         low, high = float(np.minimum(*ends).min()), float(np.maximum(*ends).max())
-        self.facts = Facts(low, high, source.bits, exact)
+        self.info = ValueInfo(low, high, source.bits, exact)
 
     def lower(self, target: Encoding) -> Steps:
         source = yield self.input, target.before(self.factor, self.addend)
@@ -76,20 +79,22 @@ class Affine(Rule):
     def _float_rounding(self, target: Encoding) -> float:
         """The op's own rounding, in steps. It shows only if later ops cancel most of its result:
         in f32, (x + 1.5 * 2**23) - 1.5 * 2**23 is round(x)."""
-        magnitude = np.minimum(np.abs(target.offset), np.abs(target.gain) * self.facts.reach)
+        magnitude = np.minimum(
+            np.abs(target.offset), np.abs(target.inverse_scale) * self.info.max_abs
+        )
         if largest(magnitude) <= 4 * 2**target.bits:
             return 0.0
         return largest(magnitude) * (2**-24 if element_of(self.op.result) == "f32" else 2**-53)
 
 
-class Clamp(Rule):
+class Clamp(Lowering):
     """It narrows the range that its input is asked for."""
 
-    def __init__(self, graph: Graph, op: Op, input_: Value, low: float, high: float) -> None:
-        super().__init__(graph, op)
+    def __init__(self, planner: Planner, op: Op, input_: Value, low: float, high: float) -> None:
+        super().__init__(planner, op)
         if not low <= high:
-            raise Declined(op, "its bounds are not in order")
-        source = graph.facts(input_, op)
+            raise Decline("its bounds are not in order", op=op)
+        source = planner.info(input_, op)
         least, greatest = (min(max(each, low), high) for each in (source.low, source.high))
         self.input = input_
         # Bounds that the input cannot pass are left out: they may be off the grid, or 3e38.
@@ -102,11 +107,11 @@ class Clamp(Rule):
             error > 1e-7 or not source.low <= least <= greatest <= source.high
         ):
             exact = None
-        self.facts = Facts(least, greatest, source.bits, exact)
+        self.info = ValueInfo(least, greatest, source.bits, exact)
 
     def _narrowed(self, target: Encoding) -> tuple[Encoding, float] | None:
         """The target with the bounds in its range, and how far rounding moves them."""
-        if not target.gain.all():
+        if not target.inverse_scale.all():
             return None
         ends = [target.ideal(each) for each in self.bounds]
         low, high = compact(np.minimum(*ends)), compact(np.maximum(*ends))
@@ -117,25 +122,25 @@ class Clamp(Rule):
         return replace(target, low=least, high=greatest), error
 
     def lower(self, target: Encoding) -> Steps:
-        exact = self.facts.exact
+        exact = self.info.exact
         if exact is not None and exact.is_uniform and exact.bits < target.bits:
             return (yield from self.by_way_of(exact, target))
         narrowed = self._narrowed(target)
         if narrowed is None:
-            return (yield from self.by_way_of(self.facts.fine(), target))
+            return (yield from self.by_way_of(self.info.fine(), target))
         wanted, error = narrowed
         if wanted.element == "i32":
-            wanted = wanted.only(self.facts.low, self.facts.high)
+            wanted = wanted.only(self.info.low, self.info.high)
         source = yield self.input, wanted
         return Result(source.node, max(source.error, error))
 
 
-class _OfTwo(Rule):
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
-        self.parts = one, other = [graph.facts(each, op) for each in operands(op)[:2]]
+class _OfTwo(Lowering):
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
+        self.parts = one, other = [planner.info(each, op) for each in operands(op)[:2]]
         low, high = _range_of(op.name, one, other)
-        self.facts = Facts(low, high, max(one.bits, other.bits))
+        self.info = ValueInfo(low, high, max(one.bits, other.bits))
 
 
 class Aligned(_OfTwo):
@@ -145,23 +150,25 @@ class Aligned(_OfTwo):
         is_linear = self.op.name in ("tosa.add", "tosa.sub")
         # A 16-bit zero point stays in its operand, and one add removes both from the sum.
         origins = [_wide_origin(each) if is_linear else 0.0 for each in self.parts]
-        reach = sum(each.reach for each in self.parts) + sum(map(abs, origins))
-        gain = FINE / 2 / reach
+        max_abs = sum(each.max_abs for each in self.parts) + sum(map(abs, origins))
+        inverse_scale = FINE / 2 / max_abs
         terms = []
         for value, origin in zip(operands(self.op), origins, strict=True):
-            terms.append((yield value, Encoding.of(gain, -origin * gain, "i32")))
+            terms.append((yield value, Encoding.of(inverse_scale, -origin * inverse_scale, "i32")))
         return requantize(self.op, combined(self.op, self.op.name, *terms), target)
 
 
-def _wide_origin(facts: Facts) -> float:
+def _wide_origin(info: ValueInfo) -> float:
     """The real number that a 16-bit value stores as 0."""
-    exact = facts.exact
+    exact = info.exact
     if exact is None or not exact.is_uniform or exact.bits != 16:
         return 0.0
     return float(exact.real(0))
 
 
-def _range_of(name: str, one: Facts | Fixed, other: Facts | Fixed) -> Sequence[Any]:
+def _range_of(
+    name: str, one: ValueInfo | QuantizedValue, other: ValueInfo | QuantizedValue
+) -> Sequence[Any]:
     if name == "tosa.add":
         return one.low + other.low, one.high + other.high
     if name == "tosa.sub":
@@ -173,12 +180,12 @@ def _range_of(name: str, one: Facts | Fixed, other: Facts | Fixed) -> Sequence[A
     return pick(one.low, other.low), pick(one.high, other.high)
 
 
-def combined(at: Op, name: str, one: Fixed, other: Fixed) -> Fixed:
-    """An op of `Aligned` on two i32 tensors that have the same gain."""
+def combined(at: Op, name: str, one: QuantizedValue, other: QuantizedValue) -> QuantizedValue:
+    """An op of `Aligned` on two i32 tensors that have the same inverse_scale."""
     node = elementwise(at, name, one.node, other.node)
     offset: Array = one.offset + {"tosa.add": 1, "tosa.sub": -1}.get(name, 0) * other.offset
     low, high = _range_of(name, one, other)
-    return Fixed(node, one.gain, offset, low, high, one.error + other.error)
+    return QuantizedValue(node, one.inverse_scale, offset, low, high, one.error + other.error)
 
 
 class Product(_OfTwo):
@@ -187,39 +194,46 @@ class Product(_OfTwo):
     def lower(self, target: Encoding) -> Steps:
         one = yield self.op.operands[0], self.parts[0].centered()
         other = yield self.op.operands[1], self.parts[1].centered()
-        shift = max(0, math.frexp(one.reach * other.reach)[1] - 30)
+        shift = max(0, math.frexp(one.max_abs * other.max_abs)[1] - 30)
         node = elementwise(self.op, "tosa.mul", one.node, other.node, shift)
-        error = one.error * (other.reach + other.error) + other.error * one.reach
+        error = one.error * (other.max_abs + other.error) + other.error * one.max_abs
         low, high = (each / 2**shift for each in _range_of(self.op.name, one, other))
         rounding = 0.5 if shift else 0.0
-        gain, error = one.gain * other.gain / 2**shift, error / 2**shift + rounding
-        product = Fixed(node, gain, compact(0), low - rounding, high + rounding, float(error))
+        inverse_scale, error = (
+            one.inverse_scale * other.inverse_scale / 2**shift,
+            error / 2**shift + rounding,
+        )
+        product = QuantizedValue(
+            node, inverse_scale, compact(0), low - rounding, high + rounding, float(error)
+        )
         return requantize(self.op, product, target)
 
 
-class ReduceSum(Rule):
+class ReduceSum(Lowering):
     """With the `mul` that follows it, a mean."""
 
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
-        source = graph.facts(op.operands[0], op)
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
+        source = planner.info(op.operands[0], op)
         self.count = count = ranked(op.operands[0], op)[scalar_attr(op, "axis")]
         if count == DYNAMIC:
-            raise Declined(op, "the number of terms is dynamic, so the sum could overflow")
+            raise Decline("the number of terms is dynamic, so the sum could overflow", op=op)
         low, high = source.low * count, source.high * count
-        self.terms, exact = Encoding.of(FINE / count / source.reach, 0, "i32"), None
+        self.terms, exact = Encoding.of(FINE / count / source.max_abs, 0, "i32"), None
         if source.exact is not None and source.exact.is_uniform:
             # A rescale subtracts an 8-bit zero point for free; any other goes from the sum.
             own = source.centered() if source.exact.bits == 8 else source.fine()
             ends = own.span(source.low, source.high)
             if largest(ends) * count <= FINE and is_whole(ends):
                 self.terms = own
-                exact = Encoding.of(own.gain, own.offset * count, "i32")
+                exact = Encoding.of(own.inverse_scale, own.offset * count, "i32")
                 exact = replace(exact, low=round(ends[0]) * count, high=round(ends[1]) * count)
-        self.facts = Facts(low, high, source.bits, exact)
+        self.info = ValueInfo(low, high, source.bits, exact)
 
     def lower(self, target: Encoding) -> Steps:
         terms = yield self.op.operands[0], self.terms
         node = self.like([terms.node], "i32")
-        total = Fixed(node, terms.gain, *(each * self.count for each in terms[2:]))
+        total = QuantizedValue(
+            node, terms.inverse_scale, *(each * self.count for each in terms[2:])
+        )
         return requantize(self.op, total, target)

@@ -13,10 +13,11 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import block_ops, blocks, users, uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of
-from tosa_py.passes.integer.encoding import Encoding, Fixed, limits
+from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, limits
 from tosa_py.passes.integer.evaluation import MOVES, REALS
-from tosa_py.passes.integer.plan import Declined, Node
-from tosa_py.passes.integer.rules import Facts, Graph, ranked
+from tosa_py.passes.integer.plan import PlannedValue
+from tosa_py.passes.integer.planner import Planner, ValueInfo, ranked
+from tosa_py.rewrite.site import Decline
 
 # Q(op(Q(x))) == Q(op(x)), so rounding an argument early changes nothing behind these.
 _COMMUTING = MOVES | {"tosa.pad", "tosa.clamp", "tosa.max_pool2d"}
@@ -37,7 +38,7 @@ def argument_encoding(
         for op, index in uses(pending.pop()):
             if op in readers:
                 own = Encoding.of_chain(readers[op], len(ranked(readers[op].result, op)))
-                whole = Encoding.of(own.gain, own.offset, own.element)
+                whole = Encoding.of(own.inverse_scale, own.offset, own.element)
                 found[whole.key] = whole
                 quantizes.append(readers[op])
             elif op.name in _COMMUTING and index == 0:
@@ -49,32 +50,34 @@ def argument_encoding(
     inner = dict.fromkeys(op.result for each in quantizes for op in each.ops[:-1])
     other = other or next((op for value in inner for op in users(value) if op not in inside), None)
     if found and element_of(argument) not in REALS:
-        raise Declined(function, f"its Q computes in {element_of(argument)}")
+        raise Decline(f"its Q computes in {element_of(argument)}", op=function)
     if other is not None:
-        raise Declined(other, "it reads the argument without a Q")
+        raise Decline("it reads the argument without a Q", op=other)
     if len(found) > 1:
-        raise Declined(function, "its Qs differ in scale or zero point")
+        raise Decline("its Qs differ in scale or zero point", op=function)
     encoding = next(iter(found.values()), None)
     if encoding is not None and not (encoding.is_uniform and encoding.bits <= 16):
-        raise Declined(function, "its Q has more than one scale, or more than 16 bits")
+        raise Decline("its Q has more than one scale, or more than 16 bits", op=function)
     return encoding
 
 
-def plan_argument(graph: Graph, function: Op, argument: Value, encoding: Encoding) -> None:
+def plan_argument(planner: Planner, function: Op, argument: Value, encoding: Encoding) -> None:
     least, greatest = limits(encoding.element)
     low, high = (float(encoding.real(each)) for each in (least, greatest))
-    node = Node(function, ranked(argument, function), encoding.element, existing=argument)
-    graph.set_facts(argument, Facts(low, high, encoding.bits, encoding))
-    graph.planned[argument] = Fixed(node, encoding.gain, encoding.offset, least, greatest, 0.0)
+    node = PlannedValue(function, ranked(argument, function), encoding.element, existing=argument)
+    planner.set_info(argument, ValueInfo(low, high, encoding.bits, encoding))
+    planner.planned[argument] = QuantizedValue(
+        node, encoding.inverse_scale, encoding.offset, least, greatest, 0.0
+    )
 
 
-def result_encoding(facts: Facts) -> Encoding:
+def result_encoding(info: ValueInfo) -> Encoding:
     """That of the last Q, or else one for the proved range, at the precision of the inputs."""
-    if facts.is_narrow and facts.narrow().zero_point is not None:
-        return facts.narrow()
-    if facts.bits <= 16:
-        return facts.spread("i8" if facts.bits <= 8 else "i16")
-    return replace(Encoding.of(2**24 / facts.reach, 0, "i32"), low=-(2**24), high=2**24)
+    if info.is_narrow and info.narrow().zero_point is not None:
+        return info.narrow()
+    if info.bits <= 16:
+        return info.spread("i8" if info.bits <= 8 else "i16")
+    return replace(Encoding.of(2**24 / info.max_abs, 0, "i32"), low=-(2**24), high=2**24)
 
 
 def retype_argument(function: Op, argument: Value, encoding: Encoding) -> Op:
@@ -84,7 +87,7 @@ def retype_argument(function: Op, argument: Value, encoding: Encoding) -> Op:
     shape = shape_of(argument) or ()
     argument.set_type(builder.tensor(shape, encoding.element))
     value = builder.cast(argument, real)
-    for name, number in (("tosa.sub", encoding.offset), ("tosa.mul", 1 / encoding.gain)):
+    for name, number in (("tosa.sub", encoding.offset), ("tosa.mul", 1 / encoding.inverse_scale)):
         value = builder.elementwise(
             name, value, builder.constant(np.full([1] * len(shape), number), real)
         )
@@ -97,6 +100,8 @@ def record(function: Op, side: signature.Side, encodings: Mapping[int, Encoding]
     builder = Builder(function)
     attributes = signature.signature_attributes(function, side)
     for index, encoding in encodings.items():
-        attributes[index][signature.SCALE] = builder.number(float(1 / encoding.gain), "f64")
+        attributes[index][signature.SCALE] = builder.number(
+            float(1 / encoding.inverse_scale), "f64"
+        )
         attributes[index][signature.ZERO_POINT] = builder.number(encoding.zero_point or 0, "i64")
     signature.set_signature_attributes(function, side, attributes)

@@ -12,7 +12,7 @@ import numpy as np
 from tosa_py.analysis.qdq.chains import Chain, integer_range
 from tosa_py.ir.constants import Array
 from tosa_py.passes.integer.arrays import along, compact, largest, permuted
-from tosa_py.passes.integer.plan import Node
+from tosa_py.passes.integer.plan import PlannedValue
 
 #: The magnitude that sums are scaled to. A `rescale` can give no more than 2**30.
 FINE = 2**28
@@ -30,30 +30,30 @@ def is_whole(numbers: Any) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
-    """q = clip(round(x * gain + offset), low, high), held as `element`."""
+    """q = clip(round(x * inverse_scale + offset), low, high), held as `element`."""
 
-    gain: Array
+    inverse_scale: Array
     offset: Array
     element: str
     low: int
     high: int
 
     @staticmethod
-    def of(gain: Any, offset: Any, element: str) -> Encoding:
+    def of(inverse_scale: Any, offset: Any, element: str) -> Encoding:
         """One that clips only to its element type."""
-        return Encoding(compact(gain), compact(offset), element, *limits(element))
+        return Encoding(compact(inverse_scale), compact(offset), element, *limits(element))
 
     @staticmethod
     def of_chain(chain: Chain, rank: int) -> Encoding:
         """A Q's or DQ's own, in the signed type that `signed_storage` gives."""
         element, lift = signed_storage(chain.storage)
-        gain = compact(along(1 / chain.scale, chain.axis, rank))
+        inverse_scale = compact(along(1 / chain.scale, chain.axis, rank))
         offset = compact(along(chain.zero_point, chain.axis, rank) - lift)
-        return Encoding(gain, offset, element, chain.low - lift, chain.high - lift)
+        return Encoding(inverse_scale, offset, element, chain.low - lift, chain.high - lift)
 
     @property
     def key(self) -> tuple[object, ...]:
-        arrays = ((each.shape, each.tobytes()) for each in (self.gain, self.offset))
+        arrays = ((each.shape, each.tobytes()) for each in (self.inverse_scale, self.offset))
         return (*arrays, self.element, self.low, self.high)
 
     @property
@@ -62,7 +62,7 @@ class Encoding:
 
     @property
     def is_uniform(self) -> bool:
-        return not (self.gain.ndim or self.offset.ndim)
+        return not (self.inverse_scale.ndim or self.offset.ndim)
 
     @property
     def zero_point(self) -> int | None:
@@ -75,12 +75,12 @@ class Encoding:
 
     def ideal(self, real: Any) -> Array:
         """The integers for `real`, before they are rounded."""
-        steps = np.asarray(real, np.float64) * self.gain + self.offset
+        steps = np.asarray(real, np.float64) * self.inverse_scale + self.offset
         return np.asarray(np.clip(steps, self.low, self.high))
 
     def real(self, steps: Any) -> Array:
         """What these integers stand for."""
-        return np.asarray((steps - self.offset) / self.gain)
+        return np.asarray((steps - self.offset) / self.inverse_scale)
 
     def span(self, low: float, high: float) -> tuple[float, float]:
         """The least and greatest of `ideal` over a range of reals."""
@@ -94,30 +94,39 @@ class Encoding:
 
     def before(self, factor: Any, addend: Any) -> Encoding:
         """The encoding that gives for x what this one gives for x * factor + addend."""
-        gain, offset = self.gain * factor, self.gain * addend + self.offset
-        return replace(self, gain=compact(gain), offset=compact(offset))
+        inverse_scale, offset = (
+            self.inverse_scale * factor,
+            self.inverse_scale * addend + self.offset,
+        )
+        return replace(self, inverse_scale=compact(inverse_scale), offset=compact(offset))
 
     def rising(self) -> Encoding:
         """For a uniform one: the same steps, in the order of the reals."""
-        if self.gain >= 0:
+        if self.inverse_scale >= 0:
             return self
-        gain, offset = compact(-self.gain), compact(-1 - self.offset)
-        return Encoding(gain, offset, self.element, -1 - self.high, -1 - self.low)
+        inverse_scale, offset = compact(-self.inverse_scale), compact(-1 - self.offset)
+        return Encoding(inverse_scale, offset, self.element, -1 - self.high, -1 - self.low)
 
     def widened(self) -> Encoding:
         """For one of 8 bits: i16, with 128 steps for each step."""
-        return Encoding.of(self.gain * 128, (self.offset - (self.zero_point or 0)) * 128, "i16")
+        return Encoding.of(
+            self.inverse_scale * 128, (self.offset - (self.zero_point or 0)) * 128, "i16"
+        )
 
     def permuted(self, perms: Sequence[int]) -> Encoding:
-        return replace(self, gain=permuted(self.gain, perms), offset=permuted(self.offset, perms))
+        return replace(
+            self,
+            inverse_scale=permuted(self.inverse_scale, perms),
+            offset=permuted(self.offset, perms),
+        )
 
     def moved(self, move: Callable[[Array], Array | None]) -> Encoding | None:
         if self.is_uniform:
             return self
-        gain, offset = move(self.gain), move(self.offset)
-        if gain is None or offset is None:
+        inverse_scale, offset = move(self.inverse_scale), move(self.offset)
+        if inverse_scale is None or offset is None:
             return None
-        return replace(self, gain=compact(gain), offset=compact(offset))
+        return replace(self, inverse_scale=compact(inverse_scale), offset=compact(offset))
 
 
 def signed_storage(storage: str) -> tuple[str, int]:
@@ -129,28 +138,28 @@ def signed_storage(storage: str) -> tuple[str, int]:
     return element, 0 if high <= limits(element)[1] else -limits(element)[0]
 
 
-class Fixed(NamedTuple):
-    """Integers in [low, high] that are within `error` of `x * gain + offset`, for a real x."""
+class QuantizedValue(NamedTuple):
+    """Integers in [low, high] that are within `error` of `x * inverse_scale + offset`, for a real x."""
 
-    node: Node
-    gain: Array
+    node: PlannedValue
+    inverse_scale: Array
     offset: Array
     low: Any
     high: Any
     error: float
 
     @staticmethod
-    def whole(node: Node, low: int, high: int, zero_point: int = 0) -> Fixed:
+    def whole(node: PlannedValue, low: int, high: int, zero_point: int = 0) -> QuantizedValue:
         """Integers that stand for themselves, less a zero point."""
-        return Fixed(node, compact(1), compact(zero_point), low, high, 0.0)
+        return QuantizedValue(node, compact(1), compact(zero_point), low, high, 0.0)
 
     @property
-    def reach(self) -> Array:
+    def max_abs(self) -> Array:
         return np.asarray(np.maximum(np.abs(self.low), np.abs(self.high)), np.float64)
 
 
 class Result(NamedTuple):
     """Integers for an encoding, and the most that they can differ from its `ideal`."""
 
-    node: Node
+    node: PlannedValue
     error: float

@@ -13,8 +13,8 @@ import numpy as np
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.passes.integer.arrays import compact, largest
-from tosa_py.passes.integer.encoding import Encoding, Fixed, limits
-from tosa_py.passes.integer.plan import Node, constant, elementwise
+from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, limits
+from tosa_py.passes.integer.plan import PlannedValue, constant, elementwise
 from tosa_py.passes.integer.rescaling import requantize
 
 # Inputs between two entries of a 16-bit table, from one table for all inputs down to 16 or 17.
@@ -24,26 +24,30 @@ _GOOD_ENOUGH = 1.25
 
 
 class Fit(NamedTuple):
-    """16-bit tables whose sum is about `steps * gain + offset`."""
+    """16-bit tables whose sum is about `steps * inverse_scale + offset`."""
 
     spacing: int
     #: For each table, the first input of its part, and its entries.
     pieces: list[tuple[int, Array]]
     span: tuple[float, float]
-    gain: float
+    inverse_scale: float
     offset: float
     error: float
     allowed: float
 
-    def plan(self, at: Op, input_: Node) -> Fixed:
-        whole = Fixed.whole(input_, *limits("i16"))
+    def plan(self, at: Op, input_: PlannedValue) -> QuantizedValue:
+        whole = QuantizedValue.whole(input_, *limits("i16"))
         zoom, total = 128 // self.spacing, None
         for start, entries in self.pieces:
             part = requantize(at, whole, Encoding.of(zoom, -start * zoom - 2**15, "i16")).node
-            node = Node(at, part.shape, "i32", "tosa.table", [part, constant(at, entries, "i16")])
+            node = PlannedValue(
+                at, part.shape, "i32", "tosa.table", [part, constant(at, entries, "i16")]
+            )
             total = node if total is None else elementwise(at, "tosa.add", total, node)
         assert total is not None
-        return Fixed(total, compact(self.gain), compact(self.offset), *self.span, 0.0)
+        return QuantizedValue(
+            total, compact(self.inverse_scale), compact(self.offset), *self.span, 0.0
+        )
 
 
 def best_fit(samples: Array, domain: Encoding, target: Encoding, on_entries: bool) -> Fit:
@@ -58,12 +62,12 @@ def best_fit(samples: Array, domain: Encoding, target: Encoding, on_entries: boo
 
 def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_entries: bool) -> Fit:
     ideal = np.clip(samples, target.low, target.high)
-    # Clipping bends the function, so the tables follow it a little way past the target's range.
+    # Clipping is_nonlinear the function, so the tables follow it a little way past the target's range.
     overshoot = min(2 * spacing * largest(np.diff(ideal)), (target.high - target.low) / 8)
     followed = np.clip(samples, target.low - overshoot, target.high + overshoot)
-    gain = 65000 / max(float(np.ptp(followed)), 1.0)
+    inverse_scale = 65000 / max(float(np.ptp(followed)), 1.0)
     middle = float(followed.max() + followed.min()) / 2
-    wanted = (followed - middle) * gain
+    wanted = (followed - middle) * inverse_scale
     # Functions such as leaky ReLU bend at 0, so several tables put an entry there.
     first = 0 if spacing == 128 else -(-((domain.zero_point or 0) + 2**15) % spacing)
     inputs = np.arange(2**16)
@@ -79,11 +83,19 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
         places = np.clip((inputs - start) * (128 // spacing), 0, 2**16 - 1) / 128
         total += np.interp(places, np.arange(513), entries)
         pieces.append((start - 2**15, entries))
-    errors = np.clip((total - offset) / gain + middle, target.low, target.high) - ideal
+    errors = np.clip((total - offset) / inverse_scale + middle, target.low, target.high) - ideal
     error = largest(errors[::128] if on_entries else errors)
-    allowed = max(_GOOD_ENOUGH / gain, 0.25)
+    allowed = max(_GOOD_ENOUGH / inverse_scale, 0.25)
     span = float(total.min()) * 128, float(total.max()) * 128
-    return Fit(spacing, pieces, span, gain * 128, (offset - middle * gain) * 128, error, allowed)
+    return Fit(
+        spacing,
+        pieces,
+        span,
+        inverse_scale * 128,
+        (offset - middle * inverse_scale) * 128,
+        error,
+        allowed,
+    )
 
 
 def _entries(wanted: Array, start: int, spacing: int, on_entries: bool) -> Array:

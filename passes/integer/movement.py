@@ -1,4 +1,4 @@
-"""Rules for ops that pick elements and compute none. Rounding and clipping commute with them."""
+"""Lowerings of ops that pick elements and compute none. Rounding and clipping commute with them."""
 
 from __future__ import annotations
 
@@ -15,14 +15,15 @@ from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import DYNAMIC
 from tosa_py.passes.integer.arrays import after_move, before_move
-from tosa_py.passes.integer.encoding import Encoding, Fixed, Result, is_whole, limits
+from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result, is_whole, limits
 from tosa_py.passes.integer.evaluation import MOVES
-from tosa_py.passes.integer.plan import Declined, Node, constant, reshape
+from tosa_py.passes.integer.plan import PlannedValue, constant, reshape
+from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ValueInfo, copy_of, ranked
 from tosa_py.passes.integer.rescaling import requantize, rounded
-from tosa_py.passes.integer.rules import Facts, Graph, Rule, Steps, copy_of, ranked
+from tosa_py.rewrite.site import Decline
 
 
-def moved(at: Op, node: Node, moves: Sequence[Op]) -> Node:
+def moved(at: Op, node: PlannedValue, moves: Sequence[Op]) -> PlannedValue:
     """`node` after these ops. A constant's data is moved at compile time."""
     for op in moves:
         if op.name in ("tosa.identity", "quant.scast"):
@@ -45,63 +46,65 @@ def before_moves(chain: Chain, encoding: Encoding) -> Encoding:
     for op in reversed(chain.moves):
         earlier = encoding.moved(partial(before_move, op))
         if earlier is None:
-            raise Declined(op, "its channels cannot be followed through this op")
+            raise Decline("its channels cannot be followed through this op", op=op)
         encoding = earlier
     return encoding
 
 
-class Dequantized(Rule):
+class Dequantized(Lowering):
     """A DQ, or a plain cast of integers."""
 
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
-        self.chain = graph.qdq.dequantizes.get(op.result)
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
+        self.chain = planner.qdq.dequantizes.get(op.result)
         self.input = self.chain.input if self.chain else op.operands[0]
-        whole = graph.facts(self.input, op)
+        whole = planner.info(self.input, op)
         if whole.exact is None:
-            raise Declined(op, "its input is not made of whole numbers")
+            raise Decline("its input is not made of whole numbers", op=op)
         self.whole = exact = whole.exact
         if self.chain:
             own = Encoding.of_chain(self.chain, len(self.shape))
             if own.element != exact.element:
-                raise Declined(op, f"its input is not stored as {self.chain.storage}")
+                raise Decline(f"its input is not stored as {self.chain.storage}", op=op)
             exact = replace(own, low=exact.low, high=exact.high)
         low, high = float(exact.real(exact.low).min()), float(exact.real(exact.high).max())
-        self.facts = Facts(low, high, whole.bits, exact)
+        self.info = ValueInfo(low, high, whole.bits, exact)
 
     def lower(self, target: Encoding) -> Steps:
-        own, moves = self.facts.exact, self.chain.moves if self.chain else ()
+        own, moves = self.info.exact, self.chain.moves if self.chain else ()
         assert own is not None
         if own.bits > 16:
             # The target goes on to the op that made this accumulator.
-            wanted = target.before(1 / own.gain, own.real(0))
+            wanted = target.before(1 / own.inverse_scale, own.real(0))
             wanted = before_moves(self.chain, wanted) if self.chain else wanted
             result = yield self.input, wanted
             return Result(moved(self.op, result.node, moves), result.error)
         stored = yield self.input, self.whole
         node = moved(self.op, stored.node, moves)
-        source = Fixed(node, own.gain, own.offset, stored.low, stored.high, stored.error)
+        source = QuantizedValue(
+            node, own.inverse_scale, own.offset, stored.low, stored.high, stored.error
+        )
         return requantize(self.op, source, target)
 
 
-class Move(Rule):
+class DataMovement(Lowering):
     """transpose, reshape, slice, reverse, tile, identity, gather and nearest-neighbour resize."""
 
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
-        source = graph.facts(op.operands[0], op)
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
+        source = planner.info(op.operands[0], op)
         exact = source.exact and source.exact.moved(partial(after_move, op))
-        self.facts = source._replace(exact=exact)
+        self.info = source._replace(exact=exact)
 
     def own_encoding(self, target: Encoding) -> Encoding | None:
         """The encoding to run the op in, if the target is a poor one for that."""
-        exact = self.facts.exact
+        exact = self.info.exact
         if exact is not None and exact.bits <= 16:
             shrinks = self.op.name in ("tosa.slice", "tosa.gather")
             if shrinks or target.bits > exact.bits:
                 return exact if exact.is_uniform else None
         if self.op.name == "tosa.resize" and target.bits > 16:
-            return self.facts.narrow()
+            return self.info.narrow()
         return None
 
     def lower(self, target: Encoding) -> Steps:
@@ -109,78 +112,83 @@ class Move(Rule):
         if own is not None and own.key != target.key:
             return (yield from self.by_way_of(own, target))
         wanted = target.moved(partial(before_move, self.op))
-        whole = self.graph.facts(self.op.operands[0], self.op).exact
-        if wanted is None and whole and whole.bits <= 32 and self.facts.exact is not None:
+        whole = self.planner.info(self.op.operands[0], self.op).exact
+        if wanted is None and whole and whole.bits <= 32 and self.info.exact is not None:
             # Such as the weights of one group, sliced from those of a whole convolution.
             source = yield self.op.operands[0], whole
-            gain, offset = self.facts.exact.gain, self.facts.exact.offset
+            inverse_scale, offset = self.info.exact.inverse_scale, self.info.exact.offset
             part = source._replace(
-                node=moved(self.op, source.node, [self.op]), gain=gain, offset=offset
+                node=moved(self.op, source.node, [self.op]),
+                inverse_scale=inverse_scale,
+                offset=offset,
             )
             return requantize(self.op, part, target)
         if wanted is None:
-            return (yield from self.by_way_of(self.facts.fine(), target))
+            return (yield from self.by_way_of(self.info.fine(), target))
         source = yield self.op.operands[0], wanted
         return Result(moved(self.op, source.node, [self.op]), source.error)
 
 
-class Extremum(Rule):
+class Extremum(Lowering):
     """max_pool2d, reduce_max and reduce_min."""
 
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
-        source = graph.facts(op.operands[0], op)
-        self.facts = source._replace(exact=common_encoding([source]))
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
+        source = planner.info(op.operands[0], op)
+        self.info = source._replace(exact=common_encoding([source]))
 
     def lower(self, target: Encoding) -> Steps:
-        fits = target.is_uniform and target.bits <= 16 and not self.facts.is_narrow
-        own = target.rising() if fits else self.facts.narrow()
+        fits = target.is_uniform and target.bits <= 16 and not self.info.is_narrow
+        own = target.rising() if fits else self.info.narrow()
         if own.key != target.key:
             return (yield from self.by_way_of(own, target))
         source = yield self.op.operands[0], target
         return Result(self.like([source.node], target.element), source.error)
 
 
-class Pad(Rule):
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
-        self.fill = float(graph.numbers(op.operands[2], op, "the padding's value"))
-        source = graph.facts(op.operands[0], op)
+class Pad(Lowering):
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
+        self.fill = float(planner.numbers(op.operands[2], op, "the padding's value"))
+        source = planner.info(op.operands[0], op)
         exact = common_encoding([source])
         if exact is not None:
-            fill, (least, greatest) = self.fill * exact.gain + exact.offset, limits(exact.element)
+            fill, (least, greatest) = (
+                self.fill * exact.inverse_scale + exact.offset,
+                limits(exact.element),
+            )
             level = round(float(fill))
             wider = replace(exact, low=min(exact.low, level), high=max(exact.high, level))
             exact = wider if is_whole(fill) and least <= level <= greatest else None
         low, high = min(source.low, self.fill), max(source.high, self.fill)
-        self.facts = Facts(low, high, source.bits, exact)
+        self.info = ValueInfo(low, high, source.bits, exact)
 
     def lower(self, target: Encoding) -> Steps:
-        exact = self.facts.exact
+        exact = self.info.exact
         if exact and exact.bits <= 32 and (target.bits > exact.bits or not target.is_uniform):
             return (yield from self.by_way_of(exact, target))
         if not target.is_uniform:
-            return (yield from self.by_way_of(self.facts.fine(), target))
+            return (yield from self.by_way_of(self.info.fine(), target))
         source = yield self.op.operands[0], target
         fill = rounded(self.op, target.ideal(self.fill), target.element, (1,))
         node = self.like([source.node, self.op.operands[1], fill.node], target.element)
         return Result(node, max(source.error, fill.error))
 
 
-class Concat(Rule):
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
-        parts = [graph.facts(each, op) for each in operands(op)]
+class Concat(Lowering):
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
+        parts = [planner.info(each, op) for each in operands(op)]
         low, high = min(each.low for each in parts), max(each.high for each in parts)
-        self.facts = Facts(low, high, max(each.bits for each in parts), common_encoding(parts))
+        self.info = ValueInfo(low, high, max(each.bits for each in parts), common_encoding(parts))
 
     def lower(self, target: Encoding) -> Steps:
-        exact, axis = self.facts.exact, scalar_attr(self.op, "axis")
+        exact, axis = self.info.exact, scalar_attr(self.op, "axis")
         if exact is not None and target.bits > exact.bits:
             return (yield from self.by_way_of(exact, target))
         sizes = [ranked(each, self.op)[axis] for each in operands(self.op)]
         if min(sizes) < 0 and not target.is_uniform:
-            return (yield from self.by_way_of(self.facts.fine(), target))
+            return (yield from self.by_way_of(self.info.fine(), target))
         parts, start = [], 0
         for value, size in zip(operands(self.op), sizes, strict=True):
             wanted = target.moved(partial(_part, axis, range(start, start + size)))
@@ -195,7 +203,7 @@ def _part(axis: int, kept: range, numbers: Array) -> Array:
     return np.take(numbers, kept, axis) if numbers.ndim and numbers.shape[axis] > 1 else numbers
 
 
-def common_encoding(parts: Sequence[Facts]) -> Encoding | None:
+def common_encoding(parts: Sequence[ValueInfo]) -> Encoding | None:
     """One encoding, the same for all elements, that is exact for each part."""
     exacts = [each.exact for each in parts if each.exact and each.exact.is_uniform]
     if len(exacts) < len(parts) or len({each.key[:3] for each in exacts}) > 1:

@@ -1,4 +1,4 @@
-"""Rules for ops that take weighted averages of neighbours."""
+"""Lowerings of ops that take weighted averages of neighbours."""
 
 from __future__ import annotations
 
@@ -14,12 +14,13 @@ from tosa_py.ir.types import DYNAMIC, Shape
 from tosa_py.passes.integer.accumulators import Factor, convolve
 from tosa_py.passes.integer.arithmetic import ReduceSum
 from tosa_py.passes.integer.arrays import compact, largest
-from tosa_py.passes.integer.encoding import Encoding, Fixed, Result
-from tosa_py.passes.integer.movement import Move
-from tosa_py.passes.integer.plan import Declined, constant, transpose
-from tosa_py.passes.integer.products import linear_map
+from tosa_py.passes.integer.contractions import linear_map
+from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result
+from tosa_py.passes.integer.movement import DataMovement
+from tosa_py.passes.integer.plan import constant, transpose
+from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ValueInfo, ranked
 from tosa_py.passes.integer.rescaling import requantize
-from tosa_py.passes.integer.rules import Facts, Graph, Rule, Steps, ranked
+from tosa_py.rewrite.site import Decline
 
 # How much finer than the pool's own steps the target's may be: rounding twice then costs less
 # than one of them.
@@ -28,21 +29,21 @@ _FINEST_TARGET = 1.001
 _LARGEST_KERNEL = 8192
 
 
-class AveragePool(Rule):
+class AveragePool(Lowering):
     """An integer `avg_pool2d` rounds to its input's steps. Where those are too coarse, 8 bits are
     widened to 16, and 16 bits are summed by a depthwise convolution."""
 
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
-        self.source = graph.facts(op.operands[0], op)
-        self.facts = self.source._replace(exact=None)
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
+        self.source = planner.info(op.operands[0], op)
+        self.info = self.source._replace(exact=None)
 
     def lower(self, target: Encoding) -> Steps:
         op, own = self.op, self.source.narrow()
         count = math.prod(ints_attr(op, "kernel"))
-        if own.bits == 8 and largest(target.gain / own.gain) > _FINEST_TARGET:
+        if own.bits == 8 and largest(target.inverse_scale / own.inverse_scale) > _FINEST_TARGET:
             own = own.widened()
-        if largest(target.gain / own.gain) > _FINEST_TARGET or count >= 2**16:
+        if largest(target.inverse_scale / own.inverse_scale) > _FINEST_TARGET or count >= 2**16:
             return (yield from linear_map(self, op.operands[0], self._by_convolution, target))
         source = yield op.operands[0], own
         # The average of the integers is that of the reals, whatever the zero point.
@@ -53,11 +54,14 @@ class AveragePool(Rule):
     def _by_convolution(self, data: Factor, target: Encoding) -> Result:
         op, kernel = self.op, ints_attr(self.op, "kernel")
         if self.shape[3] == DYNAMIC:
-            raise Declined(op, "the number of channels is dynamic")
+            raise Decline("the number of channels is dynamic", op=op)
         attributes = {name: ints_attr(op, name) for name in ("pad", "stride")}
         if target.bits > 16 and any(attributes["pad"]):
             # The bound on a whole window's sum, divided as for a corner, could overflow.
-            ends = [(each - data.zero_point) / float(data.gain) for each in (data.low, data.high)]
+            ends = [
+                (each - data.zero_point) / float(data.inverse_scale)
+                for each in (data.low, data.high)
+            ]
             target = target.only(*ends)
         of_sum = target.before(1 / self._counts(), 0)
         return _window_sums(op, data, kernel, attributes, of_sum, self.shape)
@@ -69,7 +73,7 @@ class AveragePool(Rule):
             return compact(math.prod(kernel))
         sizes = ranked(self.op.operands[0], self.op)[1:3]
         if DYNAMIC in (*sizes, *self.shape[1:3]):
-            raise Declined(self.op, "it is padded, and its height or width is dynamic")
+            raise Decline("it is padded, and its height or width is dynamic", op=self.op)
         counts = []
         for axis, size in enumerate(sizes):
             starts = np.arange(self.shape[axis + 1]) * stride[axis] - pad[2 * axis]
@@ -77,30 +81,30 @@ class AveragePool(Rule):
         return compact(np.outer(*counts)[None, :, :, None])
 
 
-def reduce_sum(graph: Graph, op: Op) -> Rule:
-    inner = graph.rules.get(op.operands[0])
+def reduce_sum(planner: Planner, op: Op) -> Lowering:
+    inner = planner.lowerings.get(op.operands[0])
     if isinstance(inner, ReduceSum):
         axes = sorted({scalar_attr(each, "axis") for each in (inner.op, op)})
         input_ = inner.op.operands[0]
-        shape, facts = ranked(input_, op), graph.facts(input_, op)
+        shape, info = ranked(input_, op), planner.info(input_, op)
         is_static = DYNAMIC not in (*shape[1:], *ranked(op.result, op)[1:])
         is_image = is_static and len(shape) == 4 and len(axes) == 2 and axes[0] > 0
-        if is_image and facts.is_narrow and max(shape[axis] for axis in axes) <= _LARGEST_KERNEL:
-            return ImageSum(graph, op, input_, axes)
-    return ReduceSum(graph, op)
+        if is_image and info.is_narrow and max(shape[axis] for axis in axes) <= _LARGEST_KERNEL:
+            return ImageSum(planner, op, input_, axes)
+    return ReduceSum(planner, op)
 
 
-class ImageSum(Rule):
+class ImageSum(Lowering):
     """Two `reduce_sum`s over an image, as one depthwise convolution with weights of 1.
 
     An Ethos-U sums along the last axis only, and transposing for that tripled MobileNetV2's cycles.
     """
 
-    def __init__(self, graph: Graph, op: Op, input_: Value, axes: list[int]) -> None:
-        super().__init__(graph, op)
-        self.input, self.source = input_, graph.facts(input_, op)
+    def __init__(self, planner: Planner, op: Op, input_: Value, axes: list[int]) -> None:
+        super().__init__(planner, op)
+        self.input, self.source = input_, planner.info(input_, op)
         self.order = (0, *axes, 6 - sum(axes))
-        self.facts = ReduceSum(graph, op).facts
+        self.info = ReduceSum(planner, op).info
 
     def lower(self, target: Encoding) -> Steps:
         op = self.op
@@ -125,24 +129,26 @@ def _window_sums(
     )
 
 
-def resize(graph: Graph, op: Op) -> Rule:
-    return Bilinear(graph, op) if enum_attr(op, "mode") == "BILINEAR" else Move(graph, op)
+def resize(planner: Planner, op: Op) -> Lowering:
+    return (
+        Bilinear(planner, op) if enum_attr(op, "mode") == "BILINEAR" else DataMovement(planner, op)
+    )
 
 
-class Bilinear(Rule):
+class Bilinear(Lowering):
     """On integers, `resize` leaves its result multiplied by the numerators of its scale."""
 
-    def __init__(self, graph: Graph, op: Op) -> None:
-        super().__init__(graph, op)
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
         scale = constant_shape(op.operands[1])
         if not scale:
-            raise Declined(op, "its scale is not constant")
+            raise Decline("its scale is not constant", op=op)
         self.factor = scale[0] * scale[2]
-        self.source: Facts = graph.facts(op.operands[0], op)
-        self.facts = self.source._replace(exact=None)
+        self.source: ValueInfo = planner.info(op.operands[0], op)
+        self.info = self.source._replace(exact=None)
 
     def lower(self, target: Encoding) -> Steps:
         source = yield self.op.operands[0], self.source.narrow()
         node = self.like([source.node], "i32" if source.node.element == "i8" else "i48")
         scaled: list[Any] = [each * self.factor for each in source[1:]]
-        return requantize(self.op, Fixed(node, *scaled), target)
+        return requantize(self.op, QuantizedValue(node, *scaled), target)

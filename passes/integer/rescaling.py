@@ -15,16 +15,16 @@ import numpy as np
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.passes.integer.arrays import compact, largest, varies_only_along
-from tosa_py.passes.integer.encoding import Encoding, Fixed, Result, limits
+from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result, limits
 from tosa_py.passes.integer.plan import (
-    Declined,
     Enum,
-    Node,
     Number,
+    PlannedValue,
     beside,
     constant,
     elementwise,
 )
+from tosa_py.rewrite.site import Decline
 
 #: The part of a step that may be given up to save an op.
 SLACK = 0.125
@@ -34,14 +34,14 @@ _LARGEST_PRODUCT = 2**29
 _FRACTION_BITS = range(4, 13)
 
 
-def requantize(at: Op, source: Fixed, target: Encoding) -> Result:
+def requantize(at: Op, source: QuantizedValue, target: Encoding) -> Result:
     """The fewest ops that give the target's integers."""
-    ratio = compact(target.gain / source.gain)
+    ratio = compact(target.inverse_scale / source.inverse_scale)
     offset = compact(target.offset - source.offset * ratio)
     inherited = source.error * largest(ratio)
     if not math.isfinite(inherited + largest(offset)):
-        raise Declined(at, "a scale is not finite")
-    drift = largest(np.abs(ratio - 1) * source.reach + np.abs(offset))
+        raise Decline("a scale is not finite", op=at)
+    drift = largest(np.abs(ratio - 1) * source.max_abs + np.abs(offset))
     if source.node.element == target.element and drift <= SLACK:
         result = Result(source.node, drift)
     elif source.node.numbers is not None:
@@ -61,7 +61,9 @@ def rounded(at: Op, ideal: Array, element: str, shape: tuple[int, ...]) -> Resul
     return Result(constant(at, nearest, element, shape), largest(nearest - ideal))
 
 
-def clipped(at: Op, node: Node, span: tuple[float, float], target: Encoding) -> Node:
+def clipped(
+    at: Op, node: PlannedValue, span: tuple[float, float], target: Encoding
+) -> PlannedValue:
     """`node`, whose integers lie within `span`, inside the target's range."""
     least, greatest = limits(node.element)
     below, above = max(span[0], least) <= target.low - 1, min(span[1], greatest) >= target.high + 1
@@ -70,10 +72,10 @@ def clipped(at: Op, node: Node, span: tuple[float, float], target: Encoding) -> 
     if not (below or above):
         return node
     bounds = {"min_val": Number(target.low), "max_val": Number(target.high)}
-    return Node(at, node.shape, node.element, "tosa.clamp", [node], bounds)
+    return PlannedValue(at, node.shape, node.element, "tosa.clamp", [node], bounds)
 
 
-def _bounded(at: Op, node: Node, low: Any, high: Any) -> Node:
+def _bounded(at: Op, node: PlannedValue, low: Any, high: Any) -> PlannedValue:
     """TOSA has no `clamp` for i32."""
     for name, bound in (("tosa.maximum", low), ("tosa.minimum", high)):
         if bound is not None:
@@ -91,8 +93,8 @@ def multipliers(ratio: Array, bits: int) -> tuple[Array, Array]:
 
 
 def rescale(
-    at: Op, node: Node, ratio: Any, element: str, zero_points: tuple[int, int] = (0, 0)
-) -> Node:
+    at: Op, node: PlannedValue, ratio: Any, element: str, zero_points: tuple[int, int] = (0, 0)
+) -> PlannedValue:
     wide = node.element == "i48"
     multiplier, shift = multipliers(np.ravel(ratio), 15 if wide else 31)
     inputs = [
@@ -109,11 +111,11 @@ def rescale(
         "input_unsigned": False,
         "output_unsigned": False,
     }
-    return Node(at, node.shape, element, "tosa.rescale", inputs, attributes)
+    return PlannedValue(at, node.shape, element, "tosa.rescale", inputs, attributes)
 
 
 def _one_rescale(
-    at: Op, source: Fixed, ratio: Array, offset: Array, target: Encoding
+    at: Op, source: QuantizedValue, ratio: Array, offset: Array, target: Encoding
 ) -> Result | None:
     node, wide = source.node, source.node.element == "i48"
     if ratio.ndim and not (varies_only_along(ratio, -1) and node.shape[-1] == ratio.size):
@@ -123,25 +125,25 @@ def _one_rescale(
     before = _zero_point(source.offset, node.element)
     after = _zero_point(offset + before * ratio, target.element)
     residue = largest(offset + before * ratio - after)
-    reach = np.maximum(np.abs(source.low - before), np.abs(source.high - before))
+    max_abs = np.maximum(np.abs(source.low - before), np.abs(source.high - before))
     if residue > (0.5 if target.element == "i32" else SLACK):
         return None
-    if largest(ratio * (reach + 1)) >= _LARGEST_PRODUCT:
+    if largest(ratio * (max_abs + 1)) >= _LARGEST_PRODUCT:
         return None
     multiplier, shift = multipliers(ratio, 15 if wide else 31)
     # An input whose result is clipped anyway adds no error.
     unclipped = max(abs(target.low - after), abs(target.high - after)) + 2
-    felt = np.minimum(reach, unclipped / np.maximum(ratio, 1e-300))
+    felt = np.minimum(max_abs, unclipped / np.maximum(ratio, 1e-300))
     error = largest((np.ldexp(multiplier, -shift) - ratio) * felt)
     if wide and error > (1.001 if target.element == "i16" else SLACK):
         return None
-    error += residue + _rounding(np.ldexp(multiplier, -shift), reach)
+    error += residue + _rounding(np.ldexp(multiplier, -shift), max_abs)
     return Result(rescale(at, node, ratio, target.element, (before, after)), error)
 
 
-def _rounding(ratio: Array, reach: Any) -> float:
+def _rounding(ratio: Array, max_abs: Any) -> float:
     """The most that rounding moves `ratio` times an integer. A whole ratio needs none."""
-    return min(0.5, largest((ratio - np.rint(ratio)) * reach))
+    return min(0.5, largest((ratio - np.rint(ratio)) * max_abs))
 
 
 def _zero_point(offsets: Array, element: str) -> int:
@@ -149,21 +151,23 @@ def _zero_point(offsets: Array, element: str) -> int:
     return int(np.clip(np.rint(np.mean(offsets)), -128, 127)) if element == "i8" else 0
 
 
-def _in_steps(at: Op, source: Fixed, target: Encoding) -> Result:
+def _in_steps(at: Op, source: QuantizedValue, target: Encoding) -> Result:
     """Through i32, where any offset can be added. The result is not yet clipped."""
     if source.node.element == "i48":
-        drop = 2.0 ** max(0, math.frexp(largest(source.reach))[1] - 30)
+        drop = 2.0 ** max(0, math.frexp(largest(source.max_abs))[1] - 30)
         node = rescale(at, source.node, 1 / drop, "i32")
-        gain, offset, low, high = (each / drop for each in source[1:5])
-        source = Fixed(node, gain, offset, low - 1, high + 1, 0.5 if drop > 1 else 0.0)
-    ratio = compact(target.gain / source.gain)
+        inverse_scale, offset, low, high = (each / drop for each in source[1:5])
+        source = QuantizedValue(
+            node, inverse_scale, offset, low - 1, high + 1, 0.5 if drop > 1 else 0.0
+        )
+    ratio = compact(target.inverse_scale / source.inverse_scale)
     offset = compact(target.offset - source.offset * ratio)
     inherited = source.error * largest(ratio)
     room = _LARGEST_PRODUCT >> (0 if target.element == "i32" else _FRACTION_BITS[0])
     if _magnitude(source, ratio, offset) >= room:
         source = _without_saturating_inputs(at, source, ratio, offset, target)
         if _magnitude(source, ratio, offset) >= room:
-            raise Declined(at, "the scales of its input and its result are too far apart for i32")
+            raise Decline("the scales of its input and its result are too far apart for i32", op=at)
     result = (
         _one_rescale(at, source, ratio, offset, target)
         or _offset_first(at, source, ratio, offset, target)
@@ -172,15 +176,15 @@ def _in_steps(at: Op, source: Fixed, target: Encoding) -> Result:
     return Result(result.node, result.error + inherited)
 
 
-def _magnitude(source: Fixed, ratio: Array, offset: Array) -> float:
+def _magnitude(source: QuantizedValue, ratio: Array, offset: Array) -> float:
     """A bound on the result, and on the product with or without an i8 zero point."""
-    reach = source.reach + (129 if source.node.element == "i8" else 1)
-    return largest(np.abs(ratio) * reach + np.abs(offset))
+    max_abs = source.max_abs + (129 if source.node.element == "i8" else 1)
+    return largest(np.abs(ratio) * max_abs + np.abs(offset))
 
 
 def _without_saturating_inputs(
-    at: Op, source: Fixed, ratio: Array, offset: Array, target: Encoding
-) -> Fixed:
+    at: Op, source: QuantizedValue, ratio: Array, offset: Array, target: Encoding
+) -> QuantizedValue:
     """Clip the input to where the result still changes, so that the product cannot overflow."""
     divisor = np.where(ratio == 0, 1e-30, ratio)
     ends = (target.low - 1 - offset) / divisor, (target.high + 1 - offset) / divisor
@@ -191,26 +195,30 @@ def _without_saturating_inputs(
     )
 
 
-def _as_i32(at: Op, node: Node) -> Node:
+def _as_i32(at: Op, node: PlannedValue) -> PlannedValue:
     return node if node.element == "i32" else rescale(at, node, 1.0, "i32")
 
 
 def _offset_first(
-    at: Op, source: Fixed, ratio: Array, offset: Array, target: Encoding
+    at: Op, source: QuantizedValue, ratio: Array, offset: Array, target: Encoding
 ) -> Result | None:
     """add, rescale: for an i32 input whose steps are fine enough to take the offset."""
     if source.node.element != "i32" or ratio.min() <= 0:
         return None
     after = _zero_point(target.offset, target.element)
     addend = compact(np.rint((offset - after) / ratio))
-    if largest(source.reach + np.abs(addend)) >= 2**31 - 1:
+    if largest(source.max_abs + np.abs(addend)) >= 2**31 - 1:
         return None
     node = elementwise(at, "tosa.add", source.node, beside(at, source.node, addend))
-    moved = Fixed(node, source.gain, addend, source.low + addend, source.high + addend, 0.0)
+    moved = QuantizedValue(
+        node, source.inverse_scale, addend, source.low + addend, source.high + addend, 0.0
+    )
     return _one_rescale(at, moved, ratio, offset - addend * ratio, target)
 
 
-def _offset_last(at: Op, source: Fixed, ratio: Array, offset: Array, target: Encoding) -> Result:
+def _offset_last(
+    at: Op, source: QuantizedValue, ratio: Array, offset: Array, target: Encoding
+) -> Result:
     """rescale or mul, add, and a rescale that drops the fraction bits if the result is narrow."""
     fraction = 1.0
     if target.element != "i32":
@@ -229,16 +237,16 @@ def _offset_last(at: Op, source: Fixed, ratio: Array, offset: Array, target: Enc
         node = elementwise(at, "tosa.add", node, beside(at, node, addend))
     if target.element != "i32":
         node = rescale(at, node, 1 / fraction, target.element, (0, after))
-        error += min(0.5, error + _rounding(ratio, source.reach) + _rounding(offset, 1))
+        error += min(0.5, error + _rounding(ratio, source.max_abs) + _rounding(offset, 1))
     return Result(node, error)
 
 
-def _multiplied(at: Op, source: Fixed, ratio: Array) -> Result:
+def _multiplied(at: Op, source: QuantizedValue, ratio: Array) -> Result:
     """A `mul` takes what a `rescale` does not: negative factors, and channels on any axis."""
-    exact = _rounding(ratio, source.reach) < 1e-6
+    exact = _rounding(ratio, source.max_abs) < 1e-6
     shift = 0 if exact else min(30 - math.frexp(largest(ratio))[1], 62)
     factors = np.rint(np.ldexp(ratio, shift))
     node = _as_i32(at, source.node)
     product = elementwise(at, "tosa.mul", node, beside(at, node, factors), shift)
-    error = largest((np.ldexp(factors, -shift) - ratio) * source.reach)
+    error = largest((np.ldexp(factors, -shift) - ratio) * source.max_abs)
     return Result(product, error + (0 if exact else 0.5))

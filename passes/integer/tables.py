@@ -18,9 +18,10 @@ from tosa_py.passes.integer.arrays import compact, largest
 from tosa_py.passes.integer.encoding import Encoding, Result, limits
 from tosa_py.passes.integer.evaluation import compute_pointwise, is_pointwise
 from tosa_py.passes.integer.interpolation import Fit, best_fit
-from tosa_py.passes.integer.plan import Declined, Node, constant
+from tosa_py.passes.integer.plan import PlannedValue, constant
+from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ValueInfo
 from tosa_py.passes.integer.rescaling import requantize
-from tosa_py.passes.integer.rules import Facts, Graph, Rule, Steps
+from tosa_py.rewrite.site import Decline
 
 # GELU takes up to 14 ops. The limit keeps the work linear on a long run of pointwise ops.
 _MOST_OPS = 32
@@ -29,35 +30,39 @@ _FLAT = 0.02
 _HUGE = 1e30
 
 
-class Curve(NamedTuple):
+class UnaryFunction(NamedTuple):
     """The last op's result as a function of `root`."""
 
     root: Value
     ops: tuple[Op, ...]
     #: False while the ops only scale, shift and clamp, which takes no table.
-    bends: bool
+    is_nonlinear: bool
 
 
-def curve_of(graph: Graph, op: Op, curves: dict[Value, Curve], bends: bool) -> Curve | None:
+def curve_of(
+    planner: Planner, op: Op, curves: dict[Value, UnaryFunction], is_nonlinear: bool
+) -> UnaryFunction | None:
     if not is_pointwise(op) or integer_range(element_of(op.result)):
         return None
     parts = []
     for value in operands(op):
-        if value in graph.constants:
-            if value in graph.rules and math.prod(shape_of(value) or ()) > 1:
+        if value in planner.constants:
+            if value in planner.lowerings and math.prod(shape_of(value) or ()) > 1:
                 return None
-            numbers = graph.constants.numbers(value)
+            numbers = planner.constants.numbers(value)
             if numbers is None or compact(numbers).ndim:
                 return None
         elif shape_of(value) != shape_of(op.result) or integer_range(element_of(value)):
             return None
         else:
             parts.append((value, curves.get(value)))
-    whole = [curve or Curve(value, (), False) for value, curve in parts]
+    whole = [curve or UnaryFunction(value, (), False) for value, curve in parts]
     ops = tuple(dict.fromkeys([*(each for curve in whole for each in curve.ops), op]))
     if len({curve.root for curve in whole}) == 1 and len(ops) <= _MOST_OPS:
-        return Curve(whole[0].root, ops, bends or any(curve.bends for curve in whole))
-    return Curve(parts[0][0], (op,), bends) if len(dict(parts)) == 1 else None
+        return UnaryFunction(
+            whole[0].root, ops, is_nonlinear or any(curve.is_nonlinear for curve in whole)
+        )
+    return UnaryFunction(parts[0][0], (op,), is_nonlinear) if len(dict(parts)) == 1 else None
 
 
 class _Steepness(NamedTuple):
@@ -71,21 +76,25 @@ class _Steepness(NamedTuple):
         return _Steepness(largest(np.diff(samples)), largest(np.diff(samples, 2)))
 
 
-class Table(Rule):
-    def __init__(self, graph: Graph, op: Op, curve: Curve, otherwise: Rule | None) -> None:
-        """`otherwise` is the op's own rule, for a function that no table follows closely."""
-        super().__init__(graph, op)
+class Table(Lowering):
+    def __init__(
+        self, planner: Planner, op: Op, curve: UnaryFunction, otherwise: Lowering | None
+    ) -> None:
+        """`otherwise` is the op's own lowering, for a function that no table follows closely."""
+        super().__init__(planner, op)
         self.curve, self.otherwise = curve, otherwise
-        self.root = root = graph.facts(curve.root, op)
+        self.root = root = planner.info(curve.root, op)
         self.is_exact = root.is_narrow
         samples = self._samples(root.narrow())
         # Between two samples the function is taken to stay within one more such difference.
         margin = 0.0 if self.is_exact else largest(np.diff(samples))
-        self.facts = Facts(float(samples.min()) - margin, float(samples.max()) + margin, root.bits)
+        self.info = ValueInfo(
+            float(samples.min()) - margin, float(samples.max()) + margin, root.bits
+        )
 
     def _samples(self, encoding: Encoding) -> Array:
         """The function at each integer of the encoding's type, in the ops' own float types."""
-        root, recent = self.curve.root, self.graph.samples
+        root, recent = self.curve.root, self.planner.samples
         if (root, encoding.key) not in recent:
             least, greatest = limits(encoding.element)
             real = np.clip(
@@ -101,39 +110,39 @@ class Table(Rule):
                 inputs = [known[v] if v in known else self._scalar(v) for v in operands(op)]
                 known[op.result] = compute_pointwise(op, inputs)
         if np.isnan(known[self.op.result]).any():
-            raise Declined(self.op, "it is NaN for some of its inputs")
+            raise Decline("it is NaN for some of its inputs", op=self.op)
         return np.clip(known[self.op.result].astype(np.float64), -_HUGE, _HUGE)
 
     def _scalar(self, value: Value) -> Array:
-        numbers = self.graph.constants.numbers(value)
+        numbers = self.planner.constants.numbers(value)
         assert numbers is not None
         return numbers.ravel()[:1]
 
     def lower(self, target: Encoding) -> Steps:
         if not target.is_uniform:
-            return (yield from self.by_way_of(self.facts.fine(), target))
+            return (yield from self.by_way_of(self.info.fine(), target))
         op, own = self.op, self.root.narrow()
         if own.bits == target.bits == 8:
             source = yield self.curve.root, own
             ideal = target.ideal(self._samples(own))
             table = constant(op, np.rint(ideal), "i8")
-            node = Node(op, self.shape, "i8", "tosa.table", [source.node, table])
+            node = PlannedValue(op, self.shape, "i8", "tosa.table", [source.node, table])
             return Result(node, 0.5 + self._inherited(_Steepness.of(ideal), source.error))
         own = self._domain(own, target)
         fit, steepness = self._fit(own, target)
         expected = fit.error + self._inherited(steepness, 0.0 if self.is_exact else 0.5)
         if expected > fit.allowed and self.otherwise is not None:
-            with suppress(Declined):
+            with suppress(Decline):
                 return (yield from self.otherwise.lower(target))
         source = yield self.curve.root, own
-        steps = replace(target, gain=compact(1), offset=compact(0))
+        steps = replace(target, inverse_scale=compact(1), offset=compact(0))
         result = requantize(op, fit.plan(op, source.node), steps)
         inherited = self._inherited(steepness, source.error)
         return Result(result.node, result.error + fit.error + inherited)
 
     def _fit(self, own: Encoding, target: Encoding) -> tuple[Fit, _Steepness]:
         """Apart from `lower`, so that the samples are freed while it waits for its input."""
-        samples = self._samples(own) * target.gain + target.offset
+        samples = self._samples(own) * target.inverse_scale + target.offset
         fit = best_fit(samples, own, target, self.is_exact and self.root.narrow().bits == 8)
         return fit, _Steepness.of(np.clip(samples, target.low, target.high))
 
@@ -148,7 +157,7 @@ class Table(Rule):
         first = np.argmax(np.abs(ideal - ideal[0]) > _FLAT)
         last = len(ideal) - 1 - np.argmax(np.abs(ideal - ideal[-1])[::-1] > _FLAT)
         low, high = (float(own.real(each - 2**15)) for each in (first - 1, last + 1))
-        return Facts(low, high, 16).spread("i16")
+        return ValueInfo(low, high, 16).spread("i16")
 
     def _inherited(self, steepness: _Steepness, input_error: float) -> float:
         """What an error in the input does to the result."""

@@ -17,15 +17,16 @@ from tosa_py.ir.graph import erase_dead, functions, operands, producer, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import bit_width, element_of
 from tosa_py.passes.integer import boundary
-from tosa_py.passes.integer.analysis import analyse
-from tosa_py.passes.integer.encoding import Encoding, Fixed, signed_storage
+from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, signed_storage
 from tosa_py.passes.integer.movement import before_moves, moved
-from tosa_py.passes.integer.plan import Declined, Node, constant, emit
-from tosa_py.passes.integer.rules import UNEVEN_SHAPES, Graph, copy_of, ranked
+from tosa_py.passes.integer.plan import PlannedValue, constant, emit
+from tosa_py.passes.integer.planner import UNEVEN_SHAPES, Planner, copy_of, ranked
 from tosa_py.passes.integer.storage import store
+from tosa_py.passes.integer.sweep import analyse
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
+from tosa_py.rewrite.site import Decline
 
 # The float ops round too. This much of a step is left for them.
 _FLOAT_ROUNDING = 0.05
@@ -57,7 +58,9 @@ class QdqToInteger(Pass):
         "integer-results": "Results that became integers",
     }
 
-    integer_io: bool = option(False, "Move the first Qs and the last DQs out of the function.")
+    integer_io: bool = option(
+        False, "DataMovement the first Qs and the last DQs out of the function."
+    )
     strict: bool = option(False, "Fail if a region, or with integer-io a boundary, stays in float.")
 
     def apply(self, root: Op, report: Report) -> None:
@@ -90,128 +93,133 @@ class _Conversion:
     """The plan for one function. Nothing changes before `rewrite`."""
 
     def __init__(self, function: Op, integer_io: bool, referenced: set[str]) -> None:
-        self.function, self.graph = function, Graph(recognize(function))
+        self.function, self.planner = function, Planner(recognize(function))
         self.failures: list[tuple[Op, str]] = []
         self.remarks: list[tuple[Op, str]] = []
         self.counts = dict.fromkeys(QdqToInteger.statistics, 0)
-        self.replacements: dict[Value, Node] = {}
+        self.replacements: dict[Value, PlannedValue] = {}
         self.arguments: dict[int, Encoding] = {}
-        self.results: dict[int, tuple[Encoding, Node]] = {}
-        if not self.graph.qdq.chains():
+        self.results: dict[int, tuple[Encoding, PlannedValue]] = {}
+        if not self.planner.qdq.chains():
             return
         is_public = scalar_attr(function, "sym_visibility", "public") == "public"
         opens = integer_io and is_public and self._can_change_signature(referenced)
         if opens:
             self._plan_arguments()
         ops = walk(function)[1:]
-        analyse(self.graph, ops)
-        for quantize in self.graph.qdq.quantizes.values():
+        analyse(self.planner, ops)
+        for quantize in self.planner.qdq.quantizes.values():
             try:
                 self._plan_quantize(quantize)
-            except Declined as declined:
+            except Decline as declined:
                 self.counts["regions-left"] += 1
                 self._fail("region", declined)
         for op in ops:
-            if op.name == "tosa.argmax" and op.operands[0] in self.graph.rules:
+            if op.name == "tosa.argmax" and op.operands[0] in self.planner.lowerings:
                 self._plan_argmax(op)
         for exit_ in signature.returns(function):
             for index, value in enumerate(operands(exit_)):
                 if opens and is_float(element_of(value)):
                     self._plan_result(exit_, index, value)
-                elif value in self.graph.obstacles or (
-                    value in self.graph.rules and self.graph.rules[value].facts.exact is None
+                elif value in self.planner.obstacles or (
+                    value in self.planner.lowerings
+                    and self.planner.lowerings[value].info.exact is None
                 ):
                     self.remarks.append((exit_, f"result {index} stays in float: no Q ends it"))
 
-    def _fail(self, what: str, declined: Declined) -> None:
+    def _fail(self, what: str, declined: Decline) -> None:
         place = "" if declined.op == self.function else f" at {declined.op.name}"
-        self.failures.append((declined.op, f"{what} stays in float{place}: {declined.reason}"))
+        self.failures.append((declined.op, f"{what} stays in float{place}: {declined}"))
 
     def _can_change_signature(self, referenced: set[str]) -> bool:
         if signature.symbol_name(self.function) in referenced:
-            self._fail("signature", Declined(self.function, "the module refers to this function"))
+            self._fail("signature", Decline("the module refers to this function", op=self.function))
         elif len(signature.returns(self.function)) != 1:
-            self._fail("signature", Declined(self.function, "the function has several returns"))
+            self._fail("signature", Decline("the function has several returns", op=self.function))
         return not self.failures
 
     def _plan_arguments(self) -> None:
         function = self.function
-        readers = {each.ops[0]: each for each in self.graph.qdq.quantizes.values()}
+        readers = {each.ops[0]: each for each in self.planner.qdq.quantizes.values()}
         attributes = signature.signature_attributes(function, "arg_attrs")
         for index, argument in enumerate(signature.arguments(function)):
             if not is_float(element_of(argument)) or signature.WEIGHT in attributes[index]:
                 continue
             try:
                 encoding = boundary.argument_encoding(function, argument, readers)
-            except Declined as declined:
+            except Decline as declined:
                 self._fail(f"argument {index}", declined)
                 continue
             if encoding is not None:
-                boundary.plan_argument(self.graph, function, argument, encoding)
+                boundary.plan_argument(self.planner, function, argument, encoding)
                 self.arguments[index] = encoding
 
     def _plan_quantize(self, quantize: Quantize) -> None:
-        graph, op, result = self.graph, quantize.op, quantize.result
-        if result in graph.constants:
+        planner, op, result = self.planner, quantize.op, quantize.result
+        if result in planner.constants:
             self._plan_constant(op)
             return
         source = quantize.input
-        if not (source in graph.rules or source in graph.obstacles or source in graph.planned):
+        if not (
+            source in planner.lowerings or source in planner.obstacles or source in planner.planned
+        ):
             return  # where floats enter the quantized part
-        facts = graph.facts(source, op)
+        info = planner.info(source, op)
         target = Encoding.of_chain(quantize, len(ranked(result, op)))
         if target.bits > 16:
-            raise Declined(op, "an activation has more than 16 bits")
+            raise Decline("an activation has more than 16 bits", op=op)
         wanted = before_moves(quantize, target)
         if not quantize.saturates:
-            low, high = Encoding.of(wanted.gain, wanted.offset, "i48").span(facts.low, facts.high)
+            low, high = Encoding.of(wanted.inverse_scale, wanted.offset, "i48").span(
+                info.low, info.high
+            )
             if round(low) < target.low or round(high) > target.high:
-                raise Declined(op, "this Q wraps around where a rescale would saturate")
+                raise Decline("this Q wraps around where a rescale would saturate", op=op)
         fixed = self._within_bound(source, wanted, op)
         node, lift = moved(op, fixed.node, quantize.moves), signed_storage(quantize.storage)[1]
         if node.shape != ranked(result, op):
-            raise Declined(op, UNEVEN_SHAPES)
+            raise Decline(UNEVEN_SHAPES, op=op)
         self.replacements[result] = store(op, node, element_of(result), lift)
         # The next regions start from these integers, whatever their error.
-        graph.planned[result] = Fixed.whole(node, target.low, target.high, -lift)
+        planner.planned[result] = QuantizedValue.whole(node, target.low, target.high, -lift)
         self.counts["regions-converted"] += 1
 
     def _plan_constant(self, op: Op) -> None:
-        numbers = self.graph.constants.numbers(op.result)
+        numbers = self.planner.constants.numbers(op.result)
         if numbers is None:
             return
         stored, shape = element_of(op.result), ranked(op.result, op)
         if stored.startswith("!quant."):
             plain = constant(op, numbers, f"i{bit_width(stored)}", shape)
-            self.replacements[op.result] = Node(op, shape, stored, "quant.scast", [plain])
+            self.replacements[op.result] = PlannedValue(op, shape, stored, "quant.scast", [plain])
         else:
             self.replacements[op.result] = constant(op, numbers, stored, shape)
         self.counts["constants-folded"] += 1
 
     def _plan_argmax(self, op: Op) -> None:
         """The greatest real is where the greatest integer is, if nothing has to be rounded."""
-        facts = self.graph.facts(op.operands[0], op)
+        info = self.planner.info(op.operands[0], op)
         try:
-            if not facts.is_narrow:
-                raise Declined(op, "its input is not the result of a DQ")
-            source = self.graph.lower(op.operands[0], facts.narrow(), op, 0.5)
+            if not info.is_narrow:
+                raise Decline("its input is not the result of a DQ", op=op)
+            source = self.planner.lower(op.operands[0], info.narrow(), op, 0.5)
             self.replacements[op.result] = copy_of(op, [source.node], element_of(op.result))
-        except Declined as declined:
-            self.remarks.append((op, f"tosa.argmax stays in float: {declined.reason}"))
+        except Decline as declined:
+            self.remarks.append((op, f"tosa.argmax stays in float: {declined}"))
 
     def _plan_result(self, exit_: Op, index: int, value: Value) -> None:
         try:
-            if not self.graph.is_quantized(value):
-                raise Declined(exit_, "it does not come from a DQ")
-            encoding = boundary.result_encoding(self.graph.facts(value, exit_))
+            if not self.planner.is_quantized(value):
+                raise Decline("it does not come from a DQ", op=exit_)
+            encoding = boundary.result_encoding(self.planner.info(value, exit_))
             self.results[index] = encoding, self._within_bound(value, encoding, exit_).node
-        except Declined as declined:
+        except Decline as declined:
             self._fail(f"result {index}", declined)
 
-    def _within_bound(self, value: Value, target: Encoding, at: Op) -> Fixed:
+    def _within_bound(self, value: Value, target: Encoding, at: Op) -> QuantizedValue:
         steps = 1 if target.bits == 8 else 2
         # The Q's own integers are within half a step of the ideal, and both are whole numbers.
-        return self.graph.lower(value, target, at, steps + 0.5 - _FLOAT_ROUNDING)
+        return self.planner.lower(value, target, at, steps + 0.5 - _FLOAT_ROUNDING)
 
     def rewrite(self, report: Report) -> None:
         function = self.function
