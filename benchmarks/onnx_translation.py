@@ -117,14 +117,14 @@ def _require_zero(*values: Value) -> None:
 
 
 # A rule takes the graph, the op and its operands, and returns the name of the result.
-Rule = Callable[..., str]
+Translation = Callable[..., str]
 
 
-def _same(kind: str) -> Rule:
+def _same(kind: str) -> Translation:
     return lambda graph, op, *inputs: graph.node(kind, *inputs)
 
 
-def _same_if_zero(kind: str, count: int) -> Rule:
+def _same_if_zero(kind: str, count: int) -> Translation:
     """For an op with `count` tensors, and then a shift or zero points."""
 
     def rule(graph: Graph, op: Op, *inputs: Value) -> str:
@@ -134,7 +134,7 @@ def _same_if_zero(kind: str, count: int) -> Rule:
     return rule
 
 
-def _reduction(kind: str) -> Rule:
+def _reduction(kind: str) -> Translation:
     return lambda graph, op, x: graph.node(kind, x, graph.constant([scalar_attr(op, "axis")]))
 
 
@@ -174,7 +174,7 @@ def _windowed(graph: Graph, op: Op, kind: str, x: Value, *others: str | Value, *
     return graph.node("Einsum", computed, equation="nchw->nhwc")
 
 
-def _pool(kind: str) -> Rule:
+def _pool(kind: str) -> Translation:
     def rule(graph: Graph, op: Op, x: Value, *zero_points: Value) -> str:
         _require_zero(*zero_points)
         return _windowed(graph, op, kind, x, kernel_shape=ints_attr(op, "kernel"))
@@ -200,7 +200,7 @@ _SAME_NAME = (
     *("abs", "add", "ceil", "cos", "equal", "erf", "exp", "floor", "greater", "identity", "log"),
     *("pow", "reciprocal", "sigmoid", "sin", "sub", "tanh"),
 )
-RULES: dict[str, Rule] = {
+RULES: dict[str, Translation] = {
     **{f"tosa.{name}": _same(name.capitalize()) for name in _SAME_NAME},
     "tosa.greater_equal": _same("GreaterOrEqual"),
     "tosa.logical_and": _same("And"),

@@ -17,7 +17,7 @@ from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.driver import apply_patterns
 from tosa_py.targets import Target, load_target
-from tosa_py.targets.target import Runs
+from tosa_py.targets.target import Legality
 
 _MOST_WARNINGS = 20
 # One round rewrites, a second takes what narrowing made of that, and a third finds nothing.
@@ -105,7 +105,7 @@ def _report_unknown_ops(
 
 def _report_leftovers(root: Op, target: Target, report: Report) -> None:
     """Illegal TOSA is a warning. What the device lacks is a remark: later passes may mend it."""
-    if target.runs == Runs():
+    if target.runs == Legality():
         return
     illegal, has_dynamic_shapes = 0, False
     for op in walk(root):

@@ -1,1 +1,1 @@
-"""Removing transposes: one rule table, one rewriter, two planners."""
+"""Removing transposes: one rule table, one editor, two planners."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tosa_py.ir.graph import blocks, walk
 from tosa_py.ir.handles import Block, Op
 from tosa_py.ir.types import byte_size
-from tosa_py.passes.transposes.snapshot import TRANSPOSE
+from tosa_py.passes.transposes.block_graph import TRANSPOSE
 from tosa_py.pipeline.report import Report
 
 TOTALS = {

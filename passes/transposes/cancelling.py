@@ -18,18 +18,18 @@ from typing import Any
 
 from tosa_py.ir.graph import producer
 from tosa_py.ir.types import Shape
+from tosa_py.passes.transposes.block_graph import RESHAPE, BlockGraph, OpNode, Tensor, TypeInfo
 from tosa_py.passes.transposes.permutations import Order, identity, inverse, is_identity, permute
-from tosa_py.passes.transposes.snapshot import RESHAPE, Node, Snapshot, Tensor, TypeInfo
 
-Edge = tuple[Node, int]
+Edge = tuple[OpNode, int]
 
 
 @dataclass
 class Cancellation:
-    """The plan. The snapshot's `inputs` already show the new wiring."""
+    """The plan. The graph's `inputs` already show the new wiring."""
 
     #: The new order of each op or reshape that flips.
-    orders: dict[Node, Order]
+    orders: dict[OpNode, Order]
     #: Edges whose input is now another tensor.
     rewired: list[Edge]
     #: Edges that read a constant, and the order in which they need it.
@@ -40,33 +40,33 @@ class _Region:
     __slots__ = ("blocked", "edges", "members", "order", "ordered_axes", "picky")
 
     def __init__(self, rank: int) -> None:
-        self.members: list[Node] = []
+        self.members: list[OpNode] = []
         self.order = identity(rank)
         #: Edges that may cross the boundary. They are sorted out when the region is examined.
         self.edges: list[Edge] = []
         #: Groups of axes that a reshape needs to stay in order.
         self.ordered_axes: set[tuple[int, ...]] = set()
-        self.picky: list[Node] = []
+        self.picky: list[OpNode] = []
         self.blocked = False
 
 
 class CancellingPlanner:
-    def __init__(self, snapshot: Snapshot, can_permute: Callable[[Tensor], bool]) -> None:
-        self._snapshot, self._can_permute = snapshot, can_permute
+    def __init__(self, graph: BlockGraph, can_permute: Callable[[Tensor], bool]) -> None:
+        self._graph, self._can_permute = graph, can_permute
         #: By member. Lookups may pass None, the producer of an argument.
         self._region: dict[Any, _Region] = {}
         #: A member's order is this, if any, followed by its region's.
-        self._base: dict[Node, Order] = {}
-        self._removed: set[Node] = set()
+        self._base: dict[OpNode, Order] = {}
+        self._removed: set[OpNode] = set()
         #: The result of a transpose of a constant -> that constant, and the order.
         self._folded: dict[Tensor, tuple[Tensor, Order]] = {}
         #: Each rewired edge, with the order that its reader had at the time.
         self._rewired: dict[Edge, Order | None] = {}
-        self._queue: deque[Node] = deque()
+        self._queue: deque[OpNode] = deque()
         self._queued: set[_Region] = set()
 
     def plan(self) -> Cancellation:
-        transposes = [node for node in self._snapshot.nodes if self._is_transpose(node)]
+        transposes = [node for node in self._graph.nodes if self._is_transpose(node)]
         if not transposes:
             return Cancellation({}, [], {})
         for node in transposes:
@@ -86,7 +86,7 @@ class CancellingPlanner:
                 self._try_alone(node)
         return self._result()
 
-    def _is_transpose(self, node: Node | None) -> bool:
+    def _is_transpose(self, node: OpNode | None) -> bool:
         # As upstream, an identity permutation is left to canonicalization.
         perms = node and node.perms
         return bool(perms) and not is_identity(perms or ()) and node not in self._removed
@@ -94,7 +94,7 @@ class CancellingPlanner:
     def _is_constant(self, tensor: Tensor) -> bool:
         return tensor in self._folded or self._can_permute(tensor)
 
-    def _order_of(self, node: Node) -> Order:
+    def _order_of(self, node: OpNode) -> Order:
         order, base = self._region[node].order, self._base.get(node)
         return order if base is None else permute(base, order)
 
@@ -103,7 +103,7 @@ class CancellingPlanner:
             return tensor.info
         return tensor.info.permuted(self._order_of(tensor.producer))
 
-    def _fold_into_constant(self, node: Node) -> None:
+    def _fold_into_constant(self, node: OpNode) -> None:
         source, result = node.inputs[0], node.output
         assert node.perms and result
         if source.info.permuted(node.perms).type == result.info.type and self._is_constant(source):
@@ -111,10 +111,10 @@ class CancellingPlanner:
             self._folded[result] = constant, permute(order, node.perms)
             self._removed.add(node)
 
-    def _find_regions(self) -> list[Node]:
+    def _find_regions(self) -> list[OpNode]:
         """Sweep the block once; return the last member of each region."""
         region_of = self._region
-        for node in self._snapshot.nodes:
+        for node in self._graph.nodes:
             if node.rule is None and not _takes_permutations(node):
                 continue
             assert node.output is not None
@@ -152,10 +152,10 @@ class CancellingPlanner:
         one.blocked |= other.blocked
         return one
 
-    def _boundary(self, region: _Region) -> tuple[_Region, list[Edge], list[Node]]:
+    def _boundary(self, region: _Region) -> tuple[_Region, list[Edge], list[OpNode]]:
         """The region with all that it now touches; its edges from transposes; those it feeds."""
         ways_in: dict[Edge, None] = {}
-        ways_out: dict[Node, None] = {}
+        ways_out: dict[OpNode, None] = {}
         while region.edges and not region.blocked:
             edge = reader, index = region.edges.pop()
             tensor = reader.inputs[index]
@@ -178,7 +178,7 @@ class CancellingPlanner:
         region.edges += [*ways_in, *((node, 0) for node in ways_out)]
         return region, list(ways_in), list(ways_out)
 
-    def _try_flip(self, member: Node) -> None:
+    def _try_flip(self, member: OpNode) -> None:
         region, ways_in, ways_out = self._boundary(self._region[member])
         if region.blocked or not (ways_in or ways_out):
             return
@@ -203,7 +203,7 @@ class CancellingPlanner:
         for source in dict.fromkeys(sources):
             self._lost_a_reader(source)
 
-    def _cancels_below(self, transpose: Node, order: Order) -> bool:
+    def _cancels_below(self, transpose: OpNode, order: Order) -> bool:
         assert transpose.output is not None
         flipped = self._type_now(transpose.inputs[0]).permuted(order)
         return transpose.perms == order and flipped.type == transpose.output.info.type
@@ -220,7 +220,7 @@ class CancellingPlanner:
         lenient = edge[0].name.startswith("tosa.")
         return offered.element == needed.element if lenient else offered.type == needed.type
 
-    def _only_feeds(self, transpose: Node, region: _Region) -> bool:
+    def _only_feeds(self, transpose: OpNode, region: _Region) -> bool:
         assert transpose.output is not None
         return all(
             (index in reader.layout and self._region[reader] is region)
@@ -228,7 +228,7 @@ class CancellingPlanner:
             for reader, index in transpose.output.uses
         )
 
-    def _absorbs(self, reader: Node, transpose: Node) -> bool:
+    def _absorbs(self, reader: OpNode, transpose: OpNode) -> bool:
         """Whether `reader` is a reshape that could as well read the transpose's input."""
         assert transpose.output is not None and transpose.perms is not None
         source = self._type_now(transpose.inputs[0])
@@ -238,7 +238,7 @@ class CancellingPlanner:
             and _keeps_in_order(_non_unit_axes(source.shape), transpose.perms)
         )
 
-    def _try_alone(self, node: Node) -> None:
+    def _try_alone(self, node: OpNode) -> None:
         """A transpose that cancels with no op in between."""
         above = node.inputs[0].producer
         assert node.output is not None and node.perms is not None
@@ -270,7 +270,7 @@ class CancellingPlanner:
             for user, _ in reader.output.uses if reader.output else ():
                 self._look_again(user)
 
-    def _replace(self, transpose: Node, tensor: Tensor) -> None:
+    def _replace(self, transpose: OpNode, tensor: Tensor) -> None:
         assert transpose.output is not None
         for edge in list(transpose.output.uses):
             self._rewire(edge, tensor)
@@ -278,13 +278,13 @@ class CancellingPlanner:
         del transpose.inputs[0].uses[transpose, 0]
         self._look_again(transpose.inputs[0].producer)
 
-    def _lost_a_reader(self, node: Node | None) -> None:
+    def _lost_a_reader(self, node: OpNode | None) -> None:
         if node is not None and node.output is not None and self._is_transpose(node):
             self._look_again(node)
             # If one region is all that still reads it, any reader names that region.
             self._look_again(next(reversed(node.output.uses), (None, 0))[0])
 
-    def _look_again(self, node: Node | None) -> None:
+    def _look_again(self, node: OpNode | None) -> None:
         region = self._region.get(node)
         if node is None or region in self._queued:
             return
@@ -313,7 +313,7 @@ class CancellingPlanner:
         return Cancellation(orders, list(self._rewired), constants)
 
 
-def _transpose_at(edge: Edge) -> Node:
+def _transpose_at(edge: Edge) -> OpNode:
     transpose = edge[0].inputs[edge[1]].producer
     assert transpose is not None
     return transpose
@@ -327,7 +327,7 @@ def _keeps_in_order(axes: tuple[int, ...], order: Order) -> bool:
     return tuple(axis for axis in order if axis in axes) == axes
 
 
-def _is_unit_reshape(node: Node, source: TypeInfo) -> bool:
+def _is_unit_reshape(node: OpNode, source: TypeInfo) -> bool:
     """Whether the node is a reshape that, from `source`, only adds, drops or moves unit dims."""
     if node.name != RESHAPE or node.output is None or source.quantized_axis is not None:
         return False
@@ -337,7 +337,7 @@ def _is_unit_reshape(node: Node, source: TypeInfo) -> bool:
     return [dim for dim in before if dim != 1] == [dim for dim in after if dim != 1]
 
 
-def _takes_permutations(node: Node) -> bool:
+def _takes_permutations(node: OpNode) -> bool:
     """Whether a reshape can be given its result in another order, as a new `const_shape`."""
     if node.name != RESHAPE or not _is_unit_reshape(node, node.inputs[0].info):
         return False

@@ -13,8 +13,8 @@ from tosa_py.ir import constants
 from tosa_py.ir.handles import Attribute
 from tosa_py.ir.resources import resource_name
 from tosa_py.ir.types import Shape
+from tosa_py.passes.transposes.block_graph import Tensor, TypeInfo
 from tosa_py.passes.transposes.permutations import Order
-from tosa_py.passes.transposes.snapshot import Tensor, TypeInfo
 
 
 class Rearrangement(NamedTuple):

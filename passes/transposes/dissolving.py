@@ -9,8 +9,15 @@ from typing import NamedTuple
 from tosa_py.ir.traits import is_pure
 from tosa_py.ir.types import DYNAMIC
 from tosa_py.passes.transposes import views
+from tosa_py.passes.transposes.block_graph import (
+    RESHAPE,
+    TRANSPOSE,
+    BlockGraph,
+    OpNode,
+    Tensor,
+    TypeInfo,
+)
 from tosa_py.passes.transposes.permutations import permute
-from tosa_py.passes.transposes.snapshot import RESHAPE, TRANSPOSE, Node, Snapshot, Tensor, TypeInfo
 from tosa_py.passes.transposes.views import View
 
 
@@ -32,7 +39,7 @@ class Root:
         self.is_rigid = is_rigid
         #: False if no transpose may be added.
         self.can_copy = can_copy
-        self.reads: list[tuple[Node, int, Seen]] = []
+        self.reads: list[tuple[OpNode, int, Seen]] = []
 
 
 class Seen(NamedTuple):
@@ -42,24 +49,24 @@ class Seen(NamedTuple):
     view: View
     #: The dissolved transposes between the two: how many, and the last.
     transposes: int = 0
-    last_transpose: Node | None = None
+    last_transpose: OpNode | None = None
 
 
 class Dissolved:
     def __init__(
-        self, snapshot: Snapshot, is_stored: Callable[[Tensor], bool], moves_integers: bool
+        self, graph: BlockGraph, is_stored: Callable[[Tensor], bool], moves_integers: bool
     ) -> None:
         """`moves_integers` is False for a target whose profiles have no integer transpose."""
         self.seen: dict[Tensor, Seen] = {}
         self.roots: list[Root] = []
         #: The nodes that are not dissolved, in order.
-        self.nodes: list[Node] = []
-        self.transposes: list[Node] = []
+        self.nodes: list[OpNode] = []
+        self.transposes: list[OpNode] = []
         #: Transposes, and reshapes after transposes, that had to stay as ops of fixed layout.
-        self.irregular: list[Node] = []
+        self.irregular: list[OpNode] = []
         self._is_stored, self._moves_integers = is_stored, moves_integers
         self._blanks: dict[tuple[TypeInfo, bool], tuple[View, bool, bool] | None] = {}
-        for node in snapshot.nodes:
+        for node in graph.nodes:
             is_view = node.name in (TRANSPOSE, RESHAPE) and self._dissolve(node)
             if not is_view and (node.inputs or node.rule):
                 self._add(node)
@@ -89,7 +96,7 @@ class Dissolved:
         view = views.rigid(len(info.shape)) if is_rigid else views.whole(info.shape)
         return view, is_rigid, can_copy
 
-    def _dissolve(self, node: Node) -> bool:
+    def _dissolve(self, node: OpNode) -> bool:
         seen = self.find(node.inputs[0])
         view = None if seen is None else _view_after(node, seen)
         if seen is None or view is None or node.output is None:
@@ -104,7 +111,7 @@ class Dissolved:
         self._probe(seen.root, needed=node.name == TRANSPOSE)
         return True
 
-    def _add(self, node: Node) -> None:
+    def _add(self, node: OpNode) -> None:
         self.nodes.append(node)
         inputs = [self.find(tensor) for tensor in node.inputs]
         result = self.find(node.output) if node.rule and node.output else None
@@ -133,7 +140,7 @@ class Dissolved:
             root.kind = Kind.STORED
 
 
-def _view_after(node: Node, seen: Seen) -> View | None:
+def _view_after(node: OpNode, seen: Seen) -> View | None:
     source, result = node.inputs[0].info, node.output.info if node.output else None
     if result is None or result.shape is None or len(result.shape) > views.MAX_RANK:
         return None

@@ -12,8 +12,8 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import constant_shape
 from tosa_py.ir.types import DYNAMIC, Shape
 from tosa_py.passes.transposes import views
+from tosa_py.passes.transposes.block_graph import OpNode
 from tosa_py.passes.transposes.dissolving import Dissolved, Root, Seen
-from tosa_py.passes.transposes.snapshot import Node
 
 #: The sizes that are tried for each `?` of an argument, or of a result of a fixed op.
 TRIAL_SIZES = (1, 1 << 20)
@@ -55,7 +55,7 @@ def _shape_of(seen: Seen, shapes: dict[Root, Shape]) -> Shape:
     return tuple(math.prod(actual) // -math.prod(shape) if dim == DYNAMIC else dim for dim in shape)
 
 
-def _result_shape(node: Node, operands: list[Shape]) -> list[int]:
+def _result_shape(node: OpNode, operands: list[Shape]) -> list[int]:
     shape = [max(dims) for dims in zip(*operands, strict=True)]
     if node.name == "tosa.concat":
         axis = scalar_attr(node.op, "axis")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import byte_size
+from tosa_py.passes.transposes.block_graph import RESHAPE, TRANSPOSE, BlockGraph, OpNode, Tensor
 from tosa_py.passes.transposes.blocks import blocks_inside_out
 from tosa_py.passes.transposes.constant_store import ConstantStore
-from tosa_py.passes.transposes.rules import MATMUL, Rule
-from tosa_py.passes.transposes.snapshot import RESHAPE, TRANSPOSE, Node, Snapshot, Tensor
+from tosa_py.passes.transposes.rules import MATMUL, LayoutRule
 from tosa_py.pipeline.report import Report
 
 
@@ -24,7 +24,7 @@ class _Anchor(NamedTuple):
     op: Op | None = None
     is_signature: bool = False
 
-    def beyond(self, node: Node) -> _Anchor:
+    def beyond(self, node: OpNode) -> _Anchor:
         crossed = self.transposes_crossed + (node.name == TRANSPOSE)
         return self._replace(transposes_crossed=crossed, distance=self.distance + 1)
 
@@ -33,17 +33,17 @@ class _Anchor(NamedTuple):
         return f"{self.what} at {position}" if position else self.what
 
 
-def explain(function: Op, rules: Mapping[str, Rule], report: Report, hint: str) -> None:
+def explain(function: Op, rules: Mapping[str, LayoutRule], report: Report, hint: str) -> None:
     """`hint` is added where an argument or a result is to blame."""
     blocks = blocks_inside_out(function)
     store = report.shared(ConstantStore)
     for block in reversed(blocks):
-        snapshot = Snapshot(block, rules, len(blocks) == 1)
-        transposes = [node for node in snapshot.nodes if node.name == TRANSPOSE]
+        graph = BlockGraph(block, rules, len(blocks) == 1)
+        transposes = [node for node in graph.nodes if node.name == TRANSPOSE]
         if not transposes:
             continue
         is_body = block.owner.operation == function
-        above, below = _sources(snapshot, is_body, store), _readers(snapshot, is_body)
+        above, below = _sources(graph, is_body, store), _readers(graph, is_body)
         for node in transposes:
             source = above.get(node.inputs[0]) or _Anchor(0, 0, "a constant")
             reader = below.get(node.output) or _Anchor(0, 0, "its reader")
@@ -57,7 +57,7 @@ def explain(function: Op, rules: Mapping[str, Rule], report: Report, hint: str) 
             )
 
 
-def _passes_order_on(node: Node, index: int) -> bool:
+def _passes_order_on(node: OpNode, index: int) -> bool:
     if node.name in (TRANSPOSE, RESHAPE):
         return index == 0 and node.output is not None
     return node.name != MATMUL and index in node.layout
@@ -67,14 +67,14 @@ def _least(anchors: list[_Anchor]) -> _Anchor:
     return min(anchors, key=lambda anchor: anchor[:2])
 
 
-def _sources(snapshot: Snapshot, is_body: bool, store: ConstantStore) -> dict[Tensor, _Anchor]:
+def _sources(graph: BlockGraph, is_body: bool, store: ConstantStore) -> dict[Tensor, _Anchor]:
     """Constants, which take any order, have no entry."""
     kind = "argument" if is_body else "block argument"
     found = {
         tensor: _Anchor(0, 0, f"{kind} {index}", is_signature=is_body)
-        for index, tensor in enumerate(snapshot.arguments)
+        for index, tensor in enumerate(graph.arguments)
     }
-    for node in snapshot.nodes:
+    for node in graph.nodes:
         anchors = []
         for index, tensor in enumerate(node.inputs):
             if tensor not in found and (source := _fixed_source(node, index, store)):
@@ -86,7 +86,7 @@ def _sources(snapshot: Snapshot, is_body: bool, store: ConstantStore) -> dict[Te
     return found
 
 
-def _fixed_source(reader: Node, index: int, store: ConstantStore) -> _Anchor | None:
+def _fixed_source(reader: OpNode, index: int, store: ConstantStore) -> _Anchor | None:
     tensor = reader.inputs[index]
     node = tensor.producer
     if node is None:
@@ -98,9 +98,9 @@ def _fixed_source(reader: Node, index: int, store: ConstantStore) -> _Anchor | N
     return _Anchor(0, 0, node.name, node.op) if is_fixed else None
 
 
-def _readers(snapshot: Snapshot, is_body: bool) -> dict[Tensor | None, _Anchor]:
+def _readers(graph: BlockGraph, is_body: bool) -> dict[Tensor | None, _Anchor]:
     found: dict[Tensor | None, _Anchor] = {}
-    for node in reversed(snapshot.nodes):
+    for node in reversed(graph.nodes):
         for index, tensor in enumerate(node.inputs):
             if _passes_order_on(node, index) and node.output in found:
                 anchor = found[node.output].beyond(node)

@@ -6,11 +6,11 @@ import itertools
 from collections.abc import Mapping
 from functools import cache
 
+from tosa_py.passes.transposes.block_graph import OpNode
 from tosa_py.passes.transposes.dissolving import Dissolved, Kind, Root
 from tosa_py.passes.transposes.dynamic_sizes import trial_bytes
 from tosa_py.passes.transposes.permutations import Order, identity, permute
 from tosa_py.passes.transposes.problem import FIXED, End, Ids, Net, Problem
-from tosa_py.passes.transposes.snapshot import Node
 from tosa_py.passes.transposes.views import Runs, View, memory_order
 
 #: The axes whose order matters: those that are not unit in some layout operand or in the result.
@@ -21,16 +21,16 @@ class Formulation:
     def __init__(
         self,
         dissolved: Dissolved,
-        charged: Mapping[Node, int],
+        charged: Mapping[OpNode, int],
         stored_as: Mapping[Root, View],
     ) -> None:
         """`charged` nodes cost bytes if they change; `stored_as` roots are given in that view."""
         self.problem = Problem()
-        self.active: dict[Node, Active] = {}
+        self.active: dict[OpNode, Active] = {}
         #: The orders of each op with a choice. The first is the identity.
-        self.orders: dict[Node, tuple[Order, ...]] = {}
+        self.orders: dict[OpNode, tuple[Order, ...]] = {}
         self._dissolved, self._trial_bytes = dissolved, trial_bytes(dissolved)
-        self._variables: dict[Node | None, int] = {}
+        self._variables: dict[OpNode | None, int] = {}
         self._ids: dict[Runs, int] = {}
         self._id_lists: dict[tuple[View, int], Ids] = {}
         for node in dissolved.nodes:
@@ -40,7 +40,7 @@ class Formulation:
             if root.reads and root.kind is not Kind.STORED and any(root.view):
                 self._add_net(root, stored_as.get(root, root.view))
 
-    def chosen(self, choices: Mapping[int, int]) -> dict[Node, Order]:
+    def chosen(self, choices: Mapping[int, int]) -> dict[OpNode, Order]:
         """The order of each op that changes, with its unit axes still in their old places."""
         return {
             node: orders[choice]
@@ -48,7 +48,7 @@ class Formulation:
             if (choice := choices.get(self._variables[node]))
         }
 
-    def _add_variable(self, node: Node, charge: int) -> None:
+    def _add_variable(self, node: OpNode, charge: int) -> None:
         seen = self._dissolved.seen
         layouts = [seen[node.inputs[index]].view for index in node.layout]
         if node.output is not None:
@@ -84,7 +84,7 @@ class Formulation:
         size, trials = root.tensor.info.bytes, self._trial_bytes.get(root, ())
         self.problem.nets.append(Net(size, producer, tuple(readers), free, existing, trials))
 
-    def _end(self, node: Node | None, view: View) -> End:
+    def _end(self, node: OpNode | None, view: View) -> End:
         variable = self._variables.get(node, FIXED)
         orders = _unchanged(len(view)) if node is None or variable == FIXED else self.orders[node]
         return End(variable, self._ids_of(view, orders))
@@ -106,7 +106,7 @@ class Formulation:
         return self._ids[runs]
 
 
-def _on_op_axes(node: Node | None, result: View) -> View:
+def _on_op_axes(node: OpNode | None, result: View) -> View:
     """The axis that argmax drops is a unit axis of its result."""
     axis = None if node is None else node.dropped_axis
     return result if axis is None else (*result[:axis], (), *result[axis:])

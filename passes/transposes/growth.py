@@ -10,9 +10,9 @@ from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Attribute, Op
 from tosa_py.ir.signature import top_level
 from tosa_py.ir.types import element_bytes, type_shape
+from tosa_py.passes.transposes.block_graph import Tensor
 from tosa_py.passes.transposes.constant_store import attribute_of
 from tosa_py.passes.transposes.layouts import Layouts
-from tosa_py.passes.transposes.snapshot import Tensor
 from tosa_py.passes.transposes.views import View, order_for
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from tosa_py.passes.transposes.block_graph import OpNode
 from tosa_py.passes.transposes.dissolving import Dissolved, Kind, Root, Seen
 from tosa_py.passes.transposes.formulation import Active
 from tosa_py.passes.transposes.permutations import Order, identity, is_identity, permute
-from tosa_py.passes.transposes.snapshot import Node
 from tosa_py.passes.transposes.views import Runs, View, memory_order, order_for
 
 
@@ -16,11 +16,11 @@ from tosa_py.passes.transposes.views import Runs, View, memory_order, order_for
 class Layouts:
     dissolved: Dissolved
     #: The whole order of each op that changes, computed constants aside.
-    orders: dict[Node, Order] = field(default_factory=dict)
+    orders: dict[OpNode, Order] = field(default_factory=dict)
     #: For each constant, stored or computed, the view to make for each memory order.
     instances: dict[Root, dict[Runs, View]] = field(default_factory=dict)
 
-    def needed(self, node: Node, index: int, order: Order | None) -> View:
+    def needed(self, node: OpNode, index: int, order: Order | None) -> View:
         """The view that an operand must have when its op runs in `order`."""
         view = self.dissolved.seen[node.inputs[index]].view
         return permute(view, order) if order and index in node.layout else view
@@ -28,8 +28,8 @@ class Layouts:
 
 def complete(
     dissolved: Dissolved,
-    chosen: Mapping[Node, Order],
-    active: Mapping[Node, Active],
+    chosen: Mapping[OpNode, Order],
+    active: Mapping[OpNode, Active],
     stored_as: Mapping[Root, View],
 ) -> Layouts:
     layouts = Layouts(dissolved)
@@ -51,7 +51,7 @@ def complete(
 
 
 def _place_unit_axes(
-    node: Node, order: Order, active: Active, dissolved: Dissolved, produced: Mapping[Root, View]
+    node: OpNode, order: Order, active: Active, dissolved: Dissolved, produced: Mapping[Root, View]
 ) -> Order:
     """Put them where the op's largest input has them, which saves a reshape."""
     guide: Seen | None = None
@@ -104,7 +104,7 @@ def _ask(layouts: Layouts, read: Seen, view: View) -> None:
         instances[own] = root.view  # a transpose of it gives this view
 
 
-def computed_orders(node: Node, root: Root, instances: Mapping[Runs, View]) -> list[Order]:
+def computed_orders(node: OpNode, root: Root, instances: Mapping[Runs, View]) -> list[Order]:
     """For each instance, the order in which the op runs to give it."""
     orders = []
     for view in instances.values():

@@ -9,12 +9,12 @@ from __future__ import annotations
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.types import tensor_type
 from tosa_py.passes.transposes import views
+from tosa_py.passes.transposes.block_graph import RESHAPE, OpNode, Tensor
 from tosa_py.passes.transposes.constant_store import Rearrangement
 from tosa_py.passes.transposes.dissolving import Kind, Root, Seen
+from tosa_py.passes.transposes.editor import BlockEditor
 from tosa_py.passes.transposes.layouts import Layouts, computed_orders
 from tosa_py.passes.transposes.permutations import Order, is_identity, permute
-from tosa_py.passes.transposes.rewriter import Rewriter
-from tosa_py.passes.transposes.snapshot import RESHAPE, Node, Tensor
 from tosa_py.passes.transposes.views import Runs, View, memory_order
 
 
@@ -29,12 +29,12 @@ class _Forms:
         self.by_memory: dict[Runs, View] = {memory_order(view): view for view in made}
         #: Whether the root is still there as it was, with the views that the input had of it.
         self.is_unchanged = is_unchanged
-        self.kept: set[Node | None] = {None}
+        self.kept: set[OpNode | None] = {None}
 
 
 class Materializer:
-    def __init__(self, layouts: Layouts, rewriter: Rewriter) -> None:
-        self._layouts, self._rewriter = layouts, rewriter
+    def __init__(self, layouts: Layouts, editor: BlockEditor) -> None:
+        self._layouts, self._editor = layouts, editor
         self._seen = layouts.dissolved.seen
         self._forms: dict[Root, _Forms] = {}
 
@@ -53,7 +53,7 @@ class Materializer:
             if order and result is not None:
                 view = permute(result.view, node.output_order(order))
                 self._forms[result.root] = _Forms({view: result.root.tensor}, is_unchanged=False)
-        self._rewriter.finish()
+        self._editor.finish()
 
     def leaves_irregular_reshapes(self) -> bool:
         """Whether a reshape may no longer dissolve, now that its root has another memory order."""
@@ -79,38 +79,38 @@ class Materializer:
             else:
                 how = Rearrangement(*views.gather(view), views.shape_of(view))
                 element = info.type.element_type  # type: ignore[attr-defined]
-                new_info = self._rewriter.snapshot.info(tensor_type(how.shape, element))
+                new_info = self._editor.graph.info(tensor_type(how.shape, element))
             reuse = view is wanted[-1] and not (stays or constant.is_shared)
-            made[view] = self._rewriter.constant(constant, how, new_info, reuse)
+            made[view] = self._editor.constant(constant, how, new_info, reuse)
         self._forms[root] = _Forms(made, is_unchanged=stays)
 
-    def _compute(self, node: Node, root: Root) -> None:
+    def _compute(self, node: OpNode, root: Root) -> None:
         instances = self._layouts.instances[root]
         wanted = dict(zip(instances.values(), computed_orders(node, root, instances), strict=True))
         in_place = root.view if root.view in wanted else next(iter(wanted))
         made = {in_place: root.tensor}
         for view, order in wanted.items():
             if view != in_place:
-                copy = self._rewriter.duplicate(node)
+                copy = self._editor.duplicate(node)
                 self._run_in(copy, order)
-                self._rewriter.keep(*copy.inputs)
+                self._editor.keep(*copy.inputs)
                 assert copy.output is not None
                 made[view] = copy.output
         self._run_in(node, None if is_identity(wanted[in_place]) else wanted[in_place])
         self._forms[root] = _Forms(made, is_unchanged=in_place == root.view)
 
-    def _run_in(self, node: Node, order: Order | None) -> None:
+    def _run_in(self, node: OpNode, order: Order | None) -> None:
         for index, tensor in enumerate(node.inputs):
             seen = self._seen.get(tensor)
             if seen is not None:
                 view = self._layouts.needed(node, index, order)
                 provided = self._provide(view, seen, tensor, node)
                 if provided is not tensor:
-                    self._rewriter.connect(node, index, provided)
+                    self._editor.connect(node, index, provided)
         if order and node.output is not None:
-            self._rewriter.reorder(node, order)
+            self._editor.reorder(node, order)
 
-    def _provide(self, view: View, seen: Seen, present: Tensor, reader: Node) -> Tensor:
+    def _provide(self, view: View, seen: Seen, present: Tensor, reader: OpNode) -> Tensor:
         root = seen.root
         forms = self._forms.get(root)
         if forms is None:
@@ -133,7 +133,9 @@ class Materializer:
             self._reshape(forms, forms.by_memory[runs], view, builder, reader)
         return forms.by_view[view]
 
-    def _add_memory_order(self, forms: _Forms, view: View, builder: Builder, reader: Node) -> None:
+    def _add_memory_order(
+        self, forms: _Forms, view: View, builder: Builder, reader: OpNode
+    ) -> None:
         runs, source = next(iter(forms.by_memory.items()))
         order = views.order_for(source, view)
         if order is None:
@@ -141,20 +143,20 @@ class Materializer:
             self._reshape(forms, source, start, builder, reader)
             source = start
         tensor, result = forms.by_view[source], permute(source, order)
-        self._rewriter.keep(tensor)
+        self._editor.keep(tensor)
         moved = builder.transpose(tensor.value, order, tensor.info.permuted(order).type)
-        forms.by_view[result] = self._rewriter.wrap(moved)
+        forms.by_view[result] = self._editor.wrap(moved)
         forms.by_memory[memory_order(view)] = result
 
     def _reshape(
-        self, forms: _Forms, source: View, view: View, builder: Builder, reader: Node
+        self, forms: _Forms, source: View, view: View, builder: Builder, reader: OpNode
     ) -> None:
         if view in forms.by_view:
             return
         tensor, shape = forms.by_view[source], views.shape_of(view)
         type_ = tensor_type(shape, tensor.info.type.element_type)  # type: ignore[attr-defined]
-        sizes = self._rewriter.shape(shape, reader.before, builder.location)
-        self._rewriter.keep(tensor)
-        forms.by_view[view] = self._rewriter.wrap(
+        sizes = self._editor.shape(shape, reader.before, builder.location)
+        self._editor.keep(tensor)
+        forms.by_view[view] = self._editor.wrap(
             builder.op(RESHAPE, [tensor.value, sizes.value], type_)
         )

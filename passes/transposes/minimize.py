@@ -8,17 +8,17 @@ from typing import ClassVar
 from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Block, Op
 from tosa_py.ir.signature import enclosing_module
+from tosa_py.passes.transposes.block_graph import TRANSPOSE, BlockGraph
 from tosa_py.passes.transposes.blocks import TOTALS, count_traffic, improve_blocks, traffic
 from tosa_py.passes.transposes.constant_store import ConstantStore
+from tosa_py.passes.transposes.editor import BlockEditor, release_captured
 from tosa_py.passes.transposes.growth import GrowthBudget, stored_bytes
 from tosa_py.passes.transposes.materializing import Materializer
 from tosa_py.passes.transposes.peepholes import simplify_irregular
 from tosa_py.passes.transposes.planning import plan_block
 from tosa_py.passes.transposes.problem import Quality
-from tosa_py.passes.transposes.rewriter import Rewriter, release_captured
-from tosa_py.passes.transposes.rules import MATMUL, RULES, Rule
+from tosa_py.passes.transposes.rules import MATMUL, RULES, LayoutRule
 from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature
-from tosa_py.passes.transposes.snapshot import TRANSPOSE, Snapshot
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -85,7 +85,7 @@ class _Doubts:
 
 class _Minimizer:
     def __init__(self, options: MinimizeTransposes, root: Op, report: Report) -> None:
-        self.rules: dict[str, Rule] = dict(RULES)
+        self.rules: dict[str, LayoutRule] = dict(RULES)
         if not options.swap_matmul:
             del self.rules[MATMUL]
         self._report, self._store = report, report.shared(ConstantStore)
@@ -117,14 +117,14 @@ class _Minimizer:
 
     def _improve(self, block: Block, is_only: bool, function: Op, calls: list[Op] | None) -> bool:
         """Plan and apply once. True if the block changed so that another round may gain more."""
-        snapshot = Snapshot(block, self.rules, is_only)
-        release_captured(snapshot)
-        if not any(node.name == TRANSPOSE for node in snapshot.nodes):
+        graph = BlockGraph(block, self.rules, is_only)
+        release_captured(graph)
+        if not any(node.name == TRANSPOSE for node in graph.nodes):
             return False
         moves_integers = _has_integer_profile(function)
-        free = None if calls is None else FreeSignature(function, calls, snapshot, moves_integers)
+        free = None if calls is None else FreeSignature(function, calls, graph, moves_integers)
         plan = plan_block(
-            snapshot,
+            graph,
             self._store,
             moves_integers=moves_integers,
             charges=free.charges if free else None,
@@ -132,15 +132,13 @@ class _Minimizer:
         )
         irregular = plan.layouts.dissolved.irregular
         is_final = plan.quality is not Quality.LIMITED and not irregular
-        if not is_final and (
-            simplify_irregular(snapshot, irregular) or self._cancel(block, is_only)
-        ):
+        if not is_final and (simplify_irregular(graph, irregular) or self._cancel(block, is_only)):
             return True
         if plan.is_better:
             if self._budget is not None:
                 self._budget.left -= plan.growth
             materializer = Materializer(
-                plan.layouts, Rewriter(snapshot, self._store, share_shapes=True)
+                plan.layouts, BlockEditor(graph, self._store, share_shapes=True)
             )
             materializer.apply()
             if free is not None:
@@ -156,10 +154,10 @@ class _Minimizer:
         from tosa_py.passes.transposes.reduce import cancel, cancelling_rules
 
         store, budget = self._store, self._budget
-        snapshot = Snapshot(block, cancelling_rules(), is_only)
+        graph = BlockGraph(block, cancelling_rules(), is_only)
         if budget is None:
-            return cancel(snapshot, store, store.has_data)
-        return cancel(snapshot, store, lambda t: store.has_data(t) and budget.moves_for_free(t))
+            return cancel(graph, store, store.has_data)
+        return cancel(graph, store, lambda t: store.has_data(t) and budget.moves_for_free(t))
 
 
 def _has_integer_profile(function: Op) -> bool:

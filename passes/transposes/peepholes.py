@@ -8,15 +8,15 @@ from __future__ import annotations
 from tosa_py.ir.attributes import ints_attr
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
+from tosa_py.passes.transposes.block_graph import TRANSPOSE, BlockGraph, OpNode
 from tosa_py.passes.transposes.permutations import is_identity, permute
-from tosa_py.passes.transposes.snapshot import TRANSPOSE, Node, Snapshot
 
 
-def simplify_irregular(snapshot: Snapshot, irregular: list[Node]) -> bool:
-    """Merge or drop some; if so, say so: the snapshot is then out of date."""
+def simplify_irregular(graph: BlockGraph, irregular: list[OpNode]) -> bool:
+    """Merge or drop some; if so, say so: the graph is then out of date."""
     stuck = {node for node in irregular if node.name == TRANSPOSE}
     merged = False
-    for node in snapshot.nodes if stuck else ():
+    for node in graph.nodes if stuck else ():
         above = node.inputs[0].producer if node.name == TRANSPOSE else None
         if above is not None and above.name == TRANSPOSE and stuck & {node, above}:
             merged |= _merge(above, node)
@@ -32,7 +32,7 @@ def simplify_irregular(snapshot: Snapshot, irregular: list[Node]) -> bool:
     return bool(identities)
 
 
-def _merge(first: Node, second: Node) -> bool:
+def _merge(first: OpNode, second: OpNode) -> bool:
     """second(first(x)) == both(x), which is a gain if `first` then dies or `both` does nothing."""
     one, other = ints_attr(first.op, "perms"), ints_attr(second.op, "perms")
     if len(one) != len(other) or first.output is None:

@@ -1,10 +1,11 @@
-"""The global planner: from a block's snapshot to the layouts that move the fewest bytes."""
+"""The global planner: from a block's graph to the layouts that move the fewest bytes."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tosa_py.passes.transposes.block_graph import BlockGraph, OpNode, Tensor
 from tosa_py.passes.transposes.blocks import Traffic
 from tosa_py.passes.transposes.constant_store import ConstantStore
 from tosa_py.passes.transposes.dissolving import Dissolved
@@ -12,7 +13,6 @@ from tosa_py.passes.transposes.formulation import Formulation
 from tosa_py.passes.transposes.growth import GrowthBudget
 from tosa_py.passes.transposes.layouts import Layouts, complete
 from tosa_py.passes.transposes.problem import Problem, Quality
-from tosa_py.passes.transposes.snapshot import Node, Snapshot, Tensor
 from tosa_py.passes.transposes.solving import solve
 from tosa_py.passes.transposes.views import View
 
@@ -32,11 +32,11 @@ class Plan(NamedTuple):
 
 
 def plan_block(
-    snapshot: Snapshot,
+    graph: BlockGraph,
     store: ConstantStore,
     *,
     moves_integers: bool = True,
-    charges: Mapping[Node, int] | None = None,
+    charges: Mapping[OpNode, int] | None = None,
     budget: GrowthBudget | None = None,
 ) -> Plan:
     """A constant that does not fit the budget becomes an ordinary value, and planning repeats."""
@@ -46,7 +46,7 @@ def plan_block(
         return tensor not in stored_once and store.has_data(tensor)
 
     while True:
-        dissolved = Dissolved(snapshot, is_stored, moves_integers)
+        dissolved = Dissolved(graph, is_stored, moves_integers)
         stored_as = {dissolved.seen[tensor].root: view for tensor, view in stored_once.items()}
         formulation = Formulation(dissolved, charges or {}, stored_as)
         choices, quality = solve(formulation.problem)

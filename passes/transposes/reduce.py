@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from tosa_py.ir.constants import constant_shape
 from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Block, Op
+from tosa_py.passes.transposes.block_graph import BlockGraph, OpNode, Tensor
 from tosa_py.passes.transposes.blocks import TOTALS, count_traffic, improve_blocks
 from tosa_py.passes.transposes.cancelling import Cancellation, CancellingPlanner, Edge
 from tosa_py.passes.transposes.constant_store import ConstantStore, Rearrangement
+from tosa_py.passes.transposes.editor import BlockEditor
 from tosa_py.passes.transposes.permutations import Order, is_identity, permute
-from tosa_py.passes.transposes.rewriter import Rewriter
-from tosa_py.passes.transposes.rules import ARGMAX, MATMUL, RULES, Rule
-from tosa_py.passes.transposes.snapshot import Node, Snapshot, Tensor
+from tosa_py.passes.transposes.rules import ARGMAX, MATMUL, RULES, LayoutRule
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 
@@ -44,7 +44,7 @@ class ReduceTransposes(Pass):
         count_traffic(root, report, "before")
 
         def improve(block: Block, is_only: bool) -> None:
-            cancel(Snapshot(block, rules, is_only), store, store.has_data)
+            cancel(BlockGraph(block, rules, is_only), store, store.has_data)
 
         for function in functions(root):
             improve_blocks(function, improve)
@@ -55,29 +55,29 @@ class ReduceTransposes(Pass):
         count_traffic(root, report, "after")
 
 
-def cancelling_rules() -> dict[str, Rule]:
+def cancelling_rules() -> dict[str, LayoutRule]:
     return {name: rule for name, rule in RULES.items() if name not in (ARGMAX, MATMUL)}
 
 
-def cancel(snapshot: Snapshot, store: ConstantStore, can_permute: Callable[[Tensor], bool]) -> bool:
+def cancel(graph: BlockGraph, store: ConstantStore, can_permute: Callable[[Tensor], bool]) -> bool:
     """Remove the block's transposes that cancel; say whether anything changed."""
-    next_transpose = _next_transposes(snapshot)
-    plan = CancellingPlanner(snapshot, can_permute).plan()
-    rewriter = Rewriter(snapshot, store, share_shapes=False)
+    next_transpose = _next_transposes(graph)
+    plan = CancellingPlanner(graph, can_permute).plan()
+    editor = BlockEditor(graph, store, share_shapes=False)
     for node, index in plan.rewired:
-        rewriter.connect(node, index, node.inputs[index])
-    _permute_constants(plan, rewriter, next_transpose)
+        editor.connect(node, index, node.inputs[index])
+    _permute_constants(plan, editor, next_transpose)
     for node, order in plan.orders.items():
         if node.rule is None:
             numbers = permute(constant_shape(node.inputs[1].value) or (), order)
-            rewriter.connect(node, 1, rewriter.shape(numbers, node.op, node.op.location))
-        rewriter.reorder(node, order)
-    rewriter.finish()
+            editor.connect(node, 1, editor.shape(numbers, node.op, node.op.location))
+        editor.reorder(node, order)
+    editor.finish()
     return bool(plan.rewired or plan.constants)
 
 
 def _permute_constants(
-    plan: Cancellation, rewriter: Rewriter, next_transpose: dict[Node, float]
+    plan: Cancellation, editor: BlockEditor, next_transpose: dict[OpNode, float]
 ) -> None:
     needs: dict[Tensor, dict[Order, list[Edge]]] = {}
     for edge, (constant, order) in plan.constants.items():
@@ -94,21 +94,21 @@ def _permute_constants(
             tensor = constant
             if not is_identity(order):
                 how = Rearrangement(info.shape, order, permute(info.shape, order))
-                tensor = rewriter.constant(constant, how, info.permuted(order), reuse=is_free)
+                tensor = editor.constant(constant, how, info.permuted(order), reuse=is_free)
             for node, index in edges:
                 if node.inputs[index] is not tensor:
-                    rewriter.connect(node, index, tensor)
+                    editor.connect(node, index, tensor)
 
 
-def _made_at(edge: Edge, next_transpose: dict[Node, float]) -> float:
+def _made_at(edge: Edge, next_transpose: dict[OpNode, float]) -> float:
     source = edge[0].inputs[edge[1]].producer
     return next_transpose.get(source if source and source.perms else edge[0], math.inf)
 
 
-def _next_transposes(snapshot: Snapshot) -> dict[Node, float]:
+def _next_transposes(graph: BlockGraph) -> dict[OpNode, float]:
     """For each op, the position of the first transpose that could be hoisted through it."""
-    first: dict[Node, float] = {}
-    for node in reversed(snapshot.nodes):
+    first: dict[OpNode, float] = {}
+    for node in reversed(graph.nodes):
         if node.perms:
             first[node] = node.position
         elif node.rule and node.output:

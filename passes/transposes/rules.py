@@ -34,7 +34,7 @@ F = TypeVar("F", bound=Follow)
 NO_CHANGES = LayoutChanges()
 
 
-class Rule(NamedTuple):
+class LayoutRule(NamedTuple):
     #: The layout operands; None for all.
     operands: tuple[int, ...] | None = None
     #: None if nothing else changes.
@@ -43,13 +43,13 @@ class Rule(NamedTuple):
     any_order: bool = True
 
 
-RULES: dict[str, Rule] = {
-    **dict.fromkeys((*sorted(ELEMENTWISE_OPS), "tosa.identity"), Rule()),
+RULES: dict[str, LayoutRule] = {
+    **dict.fromkeys((*sorted(ELEMENTWISE_OPS), "tosa.identity"), LayoutRule()),
     # Their other operands are zero points, a shift and a table.
-    **dict.fromkeys(("tosa.negate", "tosa.cast", "tosa.table"), Rule((0,))),
-    "tosa.mul": Rule((0, 1)),
-    # The rewriter moves the dimension of a per-axis quantized type, on any op.
-    **dict.fromkeys(("quant.qcast", "quant.dcast", "quant.scast"), Rule()),
+    **dict.fromkeys(("tosa.negate", "tosa.cast", "tosa.table"), LayoutRule((0,))),
+    "tosa.mul": LayoutRule((0, 1)),
+    # The editor moves the dimension of a per-axis quantized type, on any op.
+    **dict.fromkeys(("quant.qcast", "quant.dcast", "quant.scast"), LayoutRule()),
 }
 
 #: Ops that only the global planner goes through.
@@ -71,7 +71,9 @@ def layout_rule(
         for name in op_names:
             if name in RULES:
                 raise TosaPyError(f"'{name}' has a layout rule already")
-            RULES[name] = Rule(None if operands is None else tuple(operands), follow, any_order)
+            RULES[name] = LayoutRule(
+                None if operands is None else tuple(operands), follow, any_order
+            )
         return follow
 
     return register

@@ -9,9 +9,16 @@ from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import functions, is_used, producer, users, uses
 from tosa_py.ir.handles import Op
+from tosa_py.passes.transposes.block_graph import (
+    TRANSPOSE,
+    BlockGraph,
+    OpNode,
+    Tensor,
+    TypeInfo,
+    stand_in,
+)
 from tosa_py.passes.transposes.permutations import Order, inverse, is_identity, permute
-from tosa_py.passes.transposes.rules import Rule
-from tosa_py.passes.transposes.snapshot import TRANSPOSE, Node, Snapshot, Tensor, TypeInfo, stand_in
+from tosa_py.passes.transposes.rules import LayoutRule
 from tosa_py.passes.transposes.views import MAX_RANK
 
 
@@ -64,30 +71,30 @@ def _enclosing(op: Op) -> Op:
 
 
 class FreeSignature:
-    """Adds a node with a rule to the snapshot for each argument and result that may change."""
+    """Adds a node with a rule to the graph for each argument and result that may change."""
 
     def __init__(
-        self, function: Op, calls: list[Op], snapshot: Snapshot, moves_integers: bool
+        self, function: Op, calls: list[Op], graph: BlockGraph, moves_integers: bool
     ) -> None:
         self._function, self._calls = function, calls
-        self._arguments: dict[int, Node] = {}
-        self._results: dict[int, Node] = {}
-        if snapshot.block == function.regions[0].blocks[0]:
+        self._arguments: dict[int, OpNode] = {}
+        self._results: dict[int, OpNode] = {}
+        if graph.block == function.regions[0].blocks[0]:
             attributes = signature.signature_attributes(function, "arg_attrs")
-            for index, tensor in enumerate(snapshot.arguments):
+            for index, tensor in enumerate(graph.arguments):
                 if tensor.uses and _can_change(tensor, attributes[index], moves_integers):
-                    node = self._arguments[index] = tensor.producer = Node(function, "", [], -1)
-                    node.output, node.rule = tensor, Rule()
-            snapshot.nodes[:0] = self._arguments.values()
-        exit_ = snapshot.nodes[-1] if snapshot.nodes else None
+                    node = self._arguments[index] = tensor.producer = OpNode(function, "", [], -1)
+                    node.output, node.rule = tensor, LayoutRule()
+            graph.nodes[:0] = self._arguments.values()
+        exit_ = graph.nodes[-1] if graph.nodes else None
         if exit_ is not None and signature.returns(function) == [exit_.op]:
             attributes = signature.signature_attributes(function, "res_attrs")
-            snapshot.nodes.pop()
+            graph.nodes.pop()
             for index, tensor in enumerate(exit_.inputs):
                 node = stand_in(exit_.op, index, tensor, exit_.op, exit_.position)
-                snapshot.nodes.append(node)
+                graph.nodes.append(node)
                 if _can_change(tensor, attributes[index], moves_integers):
-                    node.rule, node.layout = Rule(), (0,)
+                    node.rule, node.layout = LayoutRule(), (0,)
                     self._results[index] = node
         self._sizes = {
             node: (node.output or node.inputs[0]).info.bytes
@@ -95,7 +102,7 @@ class FreeSignature:
         }
 
     @property
-    def charges(self) -> Mapping[Node, int]:
+    def charges(self) -> Mapping[OpNode, int]:
         """Each call needs a transpose for what changes, unless that merges into one it has."""
         charges = {}
         for nodes, absorbs in (
@@ -108,7 +115,7 @@ class FreeSignature:
                 )
         return charges
 
-    def publish(self, orders: Mapping[Node, Order]) -> int:
+    def publish(self, orders: Mapping[OpNode, Order]) -> int:
         """Update the function's type, attributes and calls; return the bytes handed over."""
         arguments, results = (
             {index: orders[node] for index, node in nodes.items() if node in orders}

@@ -15,8 +15,8 @@ from support import command
 from support.spellings import INPUTS
 from tosa_py import TosaPyError
 from tosa_py.formats import unpacking
-from tosa_py.formats.bytecode import encode
-from tosa_py.formats.limits import MAX_NESTING
+from tosa_py.guards.limits import MAX_NESTING
+from tosa_py.syntax.bytecode import encode
 
 
 def chain(first, link, depth):

@@ -6,8 +6,8 @@ import inspect
 import textwrap
 
 import tosa_py
+from tosa_py.pipeline.definition import PassDefinition
 from tosa_py.pipeline.options import format_value, options_of
-from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.registry import find_pass, pass_names
 from tosa_py.tools.opt.flags import FLAGS, spelled
 
@@ -20,11 +20,11 @@ MLIR's own passes, such as --canonicalize, --cse and --tosa-validate, mix with t
 _COLUMN = 34
 
 
-def all_passes() -> list[type[Pass]]:
+def all_passes() -> list[type[PassDefinition]]:
     return [found for found in map(find_pass, pass_names()) if found is not None]
 
 
-def summary(pass_class: type[Pass]) -> str:
+def summary(pass_class: type[PassDefinition]) -> str:
     """The first paragraph of the pass's docstring."""
     return " ".join((inspect.getdoc(pass_class) or "").partition("\n\n")[0].split())
 

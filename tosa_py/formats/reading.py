@@ -11,12 +11,13 @@ import re
 import sys
 
 from tosa_py.errors import TosaPyError
-from tosa_py.formats import limits
-from tosa_py.formats.parsing import Parsed, parse_as_is
-from tosa_py.formats.source import BYTECODE_MAGIC, Source, is_flatbuffer, open_source
+from tosa_py.formats.opening import open_source
+from tosa_py.guards import limits
 from tosa_py.ir.bindings import new_context
 from tosa_py.ir.diagnostics import unescaped
 from tosa_py.ir.handles import Context, Module
+from tosa_py.syntax.parsing import Parsed, parse_as_is
+from tosa_py.syntax.source import BYTECODE_MAGIC, Source, is_flatbuffer
 
 __all__ = ["Source", "open_source", "parse_source", "read_module"]
 
@@ -43,12 +44,12 @@ def parse_source(source: Source, context: Context) -> Parsed:
         if head.startswith(BYTECODE_MAGIC):
             return _parse_bytecode(source, context)
         if is_flatbuffer(head):
-            from tosa_py.formats.converters import flatbuffer_as_text
+            from tosa_py.compat.converters import flatbuffer_as_text
 
             source = flatbuffer_as_text(source)
         return _parse_text(source, context)
     except TosaPyError as error:
-        from tosa_py.formats.foreign import with_advice
+        from tosa_py.formats.advice import with_advice
 
         raise TosaPyError(with_advice(error.diagnostics, source)) from None
 
@@ -84,21 +85,21 @@ def _is_utf8(text: bytes) -> bool:
 def _parse_as_is(source: Source, context: Context, is_utf8: bool) -> Parsed:
     parsed = parse_as_is(source, context)
     if not is_utf8:
-        from tosa_py.formats.names import check_names
+        from tosa_py.guards.names import check_names
 
         check_names(parsed[0])
     return parsed
 
 
 def _parse_respelled(source: Source, context: Context) -> Parsed | None:
-    from tosa_py.formats.other_releases import parse_respelled
+    from tosa_py.compat.other_releases import parse_respelled
 
     return parse_respelled(source, context)
 
 
 def _parse_bytecode(source: Source, context: Context) -> Parsed:
-    from tosa_py.formats.bytecode import FIRST_WITH_PROPERTIES, Bytecode, reporting_damage
     from tosa_py.formats.trials import bytecode_parses
+    from tosa_py.syntax.bytecode import FIRST_WITH_PROPERTIES, Bytecode, reporting_damage
 
     with reporting_damage(source):
         file = Bytecode(source.view())
@@ -107,7 +108,7 @@ def _parse_bytecode(source: Source, context: Context) -> Parsed:
         is_older = release < _LLVM_RELEASE and not changed.isdisjoint(file.dialect_names)
         parses = bytecode_parses(source, file, is_older, context)
         if is_older:
-            from tosa_py.formats.other_releases import parse_old_bytecode
+            from tosa_py.compat.other_releases import parse_old_bytecode
 
             return parse_old_bytecode(source.name, file, context)
         is_newer = release > _LLVM_RELEASE or file.dialects.any_versioned
@@ -115,7 +116,7 @@ def _parse_bytecode(source: Source, context: Context) -> Parsed:
             is_utf8 = _is_utf8(b"\0".join(file.strings))
             del file  # and with it the pages that were looked at
             return _parse_as_is(source, context, is_utf8)
-    from tosa_py.formats.converters import newer_bytecode_as_text
+    from tosa_py.compat.converters import newer_bytecode_as_text
 
     producer = file.producer.decode(errors="replace")
     text = newer_bytecode_as_text(source, producer, file.dialects.any_versioned)

@@ -1,17 +1,17 @@
-"""Whether a context would parse a source as it is, found out in a rehearsal.
+"""Whether a context would parse a source as it is, found out by a trial parse.
 
 Each of these raises TosaPyError for a source that is past a limit, or that crashes MLIR.
 """
 
 from __future__ import annotations
 
-from tosa_py.formats import limits
-from tosa_py.formats.bytecode import Bytecode, DamageError
-from tosa_py.formats.bytecode_limits import check_attributes
-from tosa_py.formats.rehearsal import LimitError, parses
-from tosa_py.formats.source import Source
+from tosa_py.guards import limits
+from tosa_py.guards.bytecode_limits import check_attributes
+from tosa_py.guards.trial_parse import LimitError, parses
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.handles import Context, Op
+from tosa_py.syntax.bytecode import Bytecode, DamageError
+from tosa_py.syntax.source import Source
 
 
 def text_parses(source: Source, outline: bytes, context: Context) -> bool:
@@ -22,7 +22,7 @@ def text_parses(source: Source, outline: bytes, context: Context) -> bool:
         try:
             ir.Module.parse(outline, _context_like(context))
         except (ir.MLIRError, UnicodeDecodeError):
-            from tosa_py.formats.other_releases import parse_respelled
+            from tosa_py.compat.other_releases import parse_respelled
 
             # The parent will try this next.
             parse_respelled(Source(source.name, outline), _context_like(context))
@@ -46,7 +46,7 @@ def _outline_parses(source: Source, outline: bytes, is_older: bool, context: Con
         ir, fresh = ir_of(context), _context_like(context)
         try:
             if is_older:
-                from tosa_py.formats.other_releases import parse_old_bytecode
+                from tosa_py.compat.other_releases import parse_old_bytecode
 
                 module, _ = parse_old_bytecode(source.name, Bytecode(outline), fresh)
             else:

@@ -13,8 +13,9 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from tosa_py.errors import Position, TosaPyError
-from tosa_py.formats import bytecode, foreign
-from tosa_py.formats.source import (
+from tosa_py.formats import advice
+from tosa_py.syntax import bytecode
+from tosa_py.syntax.source import (
     BYTECODE_MAGIC,
     HEAD_LENGTH,
     Source,
@@ -72,7 +73,7 @@ def unpack(name: str, head: bytes, rest: IO[bytes], is_named: bool) -> Source:
                 state = "cut short" if isinstance(error, EOFError) else f"damaged: {error}"
                 raise TosaPyError(f"this {format_name} file is {state}", Position(name)) from None
     if is_named and _encoding_of(head) is None:
-        foreign.refuse_other_files(name, head)
+        advice.refuse_other_files(name, head)
         return Source(name)
     return _decoded(name, head, rest, None)
 
@@ -82,10 +83,10 @@ def _decoded(name: str, start: bytes, rest: IO[bytes], packed: _Rewound | None) 
     chunks: Iterator[bytes] = itertools.chain([start], iter(lambda: rest.read(_CHUNK), b""))
     is_text = not is_binary_module(head)
     if is_text and (encoding := _encoding_of(head)):
-        foreign.refuse_other_files(name, head.decode(encoding, "ignore").encode(), was_decoded=True)
+        advice.refuse_other_files(name, head.decode(encoding, "ignore").encode(), was_decoded=True)
         chunks = _as_utf8(name, chunks, encoding)
     elif is_text:
-        foreign.refuse_other_files(name, head)
+        advice.refuse_other_files(name, head)
     elif packed and head.startswith(BYTECODE_MAGIC):
         bytecode.check_start(Source(name), start, MAX_UNPACKED)
     # On the disk first, so that a bomb is refused before it takes any memory.

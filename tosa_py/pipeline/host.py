@@ -9,12 +9,12 @@ from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.ir import capi
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.handles import Op
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.definition import PassDefinition
 from tosa_py.pipeline.plugins import describe_exception
 from tosa_py.pipeline.runner import run
 
 
-def run_in_host(pass_: Pass, op: Op, host_pass: Any) -> None:
+def run_in_host(pass_: PassDefinition, op: Op, host_pass: Any) -> None:
     """Report any failure the host's way: MLIR's C++ is not built to be unwound by an exception."""
     try:
         with capi.free_to_load_dialects(op.context):

@@ -6,9 +6,9 @@ import importlib
 from typing import TypeVar
 
 from tosa_py.errors import TosaPyError
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.definition import PassDefinition
 
-P = TypeVar("P", bound=type[Pass])
+P = TypeVar("P", bound=type[PassDefinition])
 
 # Pass name -> module below tosa_py.passes, and class.
 BUILT_IN = {
@@ -26,13 +26,13 @@ BUILT_IN = {
     "tosa-report-unsupported": ("prepare.unsupported", "ReportUnsupported"),
 }
 
-_registered: dict[str, type[Pass]] = {}
+_registered: dict[str, type[PassDefinition]] = {}
 
 
 def register_pass(pass_class: P) -> P:
     """Class decorator: make a pass available by its `name`, in pipelines and as a flag."""
     name = getattr(pass_class, "name", None)
-    if not issubclass(pass_class, Pass) or not isinstance(name, str):
+    if not issubclass(pass_class, PassDefinition) or not isinstance(name, str):
         raise TosaPyError(f"{pass_class.__name__} must derive from tosa_py.Pass and have a name")
     if name in BUILT_IN or name in _registered:
         raise TosaPyError(f"a pass named '{name}' exists already")
@@ -44,9 +44,11 @@ def pass_names() -> list[str]:
     return [*BUILT_IN, *_registered]
 
 
-def find_pass(name: str) -> type[Pass] | None:
+def find_pass(name: str) -> type[PassDefinition] | None:
     if name not in BUILT_IN:
         return _registered.get(name)
     module, class_name = BUILT_IN[name]
-    found: type[Pass] = getattr(importlib.import_module(f"tosa_py.passes.{module}"), class_name)
+    found: type[PassDefinition] = getattr(
+        importlib.import_module(f"tosa_py.passes.{module}"), class_name
+    )
     return found

@@ -15,8 +15,8 @@ from tosa_py.ir.bindings import load_dialect, package_of, submodule
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
 from tosa_py.ir.graph import block_ops, blocks
 from tosa_py.ir.handles import Context, Op
+from tosa_py.pipeline.definition import PassDefinition
 from tosa_py.pipeline.options import did_you_mean, parse_options
-from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.plugins import load_installed_plugins
 from tosa_py.pipeline.registry import find_pass, pass_names
 from tosa_py.pipeline.report import Report
@@ -24,14 +24,14 @@ from tosa_py.pipeline.target_option import misspelt_ops
 from tosa_py.pipeline.text import Request, nest, parse_pipeline
 
 MODULE = "builtin.module"
-Pipeline = str | Pass | Iterable[str | Pass]
+Pipeline = str | PassDefinition | Iterable[str | PassDefinition]
 
 
 @dataclass(frozen=True)
 class PythonStep:
     """One of our passes, on the ops that `nesting` leads to from the root."""
 
-    pass_: Pass
+    pass_: PassDefinition
     nesting: tuple[str, ...] = ()
     #: What was found wrong with the pass's target.
     warnings: tuple[Diagnostic, ...] = ()
@@ -98,8 +98,8 @@ def resolve(pipeline: Pipeline, anchor: str, context: Context) -> list[Step]:
     The text may or may not be wrapped in that name.
     """
     steps: list[Step] = []
-    for item in [pipeline] if isinstance(pipeline, str | Pass) else pipeline:
-        if isinstance(item, Pass):
+    for item in [pipeline] if isinstance(pipeline, str | PassDefinition) else pipeline:
+        if isinstance(item, PassDefinition):
             steps += _python_steps(item, (), anchor, context)
             continue
         if not isinstance(item, str):
@@ -144,7 +144,7 @@ class UnknownPassError(TosaPyError):
 
 
 def _python_steps(
-    pass_: Pass, nesting: tuple[str, ...], anchor: str, context: Context
+    pass_: PassDefinition, nesting: tuple[str, ...], anchor: str, context: Context
 ) -> list[Step]:
     load_installed_plugins()
     parent = (anchor, *nesting)[-1]

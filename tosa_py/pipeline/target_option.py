@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.ir.bindings import load_dialect, package_of, submodule
 from tosa_py.ir.handles import Context
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.definition import PassDefinition
 
 if TYPE_CHECKING:
     from tosa_py.targets import Target
 
 
-def _target_of(pass_: Pass) -> Target | None:
+def _target_of(pass_: PassDefinition) -> Target | None:
     """None also for a target that cannot be loaded, which the pass itself reports."""
     name = getattr(pass_, "target", None)
     if name and isinstance(name, str):
@@ -25,7 +25,7 @@ def _target_of(pass_: Pass) -> Target | None:
     return None
 
 
-def target_files(pass_: Pass) -> list[str]:
+def target_files(pass_: PassDefinition) -> list[str]:
     if (target := _target_of(pass_)) is None:
         return []
     from tosa_py.targets.target import files_of
@@ -33,7 +33,7 @@ def target_files(pass_: Pass) -> list[str]:
     return list(map(str, files_of(target)))
 
 
-def misspelt_ops(pass_: Pass, context: Context) -> tuple[Diagnostic, ...]:
+def misspelt_ops(pass_: PassDefinition, context: Context) -> tuple[Diagnostic, ...]:
     """A warning for each op in the target's `[runs]` that does not exist, and so has no effect."""
     if (target := _target_of(pass_)) is None:
         return ()

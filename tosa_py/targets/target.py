@@ -19,7 +19,7 @@ class Answer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Runs:
+class Legality:
     """What a target can run. None stands for no restriction."""
 
     specification: str | None = None
@@ -39,7 +39,7 @@ class Target:
     #: `cpu`, `npu`, `gpu` or `generic`.
     device: str
     summary: str = field(repr=False)
-    runs: Runs = field(repr=False)
+    runs: Legality = field(repr=False)
     _capabilities: Mapping[str, Answer | Callable[[], Answer]] = field(repr=False)
     #: Its own description, then its parent's, and so on.
     _descriptions: tuple[Description, ...] = field(default=(), repr=False)
@@ -60,7 +60,7 @@ def derive(
 ) -> Target:
     """The described target. `queries` answer the capabilities that only the machine knows."""
     name, own = description.name, description.runs
-    inherited = parent.runs if parent else Runs()
+    inherited = parent.runs if parent else Legality()
     stated = {
         key: Answer(None if value == "unknown" else value, f"stated by target {name}")
         for key, value in description.capabilities.items()
@@ -76,7 +76,7 @@ def derive(
         (name, *(parent.lineage if parent else ())),
         description.device or (parent.device if parent else "generic"),
         description.summary,
-        Runs(
+        Legality(
             own.get("specification", inherited.specification),
             own.get("dialects", inherited.dialects),
             own.get("element-types", inherited.element_types),

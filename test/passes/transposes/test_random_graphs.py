@@ -11,15 +11,15 @@ from support import assert_same_results, inputs_for, parse, transformed
 from support.layout_graphs import DYNAMIC_SIZE, UPSTREAM_STEPS, random_graph
 from tosa_py.ir.graph import blocks, functions, results, walk
 from tosa_py.ir.types import shape_of
+from tosa_py.passes.transposes.block_graph import BlockGraph
 from tosa_py.passes.transposes.blocks import traffic
 from tosa_py.passes.transposes.constant_store import ConstantStore
+from tosa_py.passes.transposes.editor import BlockEditor
 from tosa_py.passes.transposes.growth import stored_bytes
 from tosa_py.passes.transposes.materializing import Materializer
 from tosa_py.passes.transposes.planning import plan_block
 from tosa_py.passes.transposes.problem import Quality
-from tosa_py.passes.transposes.rewriter import Rewriter
 from tosa_py.passes.transposes.rules import RULES
-from tosa_py.passes.transposes.snapshot import Snapshot
 from tosa_py.passes.transposes.solving.elimination import eliminate
 from tosa_py.passes.transposes.solving.integer_program import optimize
 
@@ -76,13 +76,13 @@ def test_minimize_is_no_worse_than_reduce():
 def check_plan(seed):
     """True if the graph was small enough for brute force, and had a choice to make."""
     module = parse(random_graph(seed, size=4 + seed % 6))
-    snapshot, store = (
-        Snapshot(blocks(functions(module.operation)[0])[0], RULES, True),
+    graph, store = (
+        BlockGraph(blocks(functions(module.operation)[0])[0], RULES, True),
         ConstantStore(),
     )
     before = traffic(module.operation)
-    plan = plan_block(snapshot, store)
-    Materializer(plan.layouts, Rewriter(snapshot, store, share_shapes=True)).apply()
+    plan = plan_block(graph, store)
+    Materializer(plan.layouts, BlockEditor(graph, store, share_shapes=True)).apply()
     module.operation.verify()
     after, problem = traffic(module.operation), plan.problem
     assert [a - b for a, b in zip(after, before, strict=True)] == [

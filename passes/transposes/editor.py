@@ -4,30 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tosa_py.ir import graph
 from tosa_py.ir.attributes import make_attribute
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.handles import Location, Op, Value
+from tosa_py.passes.transposes.block_graph import BlockGraph, OpNode, Tensor, TypeInfo
 from tosa_py.passes.transposes.constant_store import ConstantStore, Rearrangement
 from tosa_py.passes.transposes.permutations import Order, permute
-from tosa_py.passes.transposes.snapshot import Node, Snapshot, Tensor, TypeInfo
 
 
-class Rewriter:
-    """Keeps the snapshot's `inputs` true as it edits, so that `finish` knows what died."""
+class BlockEditor:
+    """Keeps the graph's `inputs` true as it edits, so that `finish` knows what died."""
 
-    def __init__(self, snapshot: Snapshot, store: ConstantStore, *, share_shapes: bool) -> None:
+    def __init__(self, graph: BlockGraph, store: ConstantStore, *, share_shapes: bool) -> None:
         """With `share_shapes`, nodes must be visited in block order."""
-        self.snapshot, self._store = snapshot, store
+        self.graph, self._store = graph, store
         self._shapes: dict[tuple[int, ...], Tensor] | None = {} if share_shapes else None
 
-    def connect(self, node: Node, index: int, tensor: Tensor) -> None:
+    def connect(self, node: OpNode, index: int, tensor: Tensor) -> None:
         node.inputs[index] = tensor
         node.op.operands[node.first_operand + index] = tensor.value
 
-    def reorder(self, node: Node, order: Order) -> None:
+    def reorder(self, node: OpNode, order: Order) -> None:
         """Make an op run in `order`. Its layout operands must be connected in that order first."""
         assert node.output is not None
         changes = node.changes(order)
@@ -52,17 +51,17 @@ class Rewriter:
         data = self._store.rearranged(tensor, how, info)
         if not reuse:
             copy = node.op.clone(ip=ir_of(node.op).InsertionPoint.after(node.op)).operation
-            node = Node(copy, node.name, [], node.position)
+            node = OpNode(copy, node.name, [], node.position)
             tensor = Tensor(copy.result, info, node)
         node.op.attributes[CONSTANT_OPS[node.name]] = data
         self.retype(tensor, info)
         return tensor
 
-    def duplicate(self, node: Node) -> Node:
+    def duplicate(self, node: OpNode) -> OpNode:
         """A copy of an op, right before it. Its inputs stay alive only through `keep`."""
         assert node.output is not None
         op = node.op.clone(ip=ir_of(node.op).InsertionPoint(node.op)).operation
-        copy = Node(op, node.name, list(node.inputs), node.position)
+        copy = OpNode(op, node.name, list(node.inputs), node.position)
         copy.rule, copy.layout, copy.dropped_axis = node.rule, node.layout, node.dropped_axis
         copy.output = Tensor(op.result, node.output.info, copy)
         return copy
@@ -82,15 +81,15 @@ class Rewriter:
         return tensor
 
     def wrap(self, value: Value) -> Tensor:
-        return Tensor(value, self.snapshot.info(value.type))
+        return Tensor(value, self.graph.info(value.type))
 
     def finish(self) -> None:
-        self.snapshot.erase_dead()
-        release_captured(self.snapshot)
+        self.graph.erase_dead()
+        release_captured(self.graph)
 
 
-def release_captured(snapshot: Snapshot) -> None:
+def release_captured(graph: BlockGraph) -> None:
     """Erase the ops of other blocks that only this block's dead ops read."""
-    unread = [tensor.value for tensor in snapshot.captured if not tensor.uses]
-    snapshot.captured = [tensor for tensor in snapshot.captured if tensor.uses]
-    graph.erase_dead(op for op in map(graph.producer, unread) if op is not None)
+    unread = [tensor.value for tensor in graph.captured if not tensor.uses]
+    graph.captured = [tensor for tensor in graph.captured if tensor.uses]
+    erase_dead(op for op in map(producer, unread) if op is not None)

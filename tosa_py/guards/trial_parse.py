@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tosa_py.errors import TosaPyError
-from tosa_py.formats.source import Source
+from tosa_py.syntax.source import Source
 
 # The child's last words.
 _PARSED, _REFUSED, _OVER_LIMIT = b"\0parsed", b"\0refused", b"\0limit"

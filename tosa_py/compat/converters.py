@@ -8,8 +8,8 @@ import subprocess
 import tempfile
 from contextlib import suppress
 
-from tosa_py.formats.rehearsal import cap_this_process
-from tosa_py.formats.source import Source
+from tosa_py.guards.trial_parse import cap_this_process
+from tosa_py.syntax.source import Source
 
 # Program -> its package, and its folder there. Neither package is imported: IREE's cannot be.
 _HOMES = {

@@ -9,10 +9,10 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 
+from tosa_py.compat import relaxed
+from tosa_py.compat.draft import Draft
+from tosa_py.compat.history import CONVOLUTIONS, DRAFT_DIALECT, ENUM_ATTRIBUTES
 from tosa_py.errors import TosaPyError
-from tosa_py.formats import relaxed
-from tosa_py.formats.draft import Draft
-from tosa_py.formats.history import CONVOLUTIONS, DRAFT_DIALECT, ENUM_ATTRIBUTES
 from tosa_py.ir.bindings import load_dialect
 from tosa_py.ir.constants import constant_array
 from tosa_py.ir.diagnostics import error_at
@@ -20,9 +20,9 @@ from tosa_py.ir.graph import erase_dead, producer, walk
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of, shape_of, storage_name
 
-Rule = Callable[[Draft], None]
+Upgrade = Callable[[Draft], None]
 
-_RULES: dict[str, list[Rule]] = {}
+_RULES: dict[str, list[Upgrade]] = {}
 _ACCUMULATORS = {"i8": "i32", "ui8": "i32", "i16": "i48", "bf16": "f32"}
 # Nothing has verified a draft: any operand or attribute may be missing or odd. The bindings raise
 # RuntimeError for a string that is not UTF-8.
@@ -53,8 +53,8 @@ def upgrade(module: Op, *, is_old: bool, allow_unregistered: bool) -> None:
     erase_dead(spent)
 
 
-def _rule(*names: str) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
+def _rule(*names: str) -> Callable[[Upgrade], Upgrade]:
+    def register(rule: Upgrade) -> Upgrade:
         for name in names:
             _RULES.setdefault(name, []).append(rule)
         return rule
@@ -98,7 +98,7 @@ def _perms(draft: Draft) -> None:
         draft.attributes["perms"] = draft.ir.DenseI32ArrayAttr.get(perms, draft.builder.context)
 
 
-def _shape_operands(*names: str) -> Rule:
+def _shape_operands(*names: str) -> Upgrade:
     def rule(draft: Draft) -> None:
         for name in names:
             if name in draft.attributes:
@@ -161,7 +161,7 @@ def _bounds(draft: Draft) -> None:
     draft.attributes["min_val"], draft.attributes["max_val"] = bounds
 
 
-def _zero_points(operand_count: int, **owners: int) -> Rule:
+def _zero_points(operand_count: int, **owners: int) -> Upgrade:
     """`owners` gives the operand that each zero point belongs to; -1 is the result."""
 
     def rule(draft: Draft) -> None:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from tosa_py.compat.history import DRAFT_DIALECT
+from tosa_py.compat.old_bytecode import drafted
+from tosa_py.compat.respelling import respell
+from tosa_py.compat.upgrade import upgrade
 from tosa_py.errors import Diagnostic, Position, TosaPyError
-from tosa_py.formats.bytecode import Bytecode
-from tosa_py.formats.history import DRAFT_DIALECT
-from tosa_py.formats.names import check_names
-from tosa_py.formats.old_bytecode import drafted
-from tosa_py.formats.parsing import Parsed, Placer, parse_as_is
-from tosa_py.formats.respelling import respell
-from tosa_py.formats.source import Source, new_spool
-from tosa_py.formats.upgrade import upgrade
+from tosa_py.guards.names import check_names
 from tosa_py.ir.bindings import package_of
 from tosa_py.ir.diagnostics import verify
 from tosa_py.ir.handles import Context
+from tosa_py.syntax.bytecode import Bytecode
+from tosa_py.syntax.parsing import Parsed, Placer, parse_as_is
+from tosa_py.syntax.source import Source, new_spool
 
 
 def parse_respelled(source: Source, context: Context) -> Parsed | None:

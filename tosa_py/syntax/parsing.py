@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from tosa_py.errors import Diagnostic, Position, TosaPyError
-from tosa_py.formats.source import Source
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.diagnostics import mlir_diagnostics, position_of
 from tosa_py.ir.graph import blocks, walk
 from tosa_py.ir.handles import Context, Module
+from tosa_py.syntax.source import Source
 
 Parsed = tuple[Module, list[Diagnostic]]
 #: From a line and column of the parsed text to the place that the user knows.

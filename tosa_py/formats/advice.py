@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from tosa_py.errors import Diagnostic, Position, TosaPyError
-from tosa_py.formats.source import Source
+from tosa_py.syntax.source import Source
 
 _FROM_TORCH = 'torch_mlir.fx.export_and_import(model, example, output_type="tosa")'
 _TORCH_TO_TOSA = "torch-backend-to-tosa-backend-pipeline"

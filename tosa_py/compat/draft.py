@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tosa_py.compat.history import RENAMED_OPS
 from tosa_py.errors import TosaPyError
-from tosa_py.formats.history import RENAMED_OPS
 from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.bindings import package_of, submodule
 from tosa_py.ir.builder import Builder

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from itertools import accumulate, repeat
 from typing import NamedTuple
 
-from tosa_py.formats.source import BYTECODE_MAGIC, Bytes, Source
+from tosa_py.syntax.source import BYTECODE_MAGIC, Bytes, Source
 
 STRINGS, DIALECTS, ENTRIES, ENTRY_SIZES, OPS, RESOURCES, RESOURCE_SIZES, _, PROPERTIES = range(9)
 NEWEST_VERSION = 6

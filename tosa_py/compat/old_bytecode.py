@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tosa_py.formats import bytecode
-from tosa_py.formats.bytecode import Bytecode, DamageError, NewEntry, Reader, encode
-from tosa_py.formats.history import DRAFT_DIALECT, FUNCTION_OPS, UNCHANGED_OPS, stored_attributes
-from tosa_py.formats.limits import MAX_NESTING, TOO_DEEP
+from tosa_py.compat.history import DRAFT_DIALECT, FUNCTION_OPS, UNCHANGED_OPS, stored_attributes
+from tosa_py.guards.limits import MAX_NESTING, TOO_DEEP
+from tosa_py.syntax import bytecode
+from tosa_py.syntax.bytecode import Bytecode, DamageError, NewEntry, Reader, encode
 
 # What an op's mask says that it has.
 _ATTRIBUTES, _RESULTS, _OPERANDS, _SUCCESSORS, _REGIONS, _USE_ORDERS, _PROPERTIES = (

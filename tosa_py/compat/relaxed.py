@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosa_py.formats.draft import Draft
+from tosa_py.compat.draft import Draft
 from tosa_py.ir.traits import ELEMENTWISE_OPS
 from tosa_py.ir.types import DYNAMIC, shape_of, type_shape
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import math
 
-from tosa_py.formats import limits
-from tosa_py.formats.bytecode import Bytecode, DamageError, Entry, NewEntry, Reader, encode
+from tosa_py.guards import limits
+from tosa_py.syntax.bytecode import Bytecode, DamageError, Entry, NewEntry, Reader, encode
 
 # Code -> its fields, as far as they hold others: `a` is an attribute and `t` a type, `A` and `T`
 # are lists of them, `P` is a list of pairs of attributes, and `S` is a shape.

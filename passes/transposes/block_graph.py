@@ -17,7 +17,7 @@ from tosa_py.ir.graph import block_ops, producer, uses
 from tosa_py.ir.handles import Block, Op, Type, Value
 from tosa_py.ir.traits import is_pure
 from tosa_py.passes.transposes.permutations import Order, identity, permute
-from tosa_py.passes.transposes.rules import ARGMAX, NO_CHANGES, LayoutChanges, Rule
+from tosa_py.passes.transposes.rules import ARGMAX, NO_CHANGES, LayoutChanges, LayoutRule
 
 TRANSPOSE, RESHAPE = "tosa.transpose", "tosa.reshape"
 _INTEGERS = ("i", "ui", "si", "!quant")
@@ -62,10 +62,10 @@ class Tensor:
 
     __slots__ = ("info", "is_shared", "producer", "uses", "value")
 
-    def __init__(self, value: Value, info: TypeInfo, producer: Node | None = None) -> None:
+    def __init__(self, value: Value, info: TypeInfo, producer: OpNode | None = None) -> None:
         self.value, self.info, self.producer = value, info, producer
         #: Readers and operand indices, as an ordered set.
-        self.uses: dict[tuple[Node, int], None] = {}
+        self.uses: dict[tuple[OpNode, int], None] = {}
         #: True if there may be readers that `uses` does not list.
         self.is_shared = False
 
@@ -74,7 +74,7 @@ class Tensor:
         return self.producer is not None and self.producer.name in CONSTANT_OPS
 
 
-class Node:
+class OpNode:
     """An op of the block, or one operand of an op that stands for itself (see `stand_in`)."""
 
     __slots__ = (
@@ -90,7 +90,7 @@ class Node:
         #: The result, if there is exactly one.
         self.output: Tensor | None = None
         #: Set if the op can run in another axis order; `layout` then indexes its layout operands.
-        self.rule: Rule | None = None
+        self.rule: LayoutRule | None = None
         self.layout: tuple[int, ...] = ()
         #: The axis of its operand that an argmax lacks in its result.
         self.dropped_axis: int | None = None
@@ -124,19 +124,19 @@ class Node:
         return (*kept[:dropped], dropped, *kept[dropped:])
 
 
-def stand_in(op: Op, operand: int, tensor: Tensor, before: Op, position: int) -> Node:
+def stand_in(op: Op, operand: int, tensor: Tensor, before: Op, position: int) -> OpNode:
     """A node for one use alone: by an op of another block, or as one result of a function."""
-    node = Node(op, "", [tensor], position)
+    node = OpNode(op, "", [tensor], position)
     node.first_operand, node.before = operand, before
     return node
 
 
-class Snapshot:
+class BlockGraph:
     """Reading a block erases its dead ops, which would otherwise hold a layout in place."""
 
-    def __init__(self, block: Block, rules: Mapping[str, Rule], is_only_block: bool) -> None:
+    def __init__(self, block: Block, rules: Mapping[str, LayoutRule], is_only_block: bool) -> None:
         self.block = block
-        self.nodes: list[Node] = []
+        self.nodes: list[OpNode] = []
         self.captured: list[Tensor] = []
         self._infos: dict[Type, TypeInfo] = {}
         self._tensors: dict[Value, Tensor] = {}
@@ -180,14 +180,14 @@ class Snapshot:
             elif following is not None:
                 node.before = following
 
-    def _add_op(self, op: Op, rules: Mapping[str, Rule]) -> list[Tensor]:
+    def _add_op(self, op: Op, rules: Mapping[str, LayoutRule]) -> list[Tensor]:
         known = self._tensors
         operands, results = op.operands, op.results
         inputs = []
         for index in range(len(operands)):
             value = operands[index]
             inputs.append(known.get(value) or self._capture(value))
-        node = Node(op, op.name, inputs, len(self.nodes))
+        node = OpNode(op, op.name, inputs, len(self.nodes))
         self.nodes.append(node)
         defined = []
         for index in range(len(results)):
@@ -210,7 +210,7 @@ class Snapshot:
         tensor.is_shared = True
         op = producer(value)
         if op is not None and op.name in CONSTANT_OPS:
-            tensor.producer = Node(op, op.name, [], -1)
+            tensor.producer = OpNode(op, op.name, [], -1)
         self.captured.append(tensor)
         return tensor
 
@@ -226,7 +226,7 @@ class Snapshot:
                 node.output, node.rule, node.layout, node.perms = None, None, (), None
 
 
-def _classify(node: Node, rule: Rule | None, result_rank: int) -> None:
+def _classify(node: OpNode, rule: LayoutRule | None, result_rank: int) -> None:
     if node.name == TRANSPOSE and node.inputs[0].info.shape is not None:
         node.perms = ints_attr(node.op, "perms")
     if rule is None:

@@ -11,10 +11,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from tosa_py.compat.history import DRAFT_DIALECT, ENUM_ATTRIBUTES, KEYWORDS, UNCHANGED_OPS, is_old
 from tosa_py.errors import TosaPyError
-from tosa_py.formats.history import DRAFT_DIALECT, ENUM_ATTRIBUTES, KEYWORDS, UNCHANGED_OPS, is_old
-from tosa_py.formats.source import position_at
-from tosa_py.formats.tokens import (
+from tosa_py.syntax.source import position_at
+from tosa_py.syntax.tokens import (
     CLOSERS,
     COMMENT,
     STRING,

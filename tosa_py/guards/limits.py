@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tosa_py.errors import TosaPyError
-from tosa_py.formats.source import Bytes, position_at
+from tosa_py.syntax.source import Bytes, position_at
 
 #: Of regions, attributes, types and locations. On an 8 MiB stack MLIR fails from about 3,000.
 MAX_NESTING = 500

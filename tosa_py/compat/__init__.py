@@ -1,0 +1,1 @@
+"""Read TOSA as other releases of LLVM, and other tools, spell it."""

@@ -1,0 +1,1 @@
+"""Refuse input that would crash MLIR or its bindings."""
