@@ -18,11 +18,12 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.ir import capi
 from tosa_py.ir.attributes import ints_attr, scalar_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, array_attribute, constant_shape, data_attribute, numpy_dtype
-from tosa_py.ir.graph import erase_dead, operands, producer, uses, walk
+from tosa_py.ir.graph import erase_dead, functions, operands, producer, uses, walk
 from tosa_py.ir.handles import Attribute, Op, Value
 from tosa_py.ir.resources import resource_name
 from tosa_py.ir.traits import CONVOLUTION_OPS
@@ -57,6 +58,9 @@ _DEEPEST_EXPRESSION = 16
 _LARGEST_PARAMETER = 1 << 20
 # Twice the rounding error of bf16: only overflow or underflow exceeds it.
 _LARGEST_ROUNDING = 2.0**-7
+_LARGEST_F16 = 65504.0
+# Any f16 can occur. Wider inputs are taken to use at most half of f32's exponents.
+_LARGEST_WIDE_INPUT = 2.0**64
 
 
 @dataclass(frozen=True)
@@ -70,8 +74,10 @@ class FoldBatchNorm(Pass):
 
     This changes float rounding, so no target does it by itself. It leaves a convolution alone if
     the weights or the bias are not float constants, if something else reads a value on the way, or
-    if the folded numbers do not fit their type. A trailing op with one number for all channels
-    stays, since it may be the start of a quantization.
+    if the folded numbers do not fit their type. It also does if a factor above 1 could make a sum
+    overflow: in an f16 accumulator, or in an f16 result before a bias above 512 is added. The ops
+    of a quantization stay. So does a trailing op with one number for all channels, which may start
+    one.
     """
 
     name = "tosa-fold-batch-norm"
@@ -84,12 +90,17 @@ class FoldBatchNorm(Pass):
         # Nothing is erased before the end, so the evaluator's handles stay valid.
         leftovers: list[Op] = []
         evaluator, store = _Evaluator(), report.shared(_Store)
-        for op in walk(root):
-            if not (group := _convolutions_in(op)):
-                continue
+        groups = [(op, group) for op in walk(root) if (group := _convolutions_in(op))]
+        quantizing = {
+            op.result
+            for function in (functions(root) if groups else [])
+            for chain in recognize(function).quantizes.values()
+            for op in chain.ops
+        }
+        for op, group in groups:
             try:
                 with np.errstate(all="ignore"):
-                    if not (steps := _steps_after(op, evaluator)):
+                    if not (steps := _steps_after(op, evaluator, quantizing)):
                         continue
                     plans = _planned(group, steps, evaluator)
             except Decline as reason:
@@ -180,7 +191,7 @@ class _Step(NamedTuple):
         inputs[self.data_index] = inputs[1 - self.data_index]
 
 
-def _steps_after(source: Op, evaluator: _Evaluator) -> list[_Step]:
+def _steps_after(source: Op, evaluator: _Evaluator, quantizing: set[Value]) -> list[_Step]:
     value, shape = source.result, shape_of(source.result)
     if shape is None or shape[-1] == DYNAMIC:
         return []
@@ -188,6 +199,8 @@ def _steps_after(source: Op, evaluator: _Evaluator) -> list[_Step]:
     axis, channels = len(shape) - 1, slice(0, shape[-1])
     while len(first_uses := _first_uses(value)) == 1:
         ((reader, index),) = first_uses
+        if reader.name in _ARITHMETIC and reader.result in quantizing:
+            break
         if step := _as_step(reader, index, axis, channels, evaluator):
             steps.append(step)
         elif index == 0 and (place := _channels_after(reader, axis, channels)):
@@ -200,7 +213,7 @@ def _steps_after(source: Op, evaluator: _Evaluator) -> list[_Step]:
     if not steps and len(first_uses) > 1:
         for reader, index in uses(value):
             step = _as_step(reader, index, axis, channels, evaluator)
-            if step and step.is_per_channel:
+            if step and step.is_per_channel and reader.result not in quantizing:
                 raise Decline("other ops read the result from before it")
     return steps
 
@@ -291,7 +304,27 @@ def _folded(
         return [new_bias]
     exact = weights.astype(np.float64) * scale.reshape(per_channel)
     others = tuple(axis for axis in range(weights.ndim) if axis not in output_axes)
-    return [_NewOperand(convolution, 1, _rounded(exact, weight_value, others)), new_bias]
+    new_weights = _NewOperand(convolution, 1, _rounded(exact, weight_value, others))
+    gains = np.where(np.abs(scale) > 1, np.abs(exact).sum(others).reshape(-1), 0)
+    _check_sums_fit(convolution, gains, new_bias.numbers)
+    return [new_weights, new_bias]
+
+
+def _check_sums_fit(convolution: Op, gains: Array, bias: Array) -> None:
+    """`gains` has the sum of the weights' magnitudes for each channel that grows, else 0.
+
+    Terms that cancel now grow first: in f16, (250 - 249) * 316 is 316, and 250 * 316 is infinite.
+    """
+    is_f16 = element_of(convolution.operands[0]) == "f16"
+    sums = gains * (_LARGEST_F16 if is_f16 else _LARGEST_WIDE_INPUT)
+    accumulator = str(scalar_attr(convolution, "acc_type"))
+    if (sums > (_LARGEST_F16 if accumulator == "f16" else np.finfo(np.float32).max)).any():
+        raise Decline(f"the scaled products could overflow its {accumulator} accumulator")
+    # The sum takes the result's type before the bias is added. A small bias cannot bring it back
+    # from an overflow to more than a rounding below the largest number.
+    cancels = np.abs(bias.astype(np.float64)) > _LARGEST_ROUNDING * 2**16
+    if element_of(convolution.result) == "f16" and (cancels & (sums > _LARGEST_F16)).any():
+        raise Decline("the scaled sum could overflow f16 before the bias is added")
 
 
 def _rounded(exact: Array, like: Value, axes: tuple[int, ...] | None) -> Array:
