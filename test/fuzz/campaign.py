@@ -1,8 +1,10 @@
 """Drive the passes with seeded graphs, and save a shrunken case for each kind of fault."""
 
 import argparse
+import os
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from fuzz.isolation import check_isolated
@@ -21,12 +23,16 @@ def main():
     parser.add_argument("--count", type=int, default=1000, help="how many seeds (default: 1000)")
     parser.add_argument("--output", type=Path, default=Path("build/fuzz"), help="for failed cases")
     parser.add_argument("--no-shrink", action="store_true", help="save failed cases as they are")
+    parser.add_argument(
+        "--passes", nargs="+", choices=OPTIONS, metavar="PASS", help="run only these passes"
+    )
     options = parser.parse_args()
     for name in OPTIONS:
         find_pass(name)  # imported once, not in each child
     check([Case.seeded(seed) for seed in range(3)])  # likewise for what they import on first use
     seeds = range(options.first, options.first + options.count)
-    names, make = (options.cases, Case.load) if options.cases else (seeds, Case.seeded)
+    seeded = partial(Case.seeded, passes=options.passes)
+    names, make = (options.cases, Case.load) if options.cases else (seeds, seeded)
     total, kinds = Counter(), set()
     for at in range(0, len(names), _BATCH):
         cases = [make(name) for name in names[at : at + _BATCH]]
@@ -42,6 +48,7 @@ def main():
             print(f"{path}: {', '.join(case.pipeline)}: {fault}", flush=True)
     for what, count in sorted(total.items()):
         print(f"{count:8} {what}")
+    print(f"{len(names) / sum(os.times()[:4]):8.1f} graphs per CPU-second")
     return 1 if kinds else 0
 
 

@@ -1,6 +1,7 @@
 """Seeded pipelines: every pass with its options, alone or in a random order."""
 
 import random
+import re
 from pathlib import Path
 
 #: Stand for a file of the run's own, and for a target that pads channels.
@@ -69,14 +70,23 @@ def spelled(request, pick):
     return f"{name}{{{options}}}" if options else name
 
 
-def random_pipeline(seed, text):
+def random_pipeline(seed, text, passes=None):
+    """Of any passes, or only of `passes`."""
+    passes = passes or [*OPTIONS]
     pick = random.Random(f"pipeline {seed}")
     likely = [name for sign, names in _OCCASIONS.items() if sign in text for name in names]
+    likely = [name for name in likely if name.partition(" ")[0] in passes]
     count = pick.choice((1, 1, 2, 2, 3, 4))
     names = [
-        pick.choice(likely if likely and pick.random() < 0.7 else [*OPTIONS]) for _ in range(count)
+        pick.choice(likely if likely and pick.random() < 0.7 else passes) for _ in range(count)
     ]
-    if "tosa-weights-as-inputs" in names and pick.random() < 0.5:
+    if (aim := re.search(r'fuzz.hazard = "\w+ for ([\w-]+)"', text)) and pick.random() < 0.8:
+        names[0] = aim[1]
+    if (
+        "tosa-inline-weights" in passes
+        and "tosa-weights-as-inputs" in names
+        and pick.random() < 0.5
+    ):
         names.append("tosa-inline-weights")
     return tuple(spelled(name, pick) for name in names)
 

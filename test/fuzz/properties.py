@@ -28,9 +28,9 @@ class Case(NamedTuple):
     pipeline: tuple[str, ...]
 
     @classmethod
-    def seeded(cls, seed):
-        text = random_module(seed)
-        return cls(text, random_pipeline(seed, text))
+    def seeded(cls, seed, passes=None):
+        text = random_module(seed, passes)
+        return cls(text, random_pipeline(seed, text, passes))
 
     @classmethod
     def load(cls, path):
@@ -99,6 +99,8 @@ def _transform(case, context, weights, tally, run):
         once = _apply(with_files(step, weights), after, printed)
         if once != printed:
             changers.append(step)
+            if step == "tosa-fold-batch-norm" and "tosa.cast" in once:
+                _check_pairs_survive(printed, once, context)
             tally[f"changed by {step.partition('{')[0]}"] += 1
             if (twice := _apply(with_files(step, weights), after, once)) != once:
                 changes = _changed_ops(once, twice)
@@ -134,6 +136,17 @@ def _apply(step, module, printed):
         if is_one_pass and module.operation.get_asm() != printed:
             raise Fault(f"{step} fails, and leaves the module changed") from None
     return module.operation.get_asm(assume_verified=True)
+
+
+def _check_pairs_survive(before, after, context):
+    """A pair whose scale was folded away still computes the same, but is no longer a pair."""
+    left = []
+    for text in (before, after):
+        module = ir.Module.parse(text, context)
+        tosa_py.run(module, "tosa-strip-qdq{policy=all keep-saturation=false}")
+        left.append(str(module).count("tosa.cast"))
+    if left[1] > left[0]:
+        raise Fault("after tosa-fold-batch-norm, a pair can no longer be stripped")
 
 
 def _changed_ops(one, other):

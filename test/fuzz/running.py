@@ -12,6 +12,7 @@ from fuzz.graphs.writer import FLOAT_INPUT_BOUND, INPUT_BOUNDS
 from tosa_py.errors import TosaPyError
 from tosa_py.ir import signature
 from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import read_array
 from tosa_py.ir.graph import block_ops, blocks, erase_dead, functions, operands, walk
 from tosa_py.ir.types import element_of, shape_of
 from tosa_py.tools.check import reference_model
@@ -31,6 +32,9 @@ def inputs_for(module):
     main, random, arrays = main_of(module), np.random.default_rng(0), []
     all_attributes = signature.signature_attributes(main, "arg_attrs")
     for argument, attributes in zip(signature.arguments(main), all_attributes, strict=True):
+        if "fuzz.input" in attributes:
+            arrays.append(read_array(attributes["fuzz.input"]).copy())
+            continue
         shape = tuple(attributes.get("fuzz.shape", shape_of(argument)))
         if bound := INPUT_BOUNDS.get(element_of(argument)):
             numbers = random.integers(-bound, bound, shape)

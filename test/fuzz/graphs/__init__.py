@@ -3,6 +3,8 @@
 A module carries what is needed to run it, so a saved one is a whole test case:
 
     fuzz.shape       on an argument of dynamic shape: the shape to run it with
+    fuzz.input       on an argument: the numbers to run it with
+    fuzz.hazard      on @main: the kind of hazard that it is, and the pass that it is one for
     fuzz.slack       on a result: how far a lossy pass may move it
     fuzz.on_grid     on @main: no Q rounds and no sum of products does, so even the lossy passes
                      must keep all other results exactly
@@ -10,6 +12,7 @@ A module carries what is needed to run it, so a saved one is a whole test case:
 """
 
 from fuzz.graphs import control, elementwise, layers, movement, quantized
+from fuzz.graphs.hazards import HAZARDS
 from fuzz.graphs.writer import DYNAMIC_SIZE, Writer
 
 _FAMILIES = (elementwise, movement, layers, quantized, control)
@@ -18,9 +21,24 @@ _MIXES = ((4, 4, 2, 1, 1), (3, 6, 1, 0, 0), (2, 2, 4, 0, 0), (1, 2, 2, 4, 0), (3
 _FIRST_ELEMENTS = (*["f32"] * 8, "i8", "i8", "i8", "i16", "i32", "i1", "f16", "bf16", "f8E4M3FN")
 
 
-def random_module(seed):
+_HAZARD_PERIOD = 4
+
+
+def hazard_module(g, hazard):
+    g.on_grid = g.is_dynamic = g.is_wide = g.is_unrunnable = False
+    g.moves = 0
+    result, slack = hazard(g)
+    g.slacks[result.name] = f"fuzz.slack = {slack:.9e}"
+    return g.module([result], f'fuzz.hazard = "{hazard.__name__} for {HAZARDS[hazard]}"')
+
+
+def random_module(seed, passes=None):
+    """One seed in four gives a hazard, for one of `passes` if they are given."""
     g = Writer(seed)
     pick = g.pick
+    hazards = [each for each, aim in HAZARDS.items() if not passes or aim in passes]
+    if hazards and seed % _HAZARD_PERIOD == _HAZARD_PERIOD - 1:
+        return hazard_module(g, pick.choice(hazards))
     weights = pick.choice(_MIXES)
     g.steps = [
         (step, weight / len(family.STEPS))

@@ -48,6 +48,7 @@ class Writer(Graph):
         # By a value's name.
         self.types, self.bounds, self.slacks = {}, {}, {}
         self.whole, self.read = set(), set()
+        self.inputs = {}
         self.constants, self.orders = {}, {}
         self.globals, self.resources = [], []
 
@@ -66,17 +67,19 @@ class Writer(Graph):
                 count -= 1
         return self.values[-1]
 
-    def module(self, results):
+    def module(self, results, *flags):
         def spelled(value, attribute):
             return self.types[value.name] + (f" {{{attribute}}}" if attribute else "")
 
         def shape(value):
+            if value.name in self.inputs:
+                return f"fuzz.input = {self.inputs[value.name]}"
             is_static = self.types[value.name] == value.type
             return "" if is_static else f"fuzz.shape = {array('i32', value.shape)}"
 
         arguments = ", ".join(f"{x.name}: {spelled(x, shape(x))}" for x in self.arguments)
         types = ", ".join(spelled(x, self.slacks.get(x.name)) for x in results)
-        flags = ["fuzz.on_grid"] * self.on_grid + ["fuzz.unrunnable"] * self.is_unrunnable
+        flags += ("fuzz.on_grid",) * self.on_grid + ("fuzz.unrunnable",) * self.is_unrunnable
         head = f"func.func @main({arguments}) -> ({types}) attributes {{{', '.join(flags)}}} {{"
         self.terminator("func.return", *results)
         blobs = ", ".join(self.resources)
@@ -107,6 +110,14 @@ class Writer(Graph):
         bound = INPUT_BOUNDS.get(element, FLOAT_INPUT_BOUND)
         self.arguments.append(self.value(shape, element, None, bound, self.on_grid))
         return self.arguments[-1]
+
+    def given(self, numbers, element, declared=None):
+        """An argument that is run with these numbers."""
+        numbers = np.asarray(numbers).astype(numpy_dtype(element))
+        x = self.argument(declared or numbers.shape, element)
+        type_ = Tensor("", numbers.shape, element).type
+        self.inputs[x.name] = f'dense<"0x{numbers.tobytes().hex()}"> : {type_}'
+        return x
 
     def op(self, name, *inputs, shape=None, element=None, attributes="", extra=(), **facts):
         """Without `bound` and `whole`, the result has those of its inputs."""
@@ -170,7 +181,7 @@ class Writer(Graph):
             return self.constants[key]
         plain = numbers.astype(float if is_float(element) else bool if element == "i1" else int)
         type_ = Tensor("", numbers.shape, element).type
-        facts = float(np.abs(plain).max()), bool((plain % 1 == 0).all())
+        facts = float(np.abs(plain).max()), bool((np.floor(plain) == plain).all())
         x = self.constants[key] = self.value(numbers.shape, element, type_, *facts)
         data = f"{self._elements(numbers, plain, element)} : {type_}"
         if self.is_wide and numbers.size > 1 and self.chance(0.2):
@@ -187,6 +198,8 @@ class Writer(Graph):
             name = f"w{len(self.resources)}"
             self.resources.append(f'{name}: "0x08000000{numbers.tobytes().hex()}"')
             return f"dense_resource<{name}>"
+        if not np.isfinite(plain).all():
+            return f'dense<"0x{numbers.tobytes().hex()}">'
         spell = "{:.10e}".format if is_float(element) else lambda each: str(each).lower()
         items = [spell(each) for each in plain.ravel().tolist()]
         if len(set(items)) > 1:
