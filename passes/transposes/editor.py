@@ -8,6 +8,7 @@ from tosa_py.ir.attributes import make_attribute
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import CONSTANT_OPS
+from tosa_py.ir.graph import erase_dead, producer
 from tosa_py.ir.handles import Location, Op, Value
 from tosa_py.passes.transposes.block_graph import BlockGraph, OpNode, Tensor, TypeInfo
 from tosa_py.passes.transposes.constant_store import ConstantStore, Rearrangement
