@@ -90,14 +90,16 @@ class FoldBatchNorm(Pass):
         # Nothing is erased before the end, so the evaluator's handles stay valid.
         leftovers: list[Op] = []
         evaluator, store = _Evaluator(), report.shared(_Store)
-        groups = [(op, group) for op in walk(root) if (group := _convolutions_in(op))]
+        ops = walk(root)
         quantizing = {
             op.result
-            for function in (functions(root) if groups else [])
+            for function in (functions(root) if any(op.name in CONVOLUTION_OPS for op in ops) else [])
             for chain in recognize(function).quantizes.values()
             for op in chain.ops
         }
-        for op, group in groups:
+        for op in ops:
+            if not (group := _convolutions_in(op)):
+                continue
             try:
                 with np.errstate(all="ignore"):
                     if not (steps := _steps_after(op, evaluator, quantizing)):

@@ -16,8 +16,6 @@ from support.products import (
     tensor,
 )
 from support.vela_report import compile_for
-from tosa_py.ir.graph import walk
-from tosa_py.ir.types import shape_of
 
 VNNI, U55, U85 = (f"tosa-legalize{{target={t}}}" for t in ("x86-vnni", "ethos-u55", "ethos-u85"))
 POINTWISE = (
@@ -30,6 +28,12 @@ RESCALE = (
 )
 
 
+def only_op(module, name):
+    (function,) = module.body.operations
+    (op,) = [op for op in function.regions[0].blocks[0].operations if op.operation.name == name]
+    return op
+
+
 @pytest.mark.parametrize(
     ("kind", "seed"), [*(("conv2d", s) for s in range(12)), *(("matmul", s) for s in range(6))]
 )
@@ -37,9 +41,9 @@ def test_vnni_is_bit_exact(kind, seed):
     function, result = random_product(seed, kind, dynamic=seed % 3 == 2)
     text = function.text(result)
     after = rewritten(text, VNNI)
-    (core,) = [op for op in walk(after.operation) if op.name == "linalg.generic"]
-    assert shape_of(core.operands[0])[-1] % 4 == 0
-    assert shape_of(core.result)[-1] % 16 == 0
+    core = only_op(after, "linalg.generic")
+    assert core.operands[0].type.shape[-1] % 4 == 0
+    assert core.result.type.shape[-1] % 16 == 0
     assert op_counts(after)["arith.extui"] == 1
     assert f"tosa.{kind}" not in op_counts(after)
     (expected,) = results_of(parse(text), function.inputs)
@@ -94,8 +98,8 @@ def padding_target(folder, parent="generic"):
 def test_channels_are_padded_in_plain_tosa(kind, seed, element, tmp_path):
     function, result = random_product(seed, kind, element, dynamic=(kind, seed) == ("conv2d", 2))
     after = rewritten(function.text(result), padding_target(tmp_path))
-    (op,) = [op for op in walk(after.operation) if op.name == f"tosa.{kind}"]
-    assert (shape_of(op.operands[0])[-1] % 8, shape_of(op.result)[-1] % 6) == (0, 0)
+    op = only_op(after, f"tosa.{kind}")
+    assert (op.operands[0].type.shape[-1] % 8, op.result.type.shape[-1] % 6) == (0, 0)
     assert_same_results(parse(function.text(result)), after, function.inputs)
 
 
@@ -163,8 +167,8 @@ def test_matmul_with_constant_weights_becomes_conv2d(form):
 def test_a_general_rule_does_not_take_a_matmul_that_waits_for_its_rescale(tmp_path):
     function, text = tiled_matmul("i16", "i48", rescaled=True)
     after = rewritten(text, padding_target(tmp_path, "ethos-u85"))
-    (convolution,) = [op for op in walk(after.operation) if op.name == "tosa.conv2d"]
-    assert shape_of(convolution.operands[1]) == (6, 1, 1, 8)
+    convolution = only_op(after, "tosa.conv2d")
+    assert convolution.operands[1].type.shape == [6, 1, 1, 8]
     assert "tosa.matmul" not in op_counts(after)
     assert_same_results(parse(text), after, function.inputs)
 
