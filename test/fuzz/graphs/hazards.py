@@ -66,13 +66,18 @@ def _wide_sum(g):
 
 
 def _narrow_sum(g):
-    """Two terms, or a product that f32 rounds, over every byte; and its step."""
+    """Two terms that go through 256 steps; and the step."""
     step = _scale(g)
-    x = _dequantized(g, g.given(_BYTES.reshape(8, 32), "i8"), step)
-    if g.chance(0.5):
-        factor = g.pick.choice((3, 5, 7, 10))
-        return g.with_number("mul", x, factor), step * factor
-    return g.op("add", x, _dequantized(g, g.given(np.ones((8, 32)), "i8"), step)), step
+    x, y = (g.given(each.reshape(8, 32), "i8") for each in (_BYTES, np.ones(256)))
+    return g.op("add", _dequantized(g, x, step), _dequantized(g, y, step)), step
+
+
+def _compared(g, x, names, limit):
+    def number(value):
+        return g.constant(np.full([1] * len(x.shape), value))
+
+    test = g.op(g.pick.choice(names), x, number(limit), element="i1")
+    return _quantized(g, g.op("select", test, number(1), number(0), element="f32"), 0, 1)
 
 
 def dip(g):
@@ -102,16 +107,23 @@ def bump(g):
 
 
 def jump(g):
-    """A comparison with a number that the inputs reach, or miss by a rounding."""
-    x, step = g.pick.choice((_wide_sum, _narrow_sum, _narrow_sum))(g)
-    x = _maybe_transposed(g, x)
+    """A sum is compared with a number that the inputs reach."""
+    x, step = g.pick.choice((_wide_sum, _narrow_sum))(g)
+    names = ("equal", "equal", "greater", "greater_equal")
+    return _compared(g, _maybe_transposed(g, x), names, step * g.pick.randint(-30, 30))
 
-    def number(value):
-        return g.constant(np.full([1] * len(x.shape), value))
 
-    name = g.pick.choice(("equal", "greater", "greater_equal"))
-    test = g.op(name, x, number(step * g.pick.randint(-30, 30)), element="i1")
-    return _quantized(g, g.op("select", test, number(1), number(0), element="f32"), 0, 1)
+def rounded_threshold(g):
+    """A threshold that only f32's rounding puts a product on one side of."""
+    step, factor = np.float32(g.pick.uniform(0.01, 0.3)), np.float32(g.pick.choice((3, 5, 7)))
+    x = _dequantized(g, g.given(_BYTES.reshape(8, 32), "i8"), float(step))
+    x = g.with_number("mul", x, float(factor))
+    x = g.transpose(x, [1, 0]) if g.chance(0.8) else x
+    rounded = _BYTES.astype(np.float32) * step * factor
+    errors = rounded - _BYTES * float(step) * float(factor)
+    at = g.pick.choice(np.argsort(np.abs(errors))[-20:])
+    limit = rounded[at] if errors[at] > 0 else np.nextafter(rounded[at], np.float32(np.inf))
+    return _compared(g, x, ["greater_equal"], limit)
 
 
 def cancelled_bias(g):
@@ -180,7 +192,8 @@ def dynamic_one(g):
 
 #: Each with the pass that it is a hazard for.
 HAZARDS = {
-    **dict.fromkeys((dip, bump, jump, cancelled_bias, dynamic_one), "tosa-qdq-to-integer"),
+    **dict.fromkeys((dip, bump, jump, rounded_threshold), "tosa-qdq-to-integer"),
+    **dict.fromkeys((cancelled_bias, dynamic_one), "tosa-qdq-to-integer"),
     **dict.fromkeys((masked_row, ignored_nan), "tosa-strip-qdq"),
     **dict.fromkeys((half_batch_norm, convolution_before_a_q), "tosa-fold-batch-norm"),
 }

@@ -54,8 +54,9 @@ def pointwise(inputs, bias, known=True):
     function = Function()
     data = function.argument(np.zeros((1, 1, 1, inputs)), "i8")
     type_ = tensor((1, 1, 1, inputs), "i8")
-    weights = function.op("const", [], type_, f"values = dense<127> : {type_}")
-    if not known:
+    if known:
+        weights = function.op("const", [], type_, f"values = dense<127> : {type_}")
+    else:
         weights = function.argument(np.zeros((1, 1, 1, inputs)), "i8")
     zero = function.constant([0], "i8")
     operands = [data, weights, function.constant([bias], "i32"), zero, zero]
