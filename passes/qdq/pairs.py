@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_py.analysis.moves import MOVES, REARRANGEMENTS, axis_after, kept_by
+from tosa_py.analysis.axes import axis_after, kept_by
+from tosa_py.analysis.moves import MOVES, REARRANGEMENTS
 from tosa_py.analysis.qdq.chains import (
     Chain,
     Dequantize,

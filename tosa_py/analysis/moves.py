@@ -1,25 +1,39 @@
-"""Ops that only move elements: look through them, follow an axis, repeat them on another value."""
+"""Ops that only move elements: list them, look through them, repeat them on another value."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 
-from tosa_py.ir.attributes import attributes_of, ints_attr
+from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import constant_shape
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Type, Value
-from tosa_py.ir.types import DYNAMIC, Shape, element_type_of, shape_of
+from tosa_py.ir.types import element_type_of, shape_of
 
 #: These keep every element, so they may stand inside a chain.
 REARRANGEMENTS = frozenset({"tosa.transpose", "tosa.reshape", "tosa.identity"})
 #: These may stand between a chain and its neighbours.
 MOVES = REARRANGEMENTS | {"tosa.slice", "quant.scast"}
+#: Each element of the result is an element of the first operand, from a place that no data decides.
+DATA_MOVEMENT = MOVES | {"tosa.reverse", "tosa.tile"}
+
+_SOURCES = {
+    **dict.fromkeys(DATA_MOVEMENT, slice(1)),
+    **dict.fromkeys(("tosa.gather", "tosa.max_pool2d"), slice(1)),
+    **dict.fromkeys(("tosa.reduce_max", "tosa.reduce_min"), slice(1)),
+    **dict.fromkeys(("tosa.pad", "tosa.scatter"), slice(0, 3, 2)),
+    "tosa.concat": slice(None),
+    "tosa.select": slice(1, 3),
+}
 
 # Between two steps of a chain. The transpose passes leave at most three; a limit keeps the work
 # linear when many chains start from one long run of them.
 _MOST_IN_A_ROW = 8
+
+
+def element_sources(op: Op) -> list[Value]:
+    """The operands among whose elements the op chooses; empty if it computes new ones."""
+    return operands(op)[_SOURCES.get(op.name, slice(0))]
 
 
 def behind_rearrangements(value: Value) -> tuple[Value, Op | None, tuple[Op, ...]]:
@@ -31,38 +45,6 @@ def behind_rearrangements(value: Value) -> tuple[Value, Op | None, tuple[Op, ...
         value = op.operands[0]
         op = producer(value)
     return value, op, passed
-
-
-def axis_after(move: Op, axis: int) -> int | None:
-    """Where an axis of the move's input is in its result; None if it is split or merged."""
-    if move.name == "tosa.transpose":
-        return ints_attr(move, "perms").index(axis)
-    if move.name != "tosa.reshape":
-        return axis
-    before, after = shape_of(move.operands[0]), shape_of(move.result)
-    if before is None or after is None or before[axis] == DYNAMIC:
-        return None
-    for candidate, dim in enumerate(after):
-        if dim == before[axis] and (
-            _same_size(before[:axis], after[:candidate])
-            or _same_size(before[axis + 1 :], after[candidate + 1 :])
-        ):
-            return candidate
-    return None
-
-
-def _same_size(one: Shape, other: Shape) -> bool:
-    return DYNAMIC not in one + other and math.prod(one) == math.prod(other)
-
-
-def kept_by(move: Op, axis: int) -> slice | None:
-    """The part of an axis that the move keeps; None if that is not known."""
-    if move.name != "tosa.slice":
-        return slice(None)
-    start, size = constant_shape(move.operands[1]), constant_shape(move.operands[2])
-    if start is None or size is None or start[axis] < 0:
-        return None
-    return slice(start[axis], None if size[axis] < 0 else start[axis] + size[axis])
 
 
 def replay(builder: Builder, value: Value, moves: Iterable[Op]) -> Value:

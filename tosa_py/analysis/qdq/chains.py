@@ -61,6 +61,8 @@ class Qdq:
     dequantizes: dict[Value, Dequantize]
     #: The last op of each chain that has the steps of a Q but not its constants, and what is wrong.
     near_misses: tuple[tuple[Op, str], ...] = ()
+    #: Those whose zero point lies outside the range of their integers, with both.
+    stray_zero_points: tuple[tuple[Op, int, tuple[int, int]], ...] = ()
 
     def chains(self) -> list[Chain]:
         return [*self.quantizes.values(), *self.dequantizes.values()]

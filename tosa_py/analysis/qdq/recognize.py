@@ -66,7 +66,7 @@ def recognize(function: Op) -> Qdq:
     for op in walk(function):
         recognizer.visit(op)
     quantizes, dequantizes = _longest(recognizer.quantizes), _longest(recognizer.dequantizes)
-    return Qdq(quantizes, dequantizes, tuple(recognizer.near_misses))
+    return Qdq(quantizes, dequantizes, tuple(recognizer.near_misses), tuple(recognizer.strays))
 
 
 def weight_arguments(function: Op) -> list[Value]:
@@ -96,6 +96,7 @@ class _Recognizer:
         #: Biases and accumulators: the wide integers that a DQ may read.
         self._wide = set(weight_arguments(function))
         self.near_misses: list[tuple[Op, str]] = []
+        self.strays: list[tuple[Op, int, tuple[int, int]]] = []
 
     def visit(self, op: Op) -> None:
         name = op.name
@@ -142,6 +143,9 @@ class _Recognizer:
             problem = f"it clips to [{clips[0]:g}, {clips[1]:g}], which is no range of {storage}"
         elif not _fits(affine.offset, limits):
             problem = f"its zero point does not fit {storage}"
+            if not fake:
+                farthest = int(affine.offset.flat[np.abs(affine.offset).argmax()])
+                self.strays.append((steps[-1].ops[-1], farthest, limits))
         else:
             narrows = any(step.kind == "narrow" for step in steps)
             return Quantize(

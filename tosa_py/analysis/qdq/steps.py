@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from tosa_py.analysis.moves import axis_after, behind_rearrangements
+from tosa_py.analysis.axes import axis_after
+from tosa_py.analysis.moves import behind_rearrangements
 from tosa_py.analysis.qdq.chains import integer_range, is_float
 from tosa_py.analysis.qdq.parameters import Parameter, Parameters
 from tosa_py.analysis.qdq.rounding import match_rounding

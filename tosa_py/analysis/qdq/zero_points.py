@@ -1,0 +1,27 @@
+"""Say so when a module was miscompiled before it got here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tosa_py.analysis.qdq.chains import Qdq
+from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.ir.diagnostics import position_of
+from tosa_py.pipeline.report import Report
+
+
+def check_zero_points(functions: Iterable[Qdq], report: Report, strict: bool) -> None:
+    """Warn once if any Q's zero point lies outside the range of its integers; fail if `strict`."""
+    found = [each for qdq in functions for each in qdq.stray_zero_points]
+    if not found:
+        return
+    op, zero_point, (low, high) = found[0]
+    others = f" (as in {len(found) - 1} more)" if len(found) > 1 else ""
+    message = (
+        f"the zero point {zero_point} lies outside this Q's range [{low}, {high}]{others}, so the "
+        "module's results are probably wrong; torch-mlir imports ONNX's uint8 activations this "
+        "way, so quantize them to int8"
+    )
+    if strict:
+        raise TosaPyError([Diagnostic("error", message, position_of(op.location))])
+    report.warning(op, message)
