@@ -6,8 +6,7 @@ from mlir.passmanager import PassManager
 
 import tosa_py
 from support import ROOT, op_counts, parse
-from tosa_py.ir.graph import functions
-from tosa_py.pipeline.text import Request, parse_pipeline
+from support.inspecting import functions
 
 PAIR = (ROOT / "test/tools/Inputs/pair.mlir").read_text()
 
@@ -67,10 +66,33 @@ def test_an_option_may_be_a_path(tmp_path):
     assert tosa_py.InlineWeights(file=tmp_path / "w").file == str(tmp_path / "w")
 
 
-def test_options_may_hold_spaces_commas_and_brackets():
-    text = """a(b{file="x (1), y" list={p,q}}, c()), d"""
-    first = Request("b", 'file="x (1), y" list={p,q}', ("a",))
-    assert parse_pipeline(text) == [first, Request("d")]
+def test_options_may_hold_spaces_commas_and_brackets(tmp_path):
+    file, rules = tmp_path / "x (1), y", "narrow-f64,narrow-i64"
+    share = f'tosa-weights-as-inputs{{file="{file}" min-bytes=8}}'
+    legalize = f"tosa-legalize{{target=tosa-1.0 only={{{rules}}}}}"
+    module = tosa_py.read_module(ROOT / "examples/small_resnet.mlir")
+    result = tosa_py.run(module, f"builtin.module({share}, {legalize}, func.func()), cse")
+    assert list(result.statistics) == ["tosa-weights-as-inputs", "tosa-legalize", "cse"]
+    assert file.exists()
+
+
+@pytest.mark.parametrize("in_host", [False, True])
+def test_a_pass_runs_with_a_context_and_a_location(in_host):
+    class Mark(tosa_py.Pass):
+        name = "mark"
+
+        def apply(self, root, report):
+            type_ = ir.RankedTensorType.get([2], ir.F32Type.get())
+            root.attributes["test.type"] = ir.TypeAttr.get(type_)
+
+    module = parse(PAIR)
+    if in_host:
+        manager = PassManager("builtin.module", module.context)
+        manager.add(Mark())
+        manager.run(module.operation)
+    else:
+        tosa_py.run(module, Mark())
+    assert "test.type = tensor<2xf32>" in str(module)
 
 
 def test_the_elementwise_trait_set_is_upstreams():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from support import parse
-from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import constant_array, read_raw
+from support.internals import constant_array, read_raw
+from tosa_py import Builder
 
 ELEMENTS = ["i1", "ui1", "i4", "i8", "ui8", "i48", "i64", "index", "bf16", "f16", "f8E4M3FN", "f64"]
 ARRAYS = [

@@ -2,17 +2,15 @@
 
 import lzma
 import os
+import tempfile
 
 import pytest
 
 import tosa_py
 from support import MODELS, ROOT
 from support.hosts import HOSTS, under_host
+from support.inspecting import walk
 from support.spellings import NEWER_TOOLS, run_tool
-from tosa_py.formats.reading import Source, parse_source
-from tosa_py.ir.attributes import ints_attr
-from tosa_py.ir.bindings import new_context
-from tosa_py.ir.graph import walk
 
 pytestmark = pytest.mark.models
 
@@ -34,10 +32,13 @@ def unpacked(name):
 
 
 def transposes_left(data):
-    module, _ = parse_source(Source("model", data), new_context())
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(data)
+        file.flush()
+        module = tosa_py.read_module(file.name)
     tosa_py.run(module, "tosa-minimize-transposes")
     left = [op for op in walk(module.operation) if op.name == "tosa.transpose"]
-    return [(str(op.result.type), ints_attr(op, "perms")) for op in left]
+    return [(str(op.result.type), list(op.attributes["perms"])) for op in left]
 
 
 def test_under_every_host(tmp_path):

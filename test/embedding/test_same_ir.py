@@ -6,7 +6,7 @@ import pytest
 
 from support import ROOT
 from support.hosts import HOSTS, under_host
-from tosa_py.pipeline.registry import BUILT_IN
+from support.inspecting import built_in_passes
 
 TESTS = sorted(
     path
@@ -51,4 +51,4 @@ def test_same_generic_ir(records):
         for name in run["passes"]
         if any(result.startswith(('"builtin.module"', "#")) for result in run["results"])
     }
-    assert set(BUILT_IN) - succeeded == set()
+    assert built_in_passes() - succeeded == set()

@@ -12,11 +12,18 @@ import pytest
 from mlir import ir
 
 from support import command
+from support.internals import unpacking
 from support.spellings import INPUTS
 from tosa_py import TosaPyError
-from tosa_py.formats import unpacking
-from tosa_py.guards.limits import MAX_NESTING
-from tosa_py.syntax.bytecode import encode
+
+MAX_NESTING = 500
+
+
+def encode(*numbers):
+    """As bytecode's varints: the trailing zeros of the first byte count the further bytes."""
+    sizes = [max(1, -(-number.bit_length() // 7)) for number in numbers]
+    pairs = zip(numbers, sizes, strict=True)
+    return b"".join(((2 * n + 1) << (size - 1)).to_bytes(size, "little") for n, size in pairs)
 
 
 def chain(first, link, depth):

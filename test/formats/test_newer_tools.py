@@ -8,8 +8,8 @@ import pytest
 from mlir.dialects import tosa
 
 from support import assert_same_results, command, op_counts, parse
+from support.inspecting import flatbuffer
 from support.spellings import INPUTS, NEWER_TOOLS, generic, run_tool, written_by
-from tosa_py.formats.arm_tools import serialize
 
 EVERY_OP = (INPUTS / "every_op.mlir").read_text()
 FORMS = {
@@ -94,7 +94,7 @@ def test_a_variable_reaches_the_flatbuffer(read):
       %0 = tosa.variable_read @v : tensor<2xf32>
       return %0 : tensor<2xf32>
     }""")
-    counts = op_counts(read(serialize(module.operation), "model.tosa"))
+    counts = op_counts(read(flatbuffer(module.operation), "model.tosa"))
     assert (counts["tosa.variable_write"], counts["tosa.variable_read"]) == (1, 1)
 
 
@@ -119,14 +119,14 @@ def test_irees_bytecode_needs_iree_alone(read, monkeypatch):
 
 def test_flatbuffer_round_trip(read):
     before = parse(SMALL)
-    after = read(serialize(before.operation), "model.tosa")
+    after = read(flatbuffer(before.operation), "model.tosa")
     assert op_counts(after)["tosa.transpose"] == 1
     assert_same_results(before, after)
 
 
 def test_damaged_flatbuffer(refusal):
     module = parse(SMALL)
-    assert "no installed tool can read" in refusal(serialize(module.operation)[:200])
+    assert "no installed tool can read" in refusal(flatbuffer(module.operation)[:200])
 
 
 def test_flatbuffer_says_what_to_install(refusal, nothing_installed):

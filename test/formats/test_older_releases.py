@@ -7,15 +7,14 @@ import re
 
 import numpy as np
 import pytest
+from mlir import ir
 
 import tosa_py
 from support import command, op_counts, parse
+from support.inspecting import functions, symbol_name
+from support.internals import call, parameters, seeded_inputs
 from support.jit import jit_result
 from support.spellings import INPUTS, generic, run_tool, written_by
-from tosa_py.ir.graph import functions, operands
-from tosa_py.ir.signature import returns, symbol_name, update_function_type
-from tosa_py.tools.check.boundary import call, parameters
-from tosa_py.tools.check.inputs import seeded_inputs
 
 LLVM19 = (INPUTS / "llvm19.mlir").read_bytes()
 # The JIT takes no loops over tensors, so that function has a test of its own.
@@ -132,10 +131,15 @@ def one_result_of(text, name, index):
         if symbol_name(function) != name:
             function.erase()
     (function,) = functions(module.operation)
-    (exit_,) = returns(function)
-    tosa_py.Builder(exit_).create("func.return", [operands(exit_)[index]], [])
+    body = function.regions[0].blocks[0]
+    exit_ = body.operations[len(body.operations) - 1].operation
+    result = exit_.operands[index]
+    tosa_py.Builder(exit_).create("func.return", [result], [])
     exit_.erase()
-    update_function_type(function)
+    type_ = ir.FunctionType.get(
+        [each.type for each in body.arguments], [result.type], module.context
+    )
+    function.attributes["function_type"] = ir.TypeAttr.get(type_, module.context)
     return module
 
 

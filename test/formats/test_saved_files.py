@@ -12,11 +12,11 @@ import sys
 import zipfile
 
 import pytest
+from mlir import ir
 
 from support import command, parse
 from support.spellings import INPUTS, generic
 from tosa_py import TosaPyError, read_module
-from tosa_py.ir.bindings import ir_of
 
 TEXT = """\
 // TOSA für 模型
@@ -151,7 +151,7 @@ def test_a_name_that_is_not_utf8_is_refused(tmp_path, case, form):
         text = text.replace("{perms = array<i32: 1, 0>}", "perms([1, 0])")
     with (path := tmp_path / "input.mlir").open("wb") as file:
         if form == "bytecode":
-            ir_of(context).Module.parse(text, context).operation.write_bytecode(file)
+            ir.Module.parse(text, context).operation.write_bytecode(file)
         else:
             file.write(text.encode().replace(b"\\CF", b"\xcf" if form == "raw" else b"\\CF"))
     place = "4:3" if case == "op" else "2:1"

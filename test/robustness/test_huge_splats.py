@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from fuzz.pipelines import PADDING_TARGET, WEIGHTS, with_files
 from support import command
+from support.inspecting import built_in_passes
 from support.processes import limited
 from support.qdq import Encoding, Graph, Tensor
-from tosa_py.formats.weights_file import add_weights
-from tosa_py.pipeline.registry import BUILT_IN
 
 CAPS = limited(AS=3 << 30, CPU=60)
 # Of 10^12 elements: square, and with nearly all of them along either axis.
@@ -112,13 +112,13 @@ def modules():
 
 
 def test_every_pass_is_here():
-    assert {each.partition("{")[0] for each in PIPELINES} == set(BUILT_IN)
+    assert {each.partition("{")[0] for each in PIPELINES} == built_in_passes()
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
 def test_splats_are_never_expanded(pipeline, tmp_path):
     texts, weights = list(modules()), tmp_path / "weights.safetensors"
-    add_weights(str(weights), {})
+    safetensors.numpy.save_file({}, weights, {"tosa_py.weights_version": "1"})
     flags = ("--split-input-file", "-p", f"builtin.module({with_files(pipeline, weights)})")
     done = command("tosa-py-opt", *flags, input="// -----\n".join(texts), preexec_fn=CAPS)
     assert done.returncode == 0, done.stderr[-2000:]

@@ -12,21 +12,12 @@ import numpy as np
 import pytest
 
 import tosa_py
-from tosa_py.formats.reading import Source, parse_source
-from tosa_py.ir.bindings import new_context
-from tosa_py.ir.graph import functions, walk
-from tosa_py.tools.check.boundary import call, parameters
-from tosa_py.tools.check.comparison import difference
-from tosa_py.tools.check.inputs import seeded_inputs
+from support.inspecting import functions, walk
+from support.internals import call, difference, parameters, parse, seeded_inputs
 
 ROOT = Path(__file__).parents[2]
 #: NAME.mlirbc.xz and NAME.io.npz of real networks, for the tests marked `models`.
 MODELS = Path(os.environ.get("TOSA_PY_MODELS", "TOSA_PY_MODELS-is-not-set"))
-
-
-def parse(text, allow_unregistered=False):
-    context = new_context(allow_unregistered=allow_unregistered)
-    return parse_source(Source("test.mlir", text.encode()), context)[0]
 
 
 def transformed(text, pipeline):

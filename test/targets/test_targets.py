@@ -6,10 +6,8 @@ import sys
 import pytest
 
 from support import parse
-from tosa_py import TosaPyError
-from tosa_py.ir.graph import walk
-from tosa_py.passes.legalize.support import why_unsupported
-from tosa_py.targets import catalog, load_target, machine, openvino_query, register_target
+from support.internals import catalog, load_target, machine, openvino_query
+from tosa_py import TosaPyError, register_target, run
 
 
 def test_a_file_inherits_from_a_file_beside_it(tmp_path):
@@ -57,14 +55,17 @@ def test_a_registered_target_says_what_it_runs(monkeypatch):
       %c = arith.addi %x, %x : tensor<4xi32>
       return
     }""")
-    ops = walk(module.operation)[2:]
-    assert [why_unsupported(op, load_target("ethos-u55")) for op in ops] == [
-        "ethos-u55 has no tosa.reduce_max on i32",
-        "ethos-u55 has no f32",
-        "ethos-u55 runs no ops of the arith dialect",
-        None,
-    ]
-    assert why_unsupported(ops[0], load_target("mine")) is None
+    reasons = {
+        target: "\n".join(
+            map(str, run(module, f"tosa-report-unsupported{{target={target}}}").reports[0].messages)
+        )
+        for target in ("ethos-u55", "mine")
+    }
+    assert "ethos-u55 has no tosa.reduce_max on i32" in reasons["ethos-u55"]
+    assert "ethos-u55 has no f32" in reasons["ethos-u55"]
+    assert "ethos-u55 runs no ops of the arith dialect" in reasons["ethos-u55"]
+    assert "func.return" not in reasons["ethos-u55"]
+    assert "reduce_max" not in reasons["mine"]
 
 
 @pytest.mark.parametrize(("flags", "vnni"), [("avx2 avx_vnni", True), ("avx2", False), ("", False)])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import parse, results_of
-from tosa_py.tools.check.comparison import difference
+from support.internals import difference
 
 
 def test_unsigned_casts_keep_their_meaning():

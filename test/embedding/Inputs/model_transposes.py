@@ -4,15 +4,21 @@ import importlib
 import sys
 
 import tosa_py
-from tosa_py.ir.attributes import ints_attr
-from tosa_py.ir.graph import walk
 
 package, *paths = sys.argv[1:]
 ir = importlib.import_module(f"{package}.ir")
 
+
+def transposes(op):
+    if op.name == "tosa.transpose":
+        yield op
+    for inner in (each for region in op.regions for block in region for each in block):
+        yield from transposes(inner.operation)
+
+
 for path in paths:
     module = ir.Module.parseFile(path, ir.Context())
     tosa_py.run(module, "tosa-minimize-transposes")
-    left = [op for op in walk(module.operation) if op.name == "tosa.transpose"]
-    print([(str(op.result.type), ints_attr(op, "perms")) for op in left])
+    left = list(transposes(module.operation))
+    print([(str(op.result.type), list(op.attributes["perms"])) for op in left])
     del left, module

@@ -8,9 +8,9 @@ import pytest
 
 import tosa_py
 from support import op_counts, parse
-from tosa_py.formats.writing import write_bytecode
-from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import walk
+from support.inspecting import walk
+from support.internals import write_bytecode
+from tosa_py import Builder
 
 TEXT = """
 func.func @main(%x: tensor<1x2x2048xf32>) -> tensor<1x2x2048xf32> {

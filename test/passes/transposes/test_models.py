@@ -6,8 +6,7 @@ import pytest
 
 import tosa_py
 from support import MODELS, inputs_for, load_model, model_names, parse, results_of
-from tosa_py.passes.transposes.blocks import traffic
-from tosa_py.tools.check.comparison import difference
+from support.internals import difference, traffic
 
 REDUCE, MINIMIZE = "tosa-reduce-transposes", "tosa-minimize-transposes"
 # These repeat ResNet-50's blocks, and would take the reference model a minute.

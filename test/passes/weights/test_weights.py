@@ -16,11 +16,12 @@ import safetensors.numpy
 import support
 import tosa_py
 from support import parse, results_of, transformed
+from support.inspecting import walk
+from support.internals import constant_array
 from support.qdq import Encoding, Graph
 from tosa_py import TosaPyError
-from tosa_py.formats.weights_file import VERSION_KEY
-from tosa_py.ir.constants import constant_array
-from tosa_py.ir.graph import walk
+
+VERSION_KEY = "tosa_py.weights_version"
 
 
 @pytest.fixture
