@@ -11,30 +11,24 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.axes import axis_after, kept_by
+from tosa_py.analysis.constants import Constants, constant_behind, is_compact, stored_constant
 from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.ir import capi
-from tosa_py.ir.attributes import ints_attr, scalar_attr
+from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import Array, array_attribute, constant_shape, data_attribute, numpy_dtype
+from tosa_py.ir.constants import Array, array_attribute, data_attribute, numpy_dtype
 from tosa_py.ir.graph import erase_dead, functions, operands, producer, uses, walk
 from tosa_py.ir.handles import Attribute, Op, Value
 from tosa_py.ir.resources import resource_name
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of, shape_of, static_shape_of
-from tosa_py.passes.legalize.folding import (
-    MOVES,
-    constant_behind,
-    folded_constant,
-    is_compact,
-    moved,
-)
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.site import Decline
@@ -43,18 +37,6 @@ _FLOATS = ("f16", "bf16", "f32", "f64")
 _ARITHMETIC = ("tosa.add", "tosa.sub", "tosa.mul")
 # A cast is one if it keeps the element type.
 _COPIES = ("tosa.identity", "tosa.cast")
-# What exporters compute a batch norm's parameters with: op -> number of inputs, function.
-_FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
-    "tosa.add": (2, np.add),
-    "tosa.sub": (2, np.subtract),
-    "tosa.mul": (2, np.multiply),
-    "tosa.pow": (2, np.power),
-    "tosa.cast": (1, np.positive),
-    "tosa.negate": (1, np.negative),
-    "tosa.reciprocal": (1, np.reciprocal),
-    "tosa.rsqrt": (1, lambda x: 1 / np.sqrt(x)),
-}
-_DEEPEST_EXPRESSION = 16
 _LARGEST_PARAMETER = 1 << 20
 # Twice the rounding error of bf16: only overflow or underflow exceeds it.
 _LARGEST_ROUNDING = 2.0**-7
@@ -87,13 +69,15 @@ class FoldBatchNorm(Pass):
     }
 
     def apply(self, root: Op, report: Report) -> None:
-        # Nothing is erased before the end, so the evaluator's handles stay valid.
+        # Nothing is erased before the end, so what is known of constants stays valid.
         leftovers: list[Op] = []
-        evaluator, store = _Evaluator(), report.shared(_Store)
+        constants, store = Constants(_LARGEST_PARAMETER), report.shared(_Store)
         ops = walk(root)
         quantizing = {
             op.result
-            for function in (functions(root) if any(op.name in CONVOLUTION_OPS for op in ops) else [])
+            for function in (
+                functions(root) if any(op.name in CONVOLUTION_OPS for op in ops) else []
+            )
             for chain in recognize(function).quantizes.values()
             for op in chain.ops
         }
@@ -102,9 +86,9 @@ class FoldBatchNorm(Pass):
                 continue
             try:
                 with np.errstate(all="ignore"):
-                    if not (steps := _steps_after(op, evaluator, quantizing)):
+                    if not (steps := _steps_after(op, constants, quantizing)):
                         continue
-                    plans = _planned(group, steps, evaluator)
+                    plans = _planned(group, steps, constants)
             except Decline as reason:
                 report.remark(op, f"batch norm stays after {op.name}: {reason}")
                 continue
@@ -142,38 +126,12 @@ def _first_uses(value: Value) -> list[tuple[Op, int]]:
     return [(use.owner.operation, use.operand_number) for use in islice(value.uses, 2)]
 
 
-class _Evaluator:
-    """Small float constants, and what ops compute from them, as float64."""
-
-    def __init__(self) -> None:
-        self._known: dict[Value, Array | None] = {}
-
-    def __call__(self, value: Value, depth: int = 0) -> Array | None:
-        if value not in self._known:
-            if depth > _DEEPEST_EXPRESSION:
-                return None
-            self._known[value] = self._evaluated(value, depth)
-        return self._known[value]
-
-    def _evaluated(self, value: Value, depth: int) -> Array | None:
-        op, shape, element = producer(value), static_shape_of(value), element_of(value)
-        if op is None or shape is None or element not in _FLOATS:
-            return None
-        if math.prod(shape) > _LARGEST_PARAMETER:
-            return None
-        if (array := folded_constant(value)) is not None:
-            return array.astype(np.float64)
-        if op.name in MOVES:
-            array = self(op.operands[0], depth + 1)
-            return None if array is None else moved(op, array)
-        if op.name not in _FUNCTIONS:
-            return None
-        count, function = _FUNCTIONS[op.name]
-        inputs = [self(each, depth + 1) for each in operands(op)[:count]]
-        if any(each is None for each in inputs):
-            return None
-        exact = np.asarray(function(*inputs))
-        return np.broadcast_to(exact.astype(numpy_dtype(element)).astype(np.float64), shape)
+def _parameter(value: Value, constants: Constants) -> Array | None:
+    """A float constant, or what ops compute from such, as float64."""
+    numbers = constants.array(value) if element_of(value) in _FLOATS else None
+    if numbers is None or numbers.size > _LARGEST_PARAMETER:
+        return None
+    return numbers.astype(np.float64)
 
 
 class _Step(NamedTuple):
@@ -193,7 +151,7 @@ class _Step(NamedTuple):
         inputs[self.data_index] = inputs[1 - self.data_index]
 
 
-def _steps_after(source: Op, evaluator: _Evaluator, quantizing: set[Value]) -> list[_Step]:
+def _steps_after(source: Op, constants: Constants, quantizing: set[Value]) -> list[_Step]:
     value, shape = source.result, shape_of(source.result)
     if shape is None or shape[-1] == DYNAMIC:
         return []
@@ -203,7 +161,7 @@ def _steps_after(source: Op, evaluator: _Evaluator, quantizing: set[Value]) -> l
         ((reader, index),) = first_uses
         if reader.name in _ARITHMETIC and reader.result in quantizing:
             break
-        if step := _as_step(reader, index, axis, channels, evaluator):
+        if step := _as_step(reader, index, axis, channels, constants):
             steps.append(step)
         elif index == 0 and (place := _channels_after(reader, axis, channels)):
             axis, channels = place
@@ -214,13 +172,13 @@ def _steps_after(source: Op, evaluator: _Evaluator, quantizing: set[Value]) -> l
         steps.pop()
     if not steps and len(first_uses) > 1:
         for reader, index in uses(value):
-            step = _as_step(reader, index, axis, channels, evaluator)
+            step = _as_step(reader, index, axis, channels, constants)
             if step and step.is_per_channel and reader.result not in quantizing:
                 raise Decline("other ops read the result from before it")
     return steps
 
 
-def _as_step(op: Op, index: int, axis: int, channels: slice, evaluator: _Evaluator) -> _Step | None:
+def _as_step(op: Op, index: int, axis: int, channels: slice, constants: Constants) -> _Step | None:
     if op.name not in _ARITHMETIC or index > 1 or op.operands[index].type != op.result.type:
         return None
     other = op.operands[1 - index]
@@ -229,7 +187,7 @@ def _as_step(op: Op, index: int, axis: int, channels: slice, evaluator: _Evaluat
         return None
     if math.prod(shape) != shape[axis] or shape[axis] not in (1, count):
         return None
-    numbers = evaluator(other)
+    numbers = _parameter(other, constants)
     if numbers is None:
         return None
     numbers = numbers.reshape(-1)
@@ -248,24 +206,12 @@ def _channels_after(op: Op, axis: int, channels: slice) -> tuple[int, slice] | N
     before, after = shape_of(op.operands[0]), shape_of(op.result)
     if before is None or after is None or element_of(op.operands[0]) != element_of(op.result):
         return None
-    if op.name == "tosa.transpose":
-        return ints_attr(op, "perms").index(axis), channels
-    if op.name == "tosa.slice":
-        start = constant_shape(op.operands[1])
-        if start is None or start[axis] < 0 or after[axis] == DYNAMIC:
-            return None
-        first = channels.start + start[axis]
-        fits = first + after[axis] <= channels.stop
-        return (axis, slice(first, first + after[axis])) if fits else None
-    if op.name in _COPIES:
-        return axis, channels
-    # An axis of the same size and the same stride holds the same channels.
-    for candidate, size in enumerate(after):
-        inner, new_inner = before[axis + 1 :], after[candidate + 1 :]
-        same_stride = DYNAMIC not in inner + new_inner and math.prod(inner) == math.prod(new_inner)
-        if same_stride and size == channels.stop - channels.start:
-            return candidate, channels
-    return None
+    moved, kept = axis_after(op, axis), kept_by(op, axis)
+    if moved is None or kept is None or after[moved] == DYNAMIC:
+        return None
+    first = channels.start + (kept.start or 0)
+    last = first + after[moved]
+    return (moved, slice(first, last)) if last <= channels.stop else None
 
 
 class _NewOperand(NamedTuple):
@@ -274,7 +220,7 @@ class _NewOperand(NamedTuple):
     numbers: Array
 
 
-def _planned(group: list[Op], steps: list[_Step], evaluator: _Evaluator) -> list[_NewOperand]:
+def _planned(group: list[Op], steps: list[_Step], constants: Constants) -> list[_NewOperand]:
     counts = [(shape_of(each.result) or [DYNAMIC])[-1] for each in group]
     if DYNAMIC in counts:
         raise Decline("the number of channels is dynamic")
@@ -284,14 +230,12 @@ def _planned(group: list[Op], steps: list[_Step], evaluator: _Evaluator) -> list
         shift[step.channels] = shift[step.channels] * step.scale + step.shift
     ends = np.cumsum(counts)[:-1]
     parts = zip(group, np.split(scale, ends), np.split(shift, ends), strict=True)
-    return [operand for part in parts for operand in _folded(*part, evaluator)]
+    return [operand for part in parts for operand in _folded(*part, constants)]
 
 
-def _folded(
-    convolution: Op, scale: Array, shift: Array, evaluator: _Evaluator
-) -> list[_NewOperand]:
+def _folded(convolution: Op, scale: Array, shift: Array, constants: Constants) -> list[_NewOperand]:
     _, weight_value, bias_value, *_ = operands(convolution)
-    weights, bias = folded_constant(weight_value), evaluator(bias_value)
+    weights, bias = stored_constant(weight_value), _parameter(bias_value, constants)
     if weights is None or bias is None or element_of(weight_value) not in _FLOATS:
         raise Decline("its weights and bias are not both float constants with data")
     if not is_compact(weights):

@@ -55,7 +55,7 @@ class Legalize(Pass):
         for name in selected:
             report.count(name, 0)
         rules = [rule for rule in rules_for(target) if rule.name in selected]
-        _report_unknown_ops(root, target, rules, report)
+        _report_unknown_ops(root, rules, report)
         narrowings = [name for name in selected if name in NARROWINGS]
         narrow(root, narrowings, report)
         remarks_before = len(report.remarks)
@@ -90,17 +90,13 @@ class Legalize(Pass):
         ]
 
 
-def _report_unknown_ops(
-    root: Op, target: Target, rules: list[Legalization], report: Report
-) -> None:
+def _report_unknown_ops(root: Op, rules: list[Legalization], report: Report) -> None:
     """Most likely a typo. It is no error, as the op may belong to another release of MLIR."""
     load_dialect(root.context, "tosa")
-    mentions = [(f"rule '{rule.name}'", name) for rule in rules for name in rule.ops]
-    for entry in sorted(target.runs.unsupported_ops):
-        mentions.append((f"target {target.name}", entry.partition(":")[0]))
-    for who, name in mentions:
-        if name.startswith("tosa.") and not root.context.is_registered_operation(name):
-            report.note(f"{who} names {name}, but there is no such op")
+    for rule in rules:
+        for name in rule.ops:
+            if name.startswith("tosa.") and not root.context.is_registered_operation(name):
+                report.note(f"rule '{rule.name}' names {name}, but there is no such op")
 
 
 def _report_leftovers(root: Op, target: Target, report: Report) -> None:

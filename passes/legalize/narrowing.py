@@ -13,17 +13,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.constants import stored_constant
+from tosa_py.analysis.moves import DATA_MOVEMENT
 from tosa_py.ir import capi, signature
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import CONSTANT_OPS, array_attribute, read_array
+from tosa_py.ir.constants import CONSTANT_OPS, array_attribute, distinct, read_array
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import blocks, erase_dead, is_used, operands, results, users, walk
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.resources import resource_name
 from tosa_py.ir.types import element_of, type_shape
-from tosa_py.passes.legalize.folding import MOVES, distinct, folded_constant
 from tosa_py.pipeline.report import Report
 
 #: The target that narrows, with its descendants.
@@ -148,7 +149,7 @@ class _Plan:
             data: Any = op.attributes[CONSTANT_OPS[name]]
             return data.type == op.result.type and read_array(data) is not None
         if name in _SHIFTS:
-            amounts = folded_constant(op.operands[1])
+            amounts = stored_constant(op.operands[1])
             return amounts is not None and bool(np.isin(distinct(amounts), range(32)).all())
         if name == "tosa.yield":
             return op.parent is not None and op.parent.name.startswith("tosa.")
@@ -273,7 +274,7 @@ def _read_only_by(value: Value, name: str) -> bool:
     pending = users(value)
     while pending:
         op = pending.pop()
-        if op.name in MOVES:
+        if op.name in DATA_MOVEMENT:
             pending += users(op.result)
         elif op.name != name:
             return False

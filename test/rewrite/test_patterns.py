@@ -101,6 +101,23 @@ def test_a_decline_is_said_once_at_the_op_at_fault():
     assert said == [(2, "mine leaves tosa.sin: not after this")]
 
 
+def test_only_evaluate_looks_through_arithmetic():
+    seen = []
+
+    def look(site):
+        (value,) = site.operands
+        seen.append((site.constant(value), site.evaluate(value).tolist()))
+
+    module = parse("""func.func @main() -> tensor<2xf32> {
+      %0 = "tosa.const"() <{values = dense<[3, -4]> : tensor<2xi8>}> : () -> tensor<2xi8>
+      %1 = tosa.cast %0 : (tensor<2xi8>) -> tensor<2xf32>
+      %2 = tosa.abs %1 : (tensor<2xf32>) -> tensor<2xf32>
+      return %2 : tensor<2xf32>
+    }""")
+    only("tosa.abs", look).apply(module)
+    assert seen == [(None, [3, -4])]
+
+
 def test_nothing_is_folded():
     module = parse("""!q = tensor<4x!quant.uniform<i8:f32, 0.5>>
     func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {

@@ -8,11 +8,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from tosa_py.analysis.axes import MOST_ELEMENTS, after_move, unbroadcast
+from tosa_py.analysis.axes import MOST_ELEMENTS, after_move, can_expand, unbroadcast
 from tosa_py.analysis.moves import DATA_MOVEMENT
 from tosa_py.errors import TosaPyError
 from tosa_py.evaluate import can_evaluate, evaluate_op, is_pointwise
-from tosa_py.ir.constants import Array, distinct, numpy_dtype
+from tosa_py.ir.constants import CONSTANT_OPS, Array, constant_array, distinct, numpy_dtype
 from tosa_py.ir.graph import operands, producer, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
@@ -24,6 +24,11 @@ T = TypeVar("T")
 _WORK_PER_ELEMENT = 64
 # Not even a view of a splat can be much larger in numpy.
 _LARGEST_VIEW = 2**56
+# The most elements that a rewrite may write out of fewer, as from a splat or by a tile.
+_SMALL = 1 << 22
+# Exports have at most four moves in a row. The limit keeps each lookup's time constant.
+_LONGEST_CHAIN = 16
+_WIDENINGS = (("i8", "i16"), ("i8", "i32"), ("i16", "i32"))
 
 
 def folded_constant(value: Value, most_elements: int = MOST_ELEMENTS) -> Array | None:
@@ -32,6 +37,37 @@ def folded_constant(value: Value, most_elements: int = MOST_ELEMENTS) -> Array |
     It looks at no more than 64 values, which keeps each call's time constant.
     """
     return Constants(most_elements, most_values=64).array(value)
+
+
+def stored_constant(value: Value) -> Array | None:
+    """As `folded_constant`, but only through data movement and casts that widen integers.
+
+    So a rewrite that copies the elements cannot dissolve the dequantize of a weight.
+    """
+    source = constant_behind(value)
+    if source is None:
+        return None
+    return constant_array(value) if source.result == value else folded_constant(value, _SMALL)
+
+
+def constant_behind(value: Value) -> Op | None:
+    """The constant op that `stored_constant` starts from."""
+    for _ in range(_LONGEST_CHAIN + 1):
+        op = producer(value)
+        if op is None or op.name in CONSTANT_OPS:
+            return op
+        if op.name not in DATA_MOVEMENT and op.name != "tosa.cast":
+            break
+        old, new = element_of(op.operands[0]), element_of(value)
+        if not ((old, new) in _WIDENINGS if op.name == "tosa.cast" else old == new):
+            break
+        value = op.operands[0]
+    return None
+
+
+def is_compact(array: Array) -> bool:
+    """Whether it costs little, or no more than the constant itself, to write out all elements."""
+    return can_expand(array.shape, distinct(array), most=_SMALL)
 
 
 def constant_values(ops: Iterable[Op], given: Iterable[Value] = ()) -> set[Value]:

@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.analysis.constants import folded_constant, stored_constant
 from tosa_py.ir.attributes import attributes_of, enum_attr, ints_attr
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import Array, constant_shape
+from tosa_py.ir.constants import Array, constant_shape, distinct
 from tosa_py.ir.graph import operands, producer, results, users
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.types import Shape, element_of, shape_of, static_shape_of
-from tosa_py.passes.legalize.folding import distinct, folded_constant
 from tosa_py.pipeline.report import Report
 from tosa_py.targets import Target
 
@@ -99,7 +99,11 @@ class Site:
     def constant(self, value: Value) -> Array | None:
         """The read-only elements of a constant or a shape, also behind data movement."""
         sizes = constant_shape(value)
-        return folded_constant(value) if sizes is None else np.array(sizes, np.int64)
+        return stored_constant(value) if sizes is None else np.array(sizes, np.int64)
+
+    def evaluate(self, value: Value) -> Array | None:
+        """The elements of any value that a few ops compute from constants, a dequantize too."""
+        return folded_constant(value)
 
     def splat(self, value: Value) -> Any:
         """The number in a constant whose elements are all equal; None for any other value."""

@@ -10,15 +10,20 @@ from __future__ import annotations
 
 import math
 
+from tosa_py.analysis.constants import is_compact, stored_constant
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import numpy_dtype
 from tosa_py.ir.graph import producer
 from tosa_py.ir.handles import Type, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
-from tosa_py.passes.legalize.folding import folded_constant, is_compact, padded
 from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
-from tosa_py.passes.legalize.rules.operands import feeds_only_a_rescale, ranked_shape, zero_points
+from tosa_py.passes.legalize.rules.operands import (
+    feeds_only_a_rescale,
+    padded,
+    ranked_shape,
+    zero_points,
+)
 from tosa_py.rewrite.site import Decline, Deferred, Site
 from tosa_py.targets import Target
 
@@ -130,7 +135,7 @@ def _padded_product(site: Site) -> tuple[Value | None, int]:
 def _widened(builder: Builder, value: Value, amounts: dict[int, int], fill: int) -> Value:
     """`value` with `amounts[axis]` more at the end of each axis."""
     if element_of(value) in _IMMOVABLE and any(amounts.values()):
-        numbers = folded_constant(value)
+        numbers = stored_constant(value)
         if numbers is None or not is_compact(numbers):
             raise Decline(f"TOSA cannot pad {element_of(value)} at run time")
     axes = range(len(ranked_shape(value)))

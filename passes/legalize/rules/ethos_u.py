@@ -11,15 +11,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tosa_py.analysis.constants import stored_constant
+from tosa_py.analysis.ranges import integer_bounds
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import Array
+from tosa_py.ir.constants import Array, distinct
 from tosa_py.ir.graph import producer
 from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
-from tosa_py.passes.legalize.folding import distinct, folded_constant, padded
-from tosa_py.passes.legalize.ranges import value_range
 from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
-from tosa_py.passes.legalize.rules.operands import feeds_only_a_rescale, ranked_shape, zero_points
+from tosa_py.passes.legalize.rules.operands import (
+    feeds_only_a_rescale,
+    padded,
+    ranked_shape,
+    zero_points,
+)
 from tosa_py.rewrite.site import Decline, Deferred, Site
 
 # A matmul's operand and result -> the weights of the conv2d that computes the same.
@@ -42,7 +47,7 @@ def matmul_to_conv2d(site: Site) -> Value | None:
     if site.op.name == "tosa.rescale":
         return _rescaled_conv2d(site)
     # AB = (BᵀAᵀ)ᵀ. Removing transposes may have moved the weights to the left.
-    swapped = folded_constant(site.operands[1]) is None
+    swapped = stored_constant(site.operands[1]) is None
     product = _as_conv2d(site, swapped)
     if _waits_for_rescale(site.op):
         raise Deferred
@@ -71,7 +76,7 @@ def _rescaled_conv2d(site: Site) -> Value | None:
 def _waits_for_rescale(op: Op) -> bool:
     """Whether this is a matmul that is rewritten together with its only reader."""
     is_candidate = op.name == "tosa.matmul" and feeds_only_a_rescale(op)
-    return is_candidate and folded_constant(op.operands[1]) is not None
+    return is_candidate and stored_constant(op.operands[1]) is not None
 
 
 def _filters(weights: Array, element: str) -> Array:
@@ -91,7 +96,7 @@ def _as_conv2d(site: Site, swapped: bool) -> Value:
     element = _WEIGHT_ELEMENTS.get((element_of(data), str(accumulator)))
     if element is None or element_of(data) != element_of(constant):
         raise Decline(f"no conv2d turns {element_of(data)} into {accumulator}")
-    weights = folded_constant(constant)
+    weights = stored_constant(constant)
     if weights is None:
         raise Decline("neither operand is a constant with data")
     if ranked_shape(data)[0] == 1 != len(weights):
@@ -126,7 +131,7 @@ def reduce_max_to_max_pool2d(site: Site) -> Value | None:
     builder, (value,) = site.builder, site.operands
     if element_of(value) != "i32":
         return None
-    low, high = value_range(value)
+    low, high = integer_bounds(value)
     if low < -(2**15) or high >= 2**15:
         raise Decline(f"its input may reach from {low} to {high}, which does not fit i16")
     shape, axis = ranked_shape(value), site.attribute("axis")

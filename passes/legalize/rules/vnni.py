@@ -17,14 +17,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.constants import is_compact, stored_constant
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import DYNAMIC, element_of
-from tosa_py.passes.legalize.folding import folded_constant, is_compact, padded
 from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
 from tosa_py.passes.legalize.rules.channels import channel_multiples, channels
-from tosa_py.passes.legalize.rules.operands import ranked_shape, zero_points
+from tosa_py.passes.legalize.rules.operands import padded, ranked_shape, zero_points
 from tosa_py.rewrite.site import Decline, Site
 
 # One instruction sums 4 products in each of 16 lanes.
@@ -126,14 +126,14 @@ def _offsets(site: Site, form: _Form, bias: Value | None, more_inputs: int) -> l
     builder, weights = site.builder, site.operands[1]
     data_zero, weight_zero = zero_points(site)
     shifted_zero, shape = data_zero + 128, ranked_shape(weights)
-    known = folded_constant(weights)
+    known = stored_constant(weights)
     known = known if known is not None and is_compact(known) else None
     *kernel, inputs = (shape[axis] for axis in form.summed_axes)
     _check_sums_fit(known, form, math.prod(kernel), inputs, more_inputs, weight_zero)
     # In the axes of the result. A matmul has other weights in each batch.
     per_channel = [1 if bias is not None else shape[0], *[1] * (len(shape) - 2)]
     per_channel.append(shape[form.output_axis])
-    known_bias = np.zeros(1, np.int64) if bias is None else folded_constant(bias)
+    known_bias = np.zeros(1, np.int64) if bias is None else stored_constant(bias)
     offsets = []
     if known is not None:
         sums = known.sum(form.summed_axes, np.int64) - math.prod(kernel) * inputs * weight_zero

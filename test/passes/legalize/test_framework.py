@@ -162,8 +162,9 @@ def test_a_misspelt_op_gets_a_note(tmp_path):
     (tmp_path / "t.toml").write_text('runs.unsupported-ops = ["tosa.gathr:i8", "tosa.gather"]')
     (report,) = tosa_py.run(parse(ABS), Legalize(target=str(tmp_path / "t.toml"))).reports
     assert [each.message for each in report.messages] == [
+        "runs.unsupported-ops lists 'tosa.gathr', and there is no such op; "
+        "did you mean 'tosa.gather'?",
         "tosa-legalize: rule 'abz-to-exp' names tosa.abz, but there is no such op",
-        "tosa-legalize: target t names tosa.gathr, but there is no such op",
     ]
 
 

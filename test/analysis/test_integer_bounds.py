@@ -5,9 +5,9 @@ import pytest
 
 from support import parse, results_of
 from support.products import Function, tensor
+from tosa_py.analysis.constants import stored_constant
+from tosa_py.analysis.ranges import integer_bounds
 from tosa_py.ir.graph import walk
-from tosa_py.passes.legalize.folding import folded_constant
-from tosa_py.passes.legalize.ranges import value_range
 
 BYTES = np.arange(-128, 128, dtype=np.int8)
 ROW = "tensor<256xi32>"
@@ -47,7 +47,7 @@ def test_a_range_is_what_all_bytes_give():
         f.op("cast", [f.op("add", [x, number(100)], ROW)], "tensor<256xi8>"),
     ]
     module = parse(f.text(*results))
-    proved = [value_range(value) for value in returned(module)]
+    proved = [integer_bounds(value) for value in returned(module)]
     seen = [(int(each.min()), int(each.max())) for each in results_of(module, f.inputs)]
     assert proved == seen
 
@@ -67,4 +67,4 @@ def test_folding_follows_each_move(numbers):
         x = f.op(name, [x, *map(f.shape, shapes)], tensor(shape, "i8"), attributes)
     module = parse(f.text(f.op("cast", [x], "tensor<6x8xi32>")))
     (expected,) = results_of(module, f.inputs)
-    np.testing.assert_array_equal(folded_constant(*returned(module)), expected, strict=True)
+    np.testing.assert_array_equal(stored_constant(*returned(module)), expected, strict=True)
