@@ -1,19 +1,22 @@
 """Drive the passes with seeded graphs, and save a shrunken case for each kind of fault."""
 
 import argparse
+import importlib
 import os
+import pkgutil
 import sys
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
+import tosa_py.passes
 from fuzz.isolation import check_isolated
 from fuzz.pipelines import OPTIONS
 from fuzz.properties import Case, check
 from fuzz.shrinking import shrink
-from tosa_py.pipeline.registry import find_pass
+from tosa_py.ir.bindings import skip_op_classes
 
-_BATCH = 25
+_BATCH = 50
 
 
 def main():
@@ -27,9 +30,11 @@ def main():
         "--passes", nargs="+", choices=OPTIONS, metavar="PASS", help="run only these passes"
     )
     options = parser.parse_args()
-    for name in OPTIONS:
-        find_pass(name)  # imported once, not in each child
-    check([Case.seeded(seed) for seed in range(3)])  # likewise for what they import on first use
+    skip_op_classes()
+    # Imported once, not in each child; and likewise what they import on first use.
+    for module in pkgutil.walk_packages(tosa_py.passes.__path__, "tosa_py.passes."):
+        importlib.import_module(module.name)
+    check([Case.seeded(seed) for seed in range(3)])
     seeds = range(options.first, options.first + options.count)
     seeded = partial(Case.seeded, passes=options.passes)
     names, make = (options.cases, Case.load) if options.cases else (seeds, seeded)
