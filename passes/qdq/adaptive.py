@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tosa_py.analysis.qdq.recognize import recognize
+from tosa_py.analysis.qdq.zero_points import check_zero_points
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.attributes import make_attribute
 from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Op
 from tosa_py.passes.qdq.policy import Policy
-from tosa_py.passes.qdq.strip import POLICY_HELP, SATURATION_HELP, StripQdq
+from tosa_py.passes.qdq.strip import POLICY_HELP, SATURATION_HELP, STRICT_HELP, StripQdq
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -44,13 +45,16 @@ class AdaptiveQdq(Pass):
     own_stripping: bool = option(True, "Strip here if the NPU's compiler is not known to.")
     policy: Policy = option("npu", POLICY_HELP)
     keep_saturation: bool = option(True, SATURATION_HELP)
+    strict: bool = option(False, STRICT_HELP)
 
     def apply(self, root: Op, report: Report) -> None:
         if not self.target:
             raise TosaPyError(f'{self.name} needs a target, such as "target=openvino-npu"')
         outcome, reason = self._decide(load_target(self.target), root)
         if outcome == "own":
-            StripQdq(self.policy, self.keep_saturation).apply(root, report)
+            StripQdq(self.policy, self.keep_saturation, self.strict).apply(root, report)
+        else:
+            check_zero_points(map(recognize, functions(root)), report, self.strict)
         root.attributes[OUTCOME] = make_attribute(outcome, root.context)
         report.note(" ".join(f"{outcome}: {reason}".split()))
 

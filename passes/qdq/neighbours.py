@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from enum import Enum, auto
 
+from tosa_py.analysis.constants import constant_values
 from tosa_py.analysis.moves import MOVES, behind_rearrangements
 from tosa_py.analysis.qdq.chains import Qdq, is_float
 from tosa_py.analysis.qdq.recognize import weight_arguments
-from tosa_py.ir.graph import operands, producer, results, users, walk
+from tosa_py.analysis.softmax import match_softmax
+from tosa_py.ir.graph import operands, producer, users, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
 from tosa_py.ir.types import element_of
@@ -36,29 +38,18 @@ class _Stage(Enum):
     CLAMPED = auto()
 
 
-def constant_values(ops: Iterable[Op], given: Iterable[Value] = ()) -> set[Value]:
-    """`given`, and the results of those `ops` that constants alone determine."""
-    constants = set(given)
-    for op in ops:
-        if is_pure(op) and constants.issuperset(operands(op)):
-            constants.update(results(op))
-    return constants
-
-
 class Neighbours:
     """One sweep over a function, after which each question costs what it looks at."""
 
     def __init__(self, function: Op, qdq: Qdq) -> None:
-        self.ops = walk(function)
+        ops = walk(function)
         self._chain_ops = {op for chain in qdq.chains() for op in chain.ops}
         # Weights count as constants, so that sharing them first changes no verdict.
-        self._constants = constant_values(self.ops, weight_arguments(function))
+        self._constants = constant_values(ops, weight_arguments(function))
         self._origins: dict[Value, Value] = {}
         self._stages: dict[Value, _Stage] = {}
-        #: For a sum, and for a sum of sums, the value that is summed.
-        self._summed: dict[Value, Value] = {}
         self._softmaxes: set[Value] = set()
-        for op in self.ops:
+        for op in ops:
             if is_pure(op) and len(op.results) == 1:
                 self._visit(op)
 
@@ -114,10 +105,7 @@ class Neighbours:
         elif name in _PRODUCTS:
             floats = is_float(element_of(op.result))
             self._stages[op.result] = _Stage.SUM if floats else _Stage.ACCUMULATOR
-        elif name == "tosa.reduce_sum":
-            origin = self._origin(inputs[0])
-            self._summed[op.result] = self._summed.get(origin, origin)
-        elif self._is_softmax(name, inputs):
+        elif self._is_softmax(op):
             self._softmaxes.add(op.result)
         elif name == "tosa.concat":
             stages = {self._stages.get(self._origin(each)) for each in inputs}
@@ -143,16 +131,12 @@ class Neighbours:
             wholes.add(self._origin(group.result))
         return len(wholes) == 1
 
-    def _is_softmax(self, name: str, inputs: list[Value]) -> bool:
-        if name == "tosa.select":
-            # PyTorch's attention replaces the rows that are masked throughout with a constant.
-            return self.is_constant(inputs[1]) and self._origin(inputs[2]) in self._softmaxes
-        for powers, factor in (inputs[:2], inputs[1::-1]) if name == "tosa.mul" else ():
-            reciprocal = self._made_by(factor, "tosa.reciprocal")
-            if reciprocal is not None and self._made_by(powers, "tosa.exp") is not None:
-                summed = self._summed.get(self._origin(reciprocal.operands[0]))
-                return summed is not None and summed == self._origin(powers)
-        return False
+    def _is_softmax(self, op: Op) -> bool:
+        if op.name == "tosa.select":
+            # Attention may replace the rows that are masked throughout, by any test of its own.
+            _, masked, kept = operands(op)
+            return self.is_constant(masked) and self._origin(kept) in self._softmaxes
+        return op.name == "tosa.mul" and match_softmax(op) is not None
 
 
 def _next_stage(stage: _Stage, op: Op) -> _Stage | None:

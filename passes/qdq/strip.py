@@ -9,7 +9,9 @@ from typing import ClassVar
 import numpy as np
 
 from tosa_py.analysis.moves import replay, with_element
+from tosa_py.analysis.qdq.chains import Qdq
 from tosa_py.analysis.qdq.recognize import recognize
+from tosa_py.analysis.qdq.zero_points import check_zero_points
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import erase_dead, functions
 from tosa_py.ir.handles import Op, Value
@@ -17,13 +19,14 @@ from tosa_py.ir.types import element_of, element_type_of, shape_of
 from tosa_py.passes.qdq.neighbours import Neighbours
 from tosa_py.passes.qdq.pairs import Pair, find_pairs
 from tosa_py.passes.qdq.policy import Policy, reason_to_stay
-from tosa_py.passes.qdq.saturation import clip_bounds, needing_a_clamp
+from tosa_py.passes.qdq.saturation import clip_bounds, nan_stopper, needing_a_clamp
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 
 POLICY_HELP = "Which pairs go: those an NPU does not want, the 16-bit ones, or all."
 SATURATION_HELP = "Leave a float clamp to the range of each stripped pair, where it can matter."
+STRICT_HELP = "Fail if a Q's zero point lies outside the range of its integers."
 
 # A pair that goes gives new neighbours to those that stay. Only a run of pairs after a softmax,
 # each of which feeds a matmul, needs more than three rounds.
@@ -54,7 +57,8 @@ class StripQdq(Pass):
     the scale, or if a value inside it is used elsewhere.
 
     Quantizers fold ReLU and Clip into a Q's range, so a stripped pair leaves a clamp to that range
-    unless its input is known to lie within it.
+    unless its input is known to lie within it. That clamp has `nan_mode = IGNORE` if the Q had, or
+    if finite inputs can cause a NaN that the pair stopped.
     """
 
     name = "tosa-strip-qdq"
@@ -66,16 +70,20 @@ class StripQdq(Pass):
 
     policy: Policy = option("npu", POLICY_HELP)
     keep_saturation: bool = option(True, SATURATION_HELP)
+    strict: bool = option(False, STRICT_HELP)
 
     def apply(self, root: Op, report: Report) -> None:
-        for function in functions(root):
+        found = [(function, recognize(function)) for function in functions(root)]
+        check_zero_points((qdq for _, qdq in found), report, self.strict)
+        for function, first in found:
+            qdq = first
             for rounds_left in reversed(range(_MOST_ROUNDS)):
-                if not self._strip(function, report, is_last=not rounds_left):
+                if not self._strip(function, qdq, report, is_last=not rounds_left):
                     break
+                qdq = recognize(function)
 
-    def _strip(self, function: Op, report: Report, is_last: bool) -> bool:
+    def _strip(self, function: Op, qdq: Qdq, report: Report, is_last: bool) -> bool:
         """Judge every pair, then remove those that go. True if the rest must be judged again."""
-        qdq = recognize(function)
         pairs = find_pairs(qdq)
         if not (pairs or qdq.near_misses):
             return False
@@ -90,16 +98,16 @@ class StripQdq(Pass):
             for pair, reason in reasons.items():
                 if reason is not None:
                     report.remark(pair.quantize.op, f"{pair.bits}-bit Q stays: {reason}")
-        clamped = set()
+        clamped = {}
         if going and self.keep_saturation:
-            clamped = needing_a_clamp(going, pairs, qdq, neighbours.ops)
+            clamped = needing_a_clamp(going, pairs, qdq)
         report.count("pairs-stripped", len(going))
         report.count("clamps-left", len(clamped))
         _remove(going, clamped)
         return again
 
 
-def _remove(pairs: list[Pair], clamped: set[Pair]) -> None:
+def _remove(pairs: list[Pair], clamped: dict[Pair, bool]) -> None:
     replaced: dict[Value, Value] = {}
     unused: list[Op] = []
     for pair in pairs:
@@ -110,8 +118,10 @@ def _remove(pairs: list[Pair], clamped: set[Pair]) -> None:
             source = replaced[source]
         builder = Builder(quantize.op)
         source = replay(builder, source, quantize.moves)
+        if pair in clamped:
+            source = _clamp(builder, source, pair, stops_nan=clamped[pair])
         #: The float value that takes the place of each tensor of integers.
-        floats = {quantize.result: _clamp(builder, source, pair) if pair in clamped else source}
+        floats = {quantize.result: source}
         for move in pair.moves:
             builder = Builder(move)
             floats[move.result] = replay(builder, floats[move.operands[0]], [move])
@@ -125,16 +135,20 @@ def _remove(pairs: list[Pair], clamped: set[Pair]) -> None:
     erase_dead(unused)
 
 
-def _clamp(builder: Builder, value: Value, pair: Pair) -> Value:
+def _clamp(builder: Builder, value: Value, pair: Pair, stops_nan: bool) -> Value:
     low, high = clip_bounds(pair)
-    axis = pair.quantize.axis
-    if axis is None:
-        return builder.clamp(value, float(low), float(high))
+    axis, element, stopper = pair.quantize.axis, element_type_of(value), nan_stopper(pair)
+    mode = {"nan_mode": builder.attribute("#tosa.nan_mode<IGNORE>")} if stops_nan else {}
+    # NaN becomes the bound that it meets first.
+    order = -1 if stopper is not None and stopper.name == "tosa.minimum" else 1
+    if axis is None and order == 1:
+        least, most = (builder.number(float(bound), element) for bound in (low, high))
+        return builder.op("tosa.clamp", [value], value.type, min_val=least, max_val=most, **mode)
     rank = len(shape_of(pair.quantize.result) or ())
     dims = [-1 if each == axis else 1 for each in range(rank)]
-    for name, bounds in (("tosa.maximum", low), ("tosa.minimum", high)):
-        constant = builder.constant(np.reshape(bounds, dims), element_type_of(value))
-        value = builder.op(name, [value, constant], value.type)
+    for name, bounds in (("tosa.maximum", low), ("tosa.minimum", high))[::order]:
+        constant = builder.constant(np.reshape(bounds, dims), element)
+        value = builder.op(name, [value, constant], value.type, **mode)
     return value
 
 
