@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from tosa_py.analysis.constants import constant_values
 from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.formats.weights_file import Weight, stored_dtype
 from tosa_py.ir.constants import (
@@ -25,7 +26,6 @@ from tosa_py.ir.types import (
     tensor_type,
     type_shape,
 )
-from tosa_py.passes.qdq.neighbours import constant_values
 
 # The specification's compile-time constants, by operand index. Shapes are never tensors.
 _CONSTANT_OPERANDS = {

@@ -127,6 +127,17 @@ def test_a_run_that_shows_nothing(check, reason):
     check(SHOWS_NOTHING[reason], SHOWS_NOTHING[reason], 1, f"NO VERDICT.*{reason}")
 
 
+def test_f64_inside_is_judged_only_where_the_modules_agree_on_it(check):
+    def adding(number):
+        wide = unary("w", "cast", "x", F, DOUBLE) + const("k", number, DOUBLE)
+        return main(
+            wide + binary("s", "add", "w", "k", DOUBLE) + unary("y", "cast", "s", DOUBLE, F)
+        )
+
+    check(adding(1.0), adding(1.0), 0, ": equal")
+    check(adding(1.0), adding(1.000000001), 1, "NO VERDICT.*narrowed f64")
+
+
 def test_types_must_agree(check):
     one, other = (main(unary("y", "cast", "x", I, to), I, to) for to in (F, "tensor<8xf16>"))
     check(one, other, 1, "result 0: f32 before, f16 after: DIFFERENT")

@@ -26,21 +26,24 @@ _DEPEND_ON_WIDTH = frozenset(
 )
 
 
-def lossy_types(function: Op) -> set[str]:
-    """The wide element types whose narrowing may change what `function` computes."""
-    return {
-        element_of(value)
-        for op in walk(function)
-        for value in _defined_by(op)
-        if is_tensor(value) and element_of(value) in NARROWER and _may_change(op, value)
-    }
+def lossy_ops(function: Op) -> dict[str, set[tuple[str, bytes]]]:
+    """For each wide type, the ops that narrowing may change: their names, and a constant's data."""
+    found: dict[str, set[tuple[str, bytes]]] = {element: set() for element in NARROWER}
+    for op in walk(function):
+        for value in _defined_by(op):
+            element = element_of(value) if is_tensor(value) else ""
+            if element in NARROWER and op.name not in KEEP_VALUES and _may_change(op, value):
+                numbers = constant_array(value)
+                data = b"" if numbers is None else np.unique(stored_numbers(numbers)).tobytes()
+                found[element].add((op.name, data))
+    return found
 
 
 def _may_change(op: Op, value: Value) -> bool:
     numbers = constant_array(value)
     if element_of(value) == "f64":
         # A value that is only rounded to f32 again loses nothing, unless it was computed in f64.
-        is_copy = numbers is not None or op.name in (*KEEP_VALUES, "tosa.cast", "func.func")
+        is_copy = numbers is not None or op.name in ("tosa.cast", "func.func")
         return not is_copy or any(each.name != "tosa.cast" for each in _readers(value))
     if numbers is None:
         is_rounded = op.name == "tosa.cast" and "f" in element_of(op.operands[0])

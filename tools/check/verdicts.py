@@ -17,7 +17,7 @@ from tosa_py.tools.check.boundary import Runner, call_each, parameters, result_e
 from tosa_py.tools.check.comparison import Difference, Tolerances, difference, why_uninformative
 from tosa_py.tools.check.domains import domains
 from tosa_py.tools.check.inputs import spell_shape
-from tosa_py.tools.check.narrowing import NARROWER, lossy_types
+from tosa_py.tools.check.narrowing import NARROWER, lossy_ops
 from tosa_py.tools.check.preparation import inlined_copy
 from tosa_py.tools.check.tracing import result_steps, results_that_read_inputs
 from tosa_py.tools.progress import progress
@@ -116,7 +116,8 @@ def judge(
             yield Verdict(f"{title}: NO VERDICT, for {reason}; choose other --inputs", False, True)
         else:
             word = "DIFFERENT" if not close else "within tolerance" if worst.largest else "equal"
-            yield Verdict(f"{title}: {word}{_measures(found)}", close)
+            caveat = "; f64 ran as f32" if not close and lossy_ops(sides[0])["f64"] else ""
+            yield Verdict(f"{title}: {word}{_measures(found)}{caveat}", close)
 
 
 def _masks_every_input(function: Op) -> bool:
@@ -125,7 +126,14 @@ def _masks_every_input(function: Op) -> bool:
 
 
 def _narrowed(sides: Sequence[Op], samples: Samples, tolerances: Tolerances) -> list[str]:
-    types = {element for function in sides for element in lossy_types(function)}
+    """The wide types in which the two sides may differ unseen."""
+    before, after = map(lossy_ops, sides)
+    returned = {element for function in sides for element in result_elements(function)}
+    types = {each for each in NARROWER if before[each] != after[each]}
+    # PyTorch computes a norm in f64 and rounds it to f32, and legalization may narrow that.
+    if not (before["f64"] and after["f64"]):
+        types.discard("f64")
+    types |= {each for each in returned & set(NARROWER) if before[each] or after[each]}
     for array in (array for sample in samples for array in sample):
         if array.dtype == np.int64 and not np.array_equal(array, array.astype(np.int32)):
             types |= {each.element for each in parameters(sides[0])} & {"i64", "si64"}
