@@ -9,6 +9,7 @@ import numpy as np
 
 from tosa_py.analysis.qdq.chains import Quantize, is_float
 from tosa_py.analysis.qdq.recognize import recognize
+from tosa_py.analysis.qdq.zero_points import check_zero_points
 from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import scalar_attr
@@ -74,6 +75,7 @@ class QdqToInteger(Pass):
         # Overflow and division by zero end in a range or an error bound that is declined.
         with np.errstate(all="ignore"):
             plans = [_Conversion(each, self.integer_io, referenced) for each in functions(root)]
+        check_zero_points((plan.planner.qdq for plan in plans), report, self.strict)
         failures = [each for plan in plans for each in plan.failures]
         if self.strict and failures:
             raise TosaPyError(

@@ -51,10 +51,11 @@ class Prepare(Pass):
         target = load_target(self.target)
         # A swap would exchange a matmul's padded channels for its rows.
         may_swap = channel_multiples(target) == (1, 1)
+        qdq_handling = self._qdq_handling(target)
         # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
         # the transposes, since swapping a matmul's operands would hide its weights from them.
         return [
-            *self._qdq_handling(target),
+            *qdq_handling,
             Legalize(target=self.target),
             # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.
             # Dead and repeated ops would pin axis orders, so it also comes before the transposes.
@@ -62,7 +63,8 @@ class Prepare(Pass):
             MinimizeTransposes(permute_signature=self.permute_signature, swap_matmul=may_swap),
             "cse",
             SinkConstants(),
-            ReportUnsupported(target=self.target, strict=self.strict),
+            # A pass that handles QDQ has checked the zero points already.
+            ReportUnsupported(self.target, self.strict, zero_points=not qdq_handling),
         ]
 
     def _qdq_handling(self, target: Target) -> list[Pass]:
@@ -70,4 +72,6 @@ class Prepare(Pass):
         has_floats = types is None or any("f" in name for name in types)
         if self.integer_io or not has_floats or target.device == "cpu":
             return [QdqToInteger(integer_io=self.integer_io, strict=self.strict)]
-        return [AdaptiveQdq(target=self.target)] if target.device == "npu" else []
+        return (
+            [AdaptiveQdq(target=self.target, strict=self.strict)] if target.device == "npu" else []
+        )

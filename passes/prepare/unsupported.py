@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
+from tosa_py.analysis.qdq.recognize import recognize
+from tosa_py.analysis.qdq.zero_points import check_zero_points
 from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.diagnostics import position_of
-from tosa_py.ir.graph import users, walk
+from tosa_py.ir.graph import functions, users, walk
 from tosa_py.ir.handles import Op
 from tosa_py.passes.legalize.support import why_unsupported
 from tosa_py.pipeline.options import option
@@ -31,11 +33,14 @@ class ReportUnsupported(Pass):
 
     target: str = option("", "The name of a target, or the path of a target file.")
     strict: bool = option(False, "Fail if there is such an op.")
+    zero_points: bool = option(False, "Also report a Q whose zero point is outside its range.")
 
     def apply(self, root: Op, report: Report) -> None:
         if not self.target:
             raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
         target = load_target(self.target)
+        if self.zero_points:
+            check_zero_points(map(recognize, functions(root)), report, self.strict)
         reasons = {op: why for op in walk(root) if (why := why_unsupported(op, target))}
         groups: dict[str, list[Op]] = {}
         for op, why in reasons.items():

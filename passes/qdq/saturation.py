@@ -29,9 +29,11 @@ def nan_stopper(pair: Pair) -> Op | None:
     return next((op for op in ignoring if is_float(element_of(op.result))), None)
 
 
-def needing_a_clamp(going: Sequence[Pair], pairs: Sequence[Pair], qdq: Qdq) -> dict[Pair, bool]:
+def needing_a_clamp(
+    going: Sequence[Pair], pairs: Sequence[Pair], qdq: Qdq, finite_inputs: bool
+) -> dict[Pair, bool]:
     """Those of `going` that a clamp must replace, each with whether that must stop NaN."""
-    ranges, leaving = Ranges(finite_inputs=True), set(going)
+    ranges, leaving = Ranges(finite_inputs=finite_inputs), set(going)
     pair_of = {dequantize: pair for pair in pairs for dequantize in pair.dequantizes}
     for value, dequantize in qdq.dequantizes.items():
         pair = pair_of.get(dequantize)

@@ -15,6 +15,7 @@ from tosa_py.analysis.qdq.zero_points import check_zero_points
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import erase_dead, functions
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.signature import references, symbol_name, top_level
 from tosa_py.ir.types import element_of, element_type_of, shape_of
 from tosa_py.passes.qdq.neighbours import Neighbours
 from tosa_py.passes.qdq.pairs import Pair, find_pairs
@@ -100,11 +101,24 @@ class StripQdq(Pass):
                     report.remark(pair.quantize.op, f"{pair.bits}-bit Q stays: {reason}")
         clamped = {}
         if going and self.keep_saturation:
-            clamped = needing_a_clamp(going, pairs, qdq)
+            # A caller in the module may pass on what it computed.
+            is_called = symbol_name(function) in report.shared(_Referenced).within(function)
+            clamped = needing_a_clamp(going, pairs, qdq, finite_inputs=not is_called)
         report.count("pairs-stripped", len(going))
         report.count("clamps-left", len(clamped))
         _remove(going, clamped)
         return again
+
+
+class _Referenced:
+    """The symbols that the module refers to, looked up once."""
+
+    _names: set[str] | None = None
+
+    def within(self, function: Op) -> set[str]:
+        if self._names is None:
+            self._names = set(references(top_level(function)))
+        return self._names
 
 
 def _remove(pairs: list[Pair], clamped: dict[Pair, bool]) -> None:

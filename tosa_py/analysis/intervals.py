@@ -158,7 +158,9 @@ def _count(op: Op, operand: int, axes: slice) -> int:
 
 def _reduce_sum(op: Op, x: Range) -> Range:
     axis = scalar_attr(op, "axis")
-    return _sum(op, x, _count(op, 0, slice(axis, axis + 1)))
+    total = _sum(op, x, _count(op, 0, slice(axis, axis + 1)))
+    # Terms of one sign add up to no less than one of them.
+    return total.clipped(x.low if x.low > 0 else -math.inf, x.high if x.high < 0 else math.inf)
 
 
 def _contraction(op: Op, x: Range, weight: Range, *others: Range) -> Range:

@@ -16,6 +16,7 @@ import numpy as np
 
 from tosa_py.analysis.axes import can_expand, compact
 from tosa_py.analysis.constants import Constants
+from tosa_py.analysis.qdq.chains import Dequantize, Qdq
 from tosa_py.analysis.rows import NoMatchError, Trace, ops_on, require, row_axes
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
@@ -57,24 +58,35 @@ class Norm:
     #: `norm * scale + shift`, and these broadcast against it.
     scale: Array | None = None
     shift: Array | None = None
+    #: The DQs of the Q and DQ pairs among its ops, which round and clip on the way. `ops` has the
+    #: last op of each such Q and DQ.
+    pairs: tuple[Dequantize, ...] = ()
 
 
-def find_norms(function: Op) -> dict[Value, Norm]:
-    """Each under its result, in source order."""
+def find_norms(function: Op, qdq: Qdq | None = None) -> dict[Value, Norm]:
+    """Each under its result, in source order. With `qdq`, also those with pairs inside."""
     constants = Constants()
-    matches = [norm for op in walk(function) if (norm := match_norm(op, constants))]
+    matches = [norm for op in walk(function) if (norm := match_norm(op, constants, qdq))]
     return {each.result: each for each in matches}
 
 
-def match_norm(op: Op, constants: Constants | None = None) -> Norm | None:
+def match_norm(op: Op, constants: Constants | None = None, qdq: Qdq | None = None) -> Norm | None:
     """The norm that ends in `op`."""
     if op.name not in ("tosa.mul", "tosa.add") or not is_float(element_of(op.result)):
         return None
     constants = constants or Constants()
+    norm = _match(op, constants, None)
+    if norm is None and qdq is not None and (norm := _match(op, constants, qdq)):
+        pairs = (qdq.dequantizes.get(each.result) for each in norm.ops)
+        return replace(norm, pairs=tuple(filter(None, pairs)))
+    return norm
+
+
+def _match(op: Op, constants: Constants, qdq: Qdq | None) -> Norm | None:
     for index in (1, 0):
         with suppress(NoMatchError):
             require(op.operands[index] not in constants)
-            start = Trace.start(op, index)
+            start = Trace.start(op, index, qdq)
             if op.name == "tosa.mul":
                 return _plain(start, index, constants)
             for side in (1, 0):

@@ -10,7 +10,6 @@ from tosa_py.analysis.constants import Constants, solve
 from tosa_py.analysis.intervals import FLOAT_RULES, INTEGER_RULES, Range, hull, type_range
 from tosa_py.analysis.moves import element_sources
 from tosa_py.analysis.softmax import match_softmax
-from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import distinct, numpy_dtype
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
@@ -33,7 +32,7 @@ def integer_bounds(value: Value) -> tuple[int, int]:
 class Ranges:
     """The range of each value, worked out when first asked for. It is valid until the IR changes.
 
-    With `finite_inputs`, the arguments of a public function hold neither NaN nor infinity.
+    With `finite_inputs`, the arguments of a function hold neither NaN nor infinity.
     """
 
     def __init__(self, *, finite_inputs: bool = False, most_values: float = math.inf) -> None:
@@ -86,11 +85,7 @@ class Ranges:
 
     def _of_argument(self, value: Value) -> Range:
         element, owner = element_of(value), value.owner.owner.operation  # type: ignore[union-attr]
-        is_input = (
-            owner.name == "func.func"
-            and scalar_attr(owner, "sym_visibility", "public") == "public"
-            and owner.regions[0].blocks[0] == value.owner
-        )
+        is_input = owner.name == "func.func" and owner.regions[0].blocks[0] == value.owner
         if self._finite_inputs and is_input and is_float(element):
             import ml_dtypes
 

@@ -14,6 +14,7 @@ import numpy as np
 from tosa_py.analysis.axes import before_move, can_expand, compact
 from tosa_py.analysis.constants import Constants
 from tosa_py.analysis.moves import REARRANGEMENTS
+from tosa_py.analysis.qdq.chains import Qdq
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import producer
@@ -42,11 +43,13 @@ class Trace(NamedTuple):
     rows: Array
     #: The ops from `value` to where the walk began, in source order.
     path: tuple[Op, ...]
+    #: If set, the walk also goes through its Q and DQ pairs.
+    qdq: Qdq | None = None
 
     @classmethod
-    def start(cls, op: Op, statistic: int) -> Trace:
+    def start(cls, op: Op, statistic: int, qdq: Qdq | None = None) -> Trace:
         """At the result of `op`, with one row for each element of operand `statistic`."""
-        return cls(op.result, _numbered(op.operands[statistic]), ())
+        return cls(op.result, _numbered(op.operands[statistic]), (), qdq)
 
     @property
     def op(self) -> Op:
@@ -73,9 +76,27 @@ class Trace(NamedTuple):
         """The next value back. `of` is the op that this one must come from."""
         require(of is None or self.made_by(of))
         trace = self._step(index)
-        while trace.made_by(*REARRANGEMENTS) or _only_converts(trace):
-            trace = trace._step(0)
-        return trace
+        while True:
+            if (before := trace._before_pair()) is not None:
+                trace = before
+            elif trace.made_by(*REARRANGEMENTS) or _only_converts(trace):
+                trace = trace._step(0)
+            else:
+                return trace
+
+    def _before_pair(self) -> Trace | None:
+        if self.qdq is None or (dequantize := self.qdq.dequantizes.get(self.value)) is None:
+            return None
+        quantize = self.qdq.quantizes.get(dequantize.input)
+        if quantize is None or quantize.moves or dequantize.moves:
+            return None
+        require(len(self.path) < _LONGEST_PATH)
+        undoes = quantize.axis is dequantize.axis is None and (
+            quantize.zero_point == dequantize.zero_point
+            and math.isclose(quantize.scale, dequantize.scale, rel_tol=1e-6)
+        )
+        path = (quantize.op, dequantize.op, *self.path)
+        return self._replace(value=quantize.input, path=path) if undoes else None
 
     def _step(self, index: int) -> Trace:
         op = self.op
@@ -86,7 +107,7 @@ class Trace(NamedTuple):
             rows = compact(rows).astype(np.int32)
         if rows is None or not _fits(rows, value):
             raise NoMatchError
-        return Trace(value, rows, (op, *self.path))
+        return Trace(value, rows, (op, *self.path), self.qdq)
 
     def is_same(self, other: Trace) -> bool:
         """Whether both are one value, split into the same rows."""

@@ -120,7 +120,8 @@ func.func @concat_with_anything(%x: tensor<1x16xf32>) -> !f {
 // CHECK-NEXT: %[[Q:.*]] = tosa.mul
 // CHECK-NEXT: %[[C:.*]] = tosa.clamp %[[Q]]
 // CHECK-NEXT: return %[[P]], %[[C]]
-func.func @softmax_within_range(%x: !f) -> (!f, !f) {
+func.func @softmax_within_range(%in: !f) -> (!f, !f) {
+  %x = tosa.clamp %in {min_val = -20.0 : f32, max_val = 20.0 : f32} : (!f) -> !f
   %shift = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
   %e = tosa.exp %x : (!f) -> !f
   %s = tosa.reduce_sum %e {axis = 1 : i32} : (!f) -> tensor<2x1xf32>
