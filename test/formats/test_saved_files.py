@@ -182,4 +182,4 @@ def test_a_clean_file_imports_nothing_of_the_slow_path(tmp_path):
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
     packages = tuple(f"tosa_py.{each}." for each in ("formats", "syntax", "guards", "compat"))
     ours = {name.rpartition(".")[2] for name in loaded if name.startswith(packages)}
-    assert ours == {"reading", "opening", "source", "limits", "parsing"}
+    assert ours == {"reading", "source", "limits", "parsing"}

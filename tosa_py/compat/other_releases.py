@@ -7,7 +7,7 @@ from tosa_py.compat.old_bytecode import drafted
 from tosa_py.compat.respelling import respell
 from tosa_py.compat.upgrade import upgrade
 from tosa_py.errors import Diagnostic, Position, TosaPyError
-from tosa_py.guards.names import check_names
+from tosa_py.guards.limits import check_names
 from tosa_py.ir.bindings import package_of
 from tosa_py.ir.diagnostics import verify
 from tosa_py.ir.handles import Context

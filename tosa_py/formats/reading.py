@@ -6,23 +6,32 @@ imported only for a file that needs it.
 
 from __future__ import annotations
 
+import io
 import os
 import re
+import stat
 import sys
+from typing import IO
 
 from tosa_py.errors import TosaPyError
-from tosa_py.formats.opening import open_source
 from tosa_py.guards import limits
 from tosa_py.ir.bindings import new_context
 from tosa_py.ir.diagnostics import unescaped
 from tosa_py.ir.handles import Context, Module
 from tosa_py.syntax.parsing import Parsed, parse_as_is
-from tosa_py.syntax.source import BYTECODE_MAGIC, Source, is_flatbuffer
+from tosa_py.syntax.source import (
+    BYTECODE_MAGIC,
+    HEAD_LENGTH,
+    Source,
+    is_binary_module,
+    is_flatbuffer,
+)
 
 __all__ = ["Source", "open_source", "parse_source", "read_module"]
 
 # The release whose TOSA the passes work on.
 _LLVM_RELEASE = 22
+_TEXT_BYTES = b"\t\n\r" + bytes(range(32, 127))
 # LLVM 22 would take this later attribute for a note on the op, and convert signed numbers.
 _UNSIGNED_CAST = rb"tosa\.cast\b[^{}:]{0,200}+\{[^}]{0,1000}input_unsigned"
 
@@ -35,6 +44,38 @@ def read_module(path: str | os.PathLike[str], context: Context | None = None) ->
     if context is None and "iree.compiler.ir" in sys.modules:
         context = sys.modules["iree.compiler.ir"].Context()
     return parse_source(open_source(os.fspath(path)), context or new_context())[0]
+
+
+def open_source(path: str) -> Source:
+    """The file at `path`, or standard input for `-`."""
+    try:
+        if path == "-":
+            if sys.stdin is None:
+                raise TosaPyError("there is no input file, and standard input is closed")
+            return _from_stream("<stdin>", sys.stdin.buffer, is_named=False)
+        with open(path, "rb") as file:
+            # MLIR takes names in UTF-8 alone.
+            name = os.fsencode(path).decode(errors="replace")
+            is_regular = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+            return _from_stream(name, file, is_named=is_regular and name == path)
+    except OSError as error:
+        raise TosaPyError(f"cannot open input file '{path}': {error.strerror}") from error
+
+
+def _from_stream(name: str, file: IO[bytes], is_named: bool) -> Source:
+    head = file.read(HEAD_LENGTH)
+    is_ascii = not head.translate(None, _TEXT_BYTES)
+    if is_named and (is_ascii or is_binary_module(head)):
+        return Source(name)
+    if is_ascii:
+        content = io.BytesIO()
+        content.write(head)
+        while chunk := file.read(1 << 20):
+            content.write(chunk)
+        return Source(name, content.getvalue())
+    from tosa_py.formats.unpacking import unpack
+
+    return unpack(name, head, file, is_named)
 
 
 def parse_source(source: Source, context: Context) -> Parsed:
@@ -85,9 +126,7 @@ def _is_utf8(text: bytes) -> bool:
 def _parse_as_is(source: Source, context: Context, is_utf8: bool) -> Parsed:
     parsed = parse_as_is(source, context)
     if not is_utf8:
-        from tosa_py.guards.names import check_names
-
-        check_names(parsed[0])
+        limits.check_names(parsed[0])
     return parsed
 
 

@@ -1,4 +1,4 @@
-"""Refuse text that would overflow MLIR's stack, or have it read past the end of a resource."""
+"""Refuse what would overflow MLIR's stack, read past a resource's end, or break the bindings."""
 
 from __future__ import annotations
 
@@ -8,6 +8,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tosa_py.errors import TosaPyError
+from tosa_py.ir.capi import raw_names
+from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.graph import walk
+from tosa_py.ir.handles import Module
 from tosa_py.syntax.source import Bytes, position_at
 
 #: Of regions, attributes, types and locations. On an 8 MiB stack MLIR fails from about 3,000.
@@ -178,3 +182,15 @@ def element_bytes(element: bytes) -> int:
 
 def short_resource(key: str, length: int, needed: int) -> str:
     return f"resource '{key}' has {max(length, 0):,} bytes, but its type needs {needed:,}"
+
+
+def check_names(module: Module) -> None:
+    """Refuse names of ops, attributes and symbols that are not UTF-8: the bindings fail on them."""
+    for op in walk(module.operation):
+        symbol = getattr(op.attributes.get("sym_name"), "value_bytes", b"")
+        for name in (*raw_names(op), symbol):
+            try:
+                name.decode()
+            except UnicodeDecodeError:
+                shown = repr(name[:100]).removeprefix("b")
+                raise error_at(op, f"the name {shown} is not UTF-8") from None

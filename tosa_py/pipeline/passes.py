@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 from tosa_py.ir.handles import Op
 from tosa_py.pipeline.definition import PassDefinition
 
 
-@dataclass(frozen=True)
 class Pass(PassDefinition):
     """The base of every pass: a frozen dataclass whose fields are its options.
 
