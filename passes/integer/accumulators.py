@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.axes import compact
 from tosa_py.ir.attributes import ints_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import DYNAMIC, Shape
 from tosa_py.passes.integer.arithmetic import combined
-from tosa_py.passes.integer.arrays import compact, largest, varies_only_along
+from tosa_py.passes.integer.arrays import largest, varies_only_along
 from tosa_py.passes.integer.encoding import FINE, Encoding, QuantizedValue, limits
 from tosa_py.passes.integer.plan import PlannedValue, constant
 from tosa_py.passes.integer.planner import ranked

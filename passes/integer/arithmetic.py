@@ -9,15 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.analysis.axes import compact
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import DYNAMIC, element_of, shape_of
-from tosa_py.passes.integer.arrays import compact, largest
+from tosa_py.ir.types import DYNAMIC
+from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.encoding import FINE, Encoding, QuantizedValue, Result, is_whole
+from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo
 from tosa_py.passes.integer.plan import elementwise
-from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ValueInfo, ranked
+from tosa_py.passes.integer.planner import Lowering, Planner, Steps, keeps_shape, ranked
 from tosa_py.passes.integer.rescaling import requantize
 from tosa_py.rewrite.site import Decline
 
@@ -34,7 +36,7 @@ def binary(planner: Planner, op: Op) -> Lowering:
     else:
         return in_general(planner, op)
     planner.info(variable, op)
-    if shape_of(variable) != shape_of(op.result):
+    if not keeps_shape(op, variable):
         return in_general(planner, op)
     if op.name in ("tosa.maximum", "tosa.minimum"):
         bound = planner.constants.numbers(fixed)
@@ -45,6 +47,8 @@ def binary(planner: Planner, op: Op) -> Lowering:
         )
         return Clamp(planner, op, variable, *bounds)
     numbers = compact(planner.numbers(fixed, op))
+    if not np.isfinite(numbers).all():
+        return in_general(planner, op)
     if op.name == "tosa.mul":
         return Affine(planner, op, variable, numbers, 0)
     if op.name == "tosa.add":
@@ -70,21 +74,16 @@ class Affine(Lowering):
         if source.exact is not None and np.all(factor):
             exact = source.exact.before(1 / factor, -addend / factor)
         low, high = float(np.minimum(*ends).min()), float(np.maximum(*ends).max())
-        self.info = ValueInfo(low, high, source.bits, exact)
+        relative, absolute = source.rounding
+        absolute = absolute * largest(factor) + relative * largest(addend) + UNDERFLOW
+        is_plain = not (np.ndim(factor) or np.ndim(addend)) and 0 < len(source.origin) < 32
+        origin = (*source.origin, op) if is_plain else ()
+        rounding = Rounding(relative, absolute).after(op)
+        self.info = ValueInfo(low, high, source.bits, exact, rounding, origin)
 
     def lower(self, target: Encoding) -> Steps:
         source = yield self.input, target.before(self.factor, self.addend)
-        return Result(source.node, source.error + self._float_rounding(target))
-
-    def _float_rounding(self, target: Encoding) -> float:
-        """The op's own rounding, in steps. It shows only if later ops cancel most of its result:
-        in f32, (x + 1.5 * 2**23) - 1.5 * 2**23 is round(x)."""
-        magnitude = np.minimum(
-            np.abs(target.offset), np.abs(target.inverse_scale) * self.info.max_abs
-        )
-        if largest(magnitude) <= 4 * 2**target.bits:
-            return 0.0
-        return largest(magnitude) * (2**-24 if element_of(self.op.result) == "f32" else 2**-53)
+        return Result(source.node, source.error)
 
 
 class Clamp(Lowering):
@@ -107,7 +106,9 @@ class Clamp(Lowering):
             error > 1e-7 or not source.low <= least <= greatest <= source.high
         ):
             exact = None
-        self.info = ValueInfo(least, greatest, source.bits, exact)
+        # A bound that is a little off the grid differs from the integer that stands for it.
+        slip = largest(error / exact.inverse_scale) if exact else 0.0
+        self.info = ValueInfo(least, greatest, source.bits, exact, source.rounding.plus(slip))
 
     def _narrowed(self, target: Encoding) -> tuple[Encoding, float] | None:
         """The target with the bounds in its range, and how far rounding moves them."""
@@ -140,7 +141,20 @@ class _OfTwo(Lowering):
         super().__init__(planner, op)
         self.parts = one, other = [planner.info(each, op) for each in operands(op)[:2]]
         low, high = _range_of(op.name, one, other)
-        self.info = ValueInfo(low, high, max(one.bits, other.bits))
+        rounding = _rounding_of(op, one, other)
+        self.info = ValueInfo(low, high, max(one.bits, other.bits), None, rounding)
+
+
+def _rounding_of(op: Op, one: ValueInfo, other: ValueInfo) -> Rounding:
+    (r, a), (s, b) = one.rounding, other.rounding
+    if op.name == "tosa.mul":
+        absolute = a * (other.max_abs * (1 + s) + b) + b * one.max_abs * (1 + r)
+        return Rounding(r + s + r * s, absolute + UNDERFLOW).after(op)
+    if op.name in ("tosa.maximum", "tosa.minimum"):
+        return Rounding.worst(one.rounding, other.rounding)
+    # The operands can cancel up to the magnitude of the smaller one.
+    cancelled = min(max(-each.low, each.high) for each in (one, other))
+    return Rounding(max(r, s), a + b + (r + s) * cancelled).after(op)
 
 
 class Aligned(_OfTwo):
@@ -155,7 +169,8 @@ class Aligned(_OfTwo):
         terms = []
         for value, origin in zip(operands(self.op), origins, strict=True):
             terms.append((yield value, Encoding.of(inverse_scale, -origin * inverse_scale, "i32")))
-        return requantize(self.op, combined(self.op, self.op.name, *terms), target)
+        total = combined(self.op, self.op.name, *terms)
+        return requantize(self.op, total._replace(node=self.declared(total.node)), target)
 
 
 def _wide_origin(info: ValueInfo) -> float:
@@ -195,7 +210,7 @@ class Product(_OfTwo):
         one = yield self.op.operands[0], self.parts[0].centered()
         other = yield self.op.operands[1], self.parts[1].centered()
         shift = max(0, math.frexp(one.max_abs * other.max_abs)[1] - 30)
-        node = elementwise(self.op, "tosa.mul", one.node, other.node, shift)
+        node = self.declared(elementwise(self.op, "tosa.mul", one.node, other.node, shift))
         error = one.error * (other.max_abs + other.error) + other.error * one.max_abs
         low, high = (each / 2**shift for each in _range_of(self.op.name, one, other))
         rounding = 0.5 if shift else 0.0
@@ -224,11 +239,12 @@ class ReduceSum(Lowering):
             # A rescale subtracts an 8-bit zero point for free; any other goes from the sum.
             own = source.centered() if source.exact.bits == 8 else source.fine()
             ends = own.span(source.low, source.high)
-            if largest(ends) * count <= FINE and is_whole(ends):
+            keeps_steps = own.inverse_scale == source.exact.inverse_scale
+            if keeps_steps and largest(ends) * count <= FINE and is_whole(ends):
                 self.terms = own
                 exact = Encoding.of(own.inverse_scale, own.offset * count, "i32")
                 exact = replace(exact, low=round(ends[0]) * count, high=round(ends[1]) * count)
-        self.info = ValueInfo(low, high, source.bits, exact)
+        self.info = ValueInfo(low, high, source.bits, exact, source.rounding.summed(op, count))
 
     def lower(self, target: Encoding) -> Steps:
         terms = yield self.op.operands[0], self.terms

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tosa_py.analysis.moves import DATA_MOVEMENT
 from tosa_py.analysis.qdq.chains import Quantize
 from tosa_py.ir import signature
 from tosa_py.ir.builder import Builder
@@ -14,13 +15,13 @@ from tosa_py.ir.graph import block_ops, blocks, users, uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, limits
-from tosa_py.passes.integer.evaluation import MOVES, REALS
+from tosa_py.passes.integer.info import REALS, ValueInfo
 from tosa_py.passes.integer.plan import PlannedValue
-from tosa_py.passes.integer.planner import Planner, ValueInfo, ranked
+from tosa_py.passes.integer.planner import Planner, ranked
 from tosa_py.rewrite.site import Decline
 
 # Q(op(Q(x))) == Q(op(x)), so rounding an argument early changes nothing behind these.
-_COMMUTING = MOVES | {"tosa.pad", "tosa.clamp", "tosa.max_pool2d"}
+_COMMUTING = DATA_MOVEMENT | {"tosa.pad", "tosa.clamp", "tosa.max_pool2d"}
 
 
 def argument_encoding(

@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.analysis.axes import compact
 from tosa_py.analysis.qdq.chains import is_float
 from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape, element_of
 from tosa_py.passes.integer.accumulators import CHANNEL_AXES, Factor, convolve, matmul
-from tosa_py.passes.integer.arrays import compact, permuted, varies_only_along
+from tosa_py.passes.integer.arrays import permuted, varies_only_along
 from tosa_py.passes.integer.encoding import FINE, Encoding, QuantizedValue, Result, limits
+from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo
 from tosa_py.passes.integer.plan import constant, elementwise, reshape, transpose
-from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ValueInfo, ranked
+from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ranked
 from tosa_py.passes.integer.rescaling import requantize, rescale
 from tosa_py.rewrite.site import Decline
 
@@ -64,12 +66,14 @@ class Contraction(Lowering):
         )
         low, high = float(self.bias.min()) - max_abs, float(self.bias.max()) + max_abs
         exact = None
+        terms = data.rounding.absolute * weights.max_abs + weights.rounding.absolute * data.max_abs
+        rounding = Rounding(0.0, terms + UNDERFLOW).summed(op, self.count)
         if not is_float(element := element_of(op.result)):
             least, greatest = limits(element)
             # A sum that overflows is undefined in TOSA, so the model has none.
             low, high = max(low, least), min(high, greatest)
             exact = replace(Encoding.of(1, 0, element), low=int(low), high=int(high))
-        self.info = ValueInfo(low, high, min(data.bits + 8, 24), exact)
+        self.info = ValueInfo(low, high, min(data.bits + 8, 24), exact, rounding)
 
     def lower(self, target: Encoding) -> Steps:
         weights = yield from self._weights()

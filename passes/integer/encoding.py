@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.axes import along, compact
 from tosa_py.analysis.qdq.chains import Chain, integer_range
 from tosa_py.ir.constants import Array
-from tosa_py.passes.integer.arrays import along, compact, largest, permuted
+from tosa_py.passes.integer.arrays import largest, permuted
 from tosa_py.passes.integer.plan import PlannedValue
+from tosa_py.rewrite.site import Decline
 
 #: The magnitude that sums are scaled to. A `rescale` can give no more than 2**30.
 FINE = 2**28
@@ -59,6 +61,15 @@ class Encoding:
     @property
     def bits(self) -> int:
         return int(self.element[1:])
+
+    @property
+    def tolerance(self) -> float:
+        """The error at which a result is still within one step of a Q's own, or two at 16 bits.
+
+        Both are whole numbers, and the Q's own are within half a step of the ideal. Its three f32
+        ops add at most 0.02.
+        """
+        return (1 if self.bits == 8 else 2) + 0.45
 
     @property
     def is_uniform(self) -> bool:
@@ -139,7 +150,7 @@ def signed_storage(storage: str) -> tuple[str, int]:
 
 
 class QuantizedValue(NamedTuple):
-    """Integers in [low, high] that are within `error` of `x * inverse_scale + offset`, for a real x."""
+    """Integers in [low, high], within `error` of `x * inverse_scale + offset` for a real x."""
 
     node: PlannedValue
     inverse_scale: Array
@@ -163,3 +174,10 @@ class Result(NamedTuple):
 
     node: PlannedValue
     error: float
+
+
+def exactly(result: Result | QuantizedValue) -> PlannedValue:
+    """For an ideal of whole numbers, which an error below 1 leaves no room to miss."""
+    if not result.error < 0.99:
+        raise Decline("the integers of its input cannot be had exactly")
+    return result.node

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.axes import compact
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
-from tosa_py.passes.integer.arrays import compact, largest
-from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, limits
+from tosa_py.passes.integer.arrays import largest
+from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, exactly, limits
 from tosa_py.passes.integer.plan import PlannedValue, constant, elementwise
 from tosa_py.passes.integer.rescaling import requantize
 
@@ -34,12 +35,14 @@ class Fit(NamedTuple):
     offset: float
     error: float
     allowed: float
+    #: The inputs lie in [-max_abs, max_abs).
+    max_abs: int
 
     def plan(self, at: Op, input_: PlannedValue) -> QuantizedValue:
-        whole = QuantizedValue.whole(input_, *limits("i16"))
+        whole = QuantizedValue.whole(input_, -self.max_abs, self.max_abs - 1)
         zoom, total = 128 // self.spacing, None
         for start, entries in self.pieces:
-            part = requantize(at, whole, Encoding.of(zoom, -start * zoom - 2**15, "i16")).node
+            part = exactly(requantize(at, whole, Encoding.of(zoom, -start * zoom - 2**15, "i16")))
             node = PlannedValue(
                 at, part.shape, "i32", "tosa.table", [part, constant(at, entries, "i16")]
             )
@@ -51,9 +54,10 @@ class Fit(NamedTuple):
 
 
 def best_fit(samples: Array, domain: Encoding, target: Encoding, on_entries: bool) -> Fit:
-    """With `on_entries`, only every 128th input occurs."""
+    """For 2**16 samples, or a few times as many. With `on_entries`, only every 128th occurs."""
     fits = []
-    for spacing in _SPACINGS[:1] if on_entries else _SPACINGS:
+    spacings = [each for each in _SPACINGS if len(samples) <= 16 * 512 * each]
+    for spacing in spacings[:1] if on_entries else spacings:
         fits.append(_fit(samples, domain, target, spacing, on_entries))
         if fits[-1].error <= fits[-1].allowed:
             break
@@ -61,19 +65,20 @@ def best_fit(samples: Array, domain: Encoding, target: Encoding, on_entries: boo
 
 
 def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_entries: bool) -> Fit:
-    ideal = np.clip(samples, target.low, target.high)
-    # Clipping is_nonlinear the function, so the tables follow it a little way past the target's range.
+    ideal, count = np.clip(samples, target.low, target.high), len(samples)
+    # Clipping bends the function, so the tables follow it a little way past the target's range.
     overshoot = min(2 * spacing * largest(np.diff(ideal)), (target.high - target.low) / 8)
+    overshoot *= not on_entries
     followed = np.clip(samples, target.low - overshoot, target.high + overshoot)
     inverse_scale = 65000 / max(float(np.ptp(followed)), 1.0)
     middle = float(followed.max() + followed.min()) / 2
     wanted = (followed - middle) * inverse_scale
     # Functions such as leaky ReLU bend at 0, so several tables put an entry there.
-    first = 0 if spacing == 128 else -(-((domain.zero_point or 0) + 2**15) % spacing)
-    inputs = np.arange(2**16)
+    first = 0 if count == 512 * spacing else -(-((domain.zero_point or 0) + count // 2) % spacing)
+    inputs = np.arange(count)
     pieces: list[tuple[int, Array]] = []
-    total, offset = np.zeros(2**16), 0.0
-    for start in range(first, 2**16, 512 * spacing):
+    total, offset = np.zeros(count), 0.0
+    for start in range(first, count, 512 * spacing):
         entries = _entries(wanted - total + offset, start, spacing, on_entries)
         if pieces:
             # The earlier parts see this table's first entry, which must not change their result.
@@ -82,7 +87,7 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
         offset += entries[0] if pieces else 0
         places = np.clip((inputs - start) * (128 // spacing), 0, 2**16 - 1) / 128
         total += np.interp(places, np.arange(513), entries)
-        pieces.append((start - 2**15, entries))
+        pieces.append((start - count // 2, entries))
     errors = np.clip((total - offset) / inverse_scale + middle, target.low, target.high) - ideal
     error = largest(errors[::128] if on_entries else errors)
     allowed = max(_GOOD_ENOUGH / inverse_scale, 0.25)
@@ -95,6 +100,7 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
         (offset - middle * inverse_scale) * 128,
         error,
         allowed,
+        count // 2,
     )
 
 
@@ -104,7 +110,7 @@ def _entries(wanted: Array, start: int, spacing: int, on_entries: bool) -> Array
     margin = 513 * spacing
     padded = np.pad(wanted, margin, "reflect", reflect_type="odd")
     knots = margin + start + np.arange(513) * spacing
-    entries = padded[np.clip(knots, margin - spacing, margin + 2**16 + spacing)]
+    entries = padded[np.clip(knots, margin - spacing, margin + len(wanted) + spacing)]
     if not on_entries:
         sag = padded[knots[:-1] + spacing // 2] - (padded[knots[:-1]] + padded[knots[1:]]) / 2
         sag = np.pad(sag, 1, "edge")

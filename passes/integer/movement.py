@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from tosa_py.analysis.axes import after_move, before_move
+from tosa_py.analysis.moves import DATA_MOVEMENT
 from tosa_py.analysis.qdq.chains import Chain
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import DYNAMIC
-from tosa_py.passes.integer.arrays import after_move, before_move
+from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result, is_whole, limits
-from tosa_py.passes.integer.evaluation import MOVES
+from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo
 from tosa_py.passes.integer.plan import PlannedValue, constant, reshape
-from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ValueInfo, copy_of, ranked
+from tosa_py.passes.integer.planner import Lowering, Planner, Steps, copy_of, ranked
 from tosa_py.passes.integer.rescaling import requantize, rounded
 from tosa_py.rewrite.site import Decline
 
@@ -29,7 +32,7 @@ def moved(at: Op, node: PlannedValue, moves: Sequence[Op]) -> PlannedValue:
         if op.name in ("tosa.identity", "quant.scast"):
             continue
         numbers = None
-        if node.numbers is not None and op.name in MOVES and op.name != "tosa.tile":
+        if node.numbers is not None and op.name in DATA_MOVEMENT and op.name != "tosa.tile":
             numbers = after_move(op, node.numbers)
         shape = ranked(op.result, op)
         if numbers is not None and DYNAMIC not in shape:
@@ -68,7 +71,16 @@ class Dequantized(Lowering):
                 raise Decline(f"its input is not stored as {self.chain.storage}", op=op)
             exact = replace(own, low=exact.low, high=exact.high)
         low, high = float(exact.real(exact.low).min()), float(exact.real(exact.high).max())
-        self.info = ValueInfo(low, high, whole.bits, exact)
+        rounding = Rounding()
+        if self.chain or exact.bits > 16:
+            # The product rounds, and so may the scale. Wide integers round before their zero point.
+            rounding = rounding.after(op).after(op)
+            if exact.bits > 16:
+                rounding = rounding.plus(rounding.relative * largest(exact.real(0))).after(op)
+            if largest(exact.inverse_scale) > 2**100:
+                rounding = rounding.plus(UNDERFLOW)
+        origin = (op,) if exact.is_uniform else ()
+        self.info = ValueInfo(low, high, whole.bits, exact, rounding, origin)
 
     def lower(self, target: Encoding) -> Steps:
         own, moves = self.info.exact, self.chain.moves if self.chain else ()
@@ -135,7 +147,8 @@ class Extremum(Lowering):
     def __init__(self, planner: Planner, op: Op) -> None:
         super().__init__(planner, op)
         source = planner.info(op.operands[0], op)
-        self.info = source._replace(exact=common_encoding([source]))
+        exact = common_encoding([source])
+        self.info = source._replace(exact=exact, origin=source.origin if exact else ())
 
     def lower(self, target: Encoding) -> Steps:
         fits = target.is_uniform and target.bits <= 16 and not self.info.is_narrow
@@ -151,7 +164,7 @@ class Pad(Lowering):
         super().__init__(planner, op)
         self.fill = float(planner.numbers(op.operands[2], op, "the padding's value"))
         source = planner.info(op.operands[0], op)
-        exact = common_encoding([source])
+        exact, slip = common_encoding([source]) if math.isfinite(self.fill) else None, 0.0
         if exact is not None:
             fill, (least, greatest) = (
                 self.fill * exact.inverse_scale + exact.offset,
@@ -160,8 +173,9 @@ class Pad(Lowering):
             level = round(float(fill))
             wider = replace(exact, low=min(exact.low, level), high=max(exact.high, level))
             exact = wider if is_whole(fill) and least <= level <= greatest else None
+            slip = largest((fill - level) / wider.inverse_scale) if exact else 0.0
         low, high = min(source.low, self.fill), max(source.high, self.fill)
-        self.info = ValueInfo(low, high, source.bits, exact)
+        self.info = ValueInfo(low, high, source.bits, exact, source.rounding.plus(slip))
 
     def lower(self, target: Encoding) -> Steps:
         exact = self.info.exact
@@ -180,7 +194,9 @@ class Concat(Lowering):
         super().__init__(planner, op)
         parts = [planner.info(each, op) for each in operands(op)]
         low, high = min(each.low for each in parts), max(each.high for each in parts)
-        self.info = ValueInfo(low, high, max(each.bits for each in parts), common_encoding(parts))
+        rounding = Rounding.worst(*(each.rounding for each in parts))
+        bits = max(each.bits for each in parts)
+        self.info = ValueInfo(low, high, bits, common_encoding(parts), rounding)
 
     def lower(self, target: Encoding) -> Steps:
         exact, axis = self.info.exact, scalar_attr(self.op, "axis")

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.axes import can_expand, unbroadcast
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape
-from tosa_py.passes.integer.arrays import can_expand, permuted, unbroadcast
+from tosa_py.passes.integer.arrays import permuted
 from tosa_py.rewrite.site import Decline
 
 _serials = itertools.count()

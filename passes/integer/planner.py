@@ -1,7 +1,7 @@
 """What a lowering is, and the search that applies the lowerings.
 
-A sweep in source order gives a lowering to each value that can be computed on integers, with what is
-known about it: its range, and the encoding that holds it exactly, if there is one.
+A sweep in source order gives a lowering to each value that can be computed on integers, with what
+is known about it: its range, and the encoding that holds it exactly, if there is one.
 
 Then each Q asks for its input in its own encoding. A lowering hands that request on to its operands
 where it can, so the request travels back through clamps, biases and transposes to the op that
@@ -12,35 +12,39 @@ error, by which the pass accepts the region or leaves it in float.
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
 
+from tosa_py.analysis.constants import Constants
 from tosa_py.analysis.qdq.chains import Qdq, integer_range
+from tosa_py.evaluate.numbers import ignores_nan
 from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.constants import CONSTANT_OPS, Array
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import Shape, bit_width, element_of, shape_of
+from tosa_py.ir.types import DYNAMIC, Shape, bit_width, element_of, shape_of
 from tosa_py.passes.integer.arrays import largest
+from tosa_py.passes.integer.enclosure import Intervals
 from tosa_py.passes.integer.encoding import (
-    FINE,
     Encoding,
     QuantizedValue,
     Result,
-    is_whole,
+    exactly,
     signed_storage,
 )
-from tosa_py.passes.integer.evaluation import Constants
+from tosa_py.passes.integer.info import ValueInfo
 from tosa_py.passes.integer.plan import PlannedValue
 from tosa_py.passes.integer.rescaling import requantize, rounded
 from tosa_py.passes.integer.storage import load
 from tosa_py.rewrite.site import Decline
 
+T = TypeVar("T")
 #: A lowering's work. It yields a value and an encoding, and is sent that value in that encoding.
-Steps = Generator[tuple[Value, Encoding], QuantizedValue, Result]
+Asking = Generator[tuple[Value, Encoding], QuantizedValue, T]
+Steps = Asking[Result]
 
 # A value is computed in at most this many encodings; others are rescaled from one of its own.
 # Without a limit, n Qs along a chain of n ops would take quadratic time and space.
@@ -48,59 +52,6 @@ _MOST_ENCODINGS = 4
 # The values that a region may compute again for itself, if it fails with shared ones.
 _MOST_REPEATED = 64
 UNEVEN_SHAPES = "its result is more or less static than its input; run --tosa-infer-shapes first"
-
-
-class ValueInfo(NamedTuple):
-    """What is known about a value."""
-
-    low: float
-    high: float
-    #: The bits that would keep its precision over that range.
-    bits: int
-    #: An encoding that loses nothing.
-    exact: Encoding | None = None
-
-    @property
-    def max_abs(self) -> float:
-        return max(abs(self.low), abs(self.high), 1e-30)
-
-    @property
-    def is_narrow(self) -> bool:
-        """Whether `narrow` loses nothing."""
-        return self.exact is not None and self.exact.is_uniform and self.exact.bits <= 16
-
-    def fine(self) -> Encoding:
-        """i32 for the whole range."""
-        exact = self.exact
-        if exact and exact.is_uniform and max(-exact.low, exact.high) <= FINE:
-            return Encoding.of(exact.inverse_scale, exact.offset, "i32")
-        return Encoding.of(FINE / self.max_abs, 0, "i32")
-
-    def centered(self) -> Encoding:
-        """i32 for the whole range, with 0 for 0."""
-        fine = self.fine()
-        keeps_steps = is_whole(fine.offset) and abs(fine.inverse_scale) * self.max_abs <= FINE
-        return Encoding.of(fine.inverse_scale if keeps_steps else FINE / self.max_abs, 0, "i32")
-
-    def narrow(self) -> Encoding:
-        """i8 or i16 for the whole range, with one positive inverse_scale."""
-        exact = self.exact
-        if exact is None or not self.is_narrow:
-            return self.spread("i16")
-        return Encoding.of(exact.inverse_scale, exact.offset, exact.element).rising()
-
-    def with_zero_point(self) -> Encoding:
-        """As `narrow`, and an integer stands for 0."""
-        narrow = self.narrow()
-        return self.spread("i16") if narrow.zero_point is None else narrow
-
-    def spread(self, element: str) -> Encoding:
-        """The range and 0 over all of i8 or i16."""
-        low, high = min(self.low, 0), max(self.high, 0)
-        count = 2 ** int(element[1:])
-        # One step is spare, for the rounding of the zero point.
-        inverse_scale = (count - 2) / max(high - low, 1e-30)
-        return Encoding.of(inverse_scale, math.ceil(-low * inverse_scale) - count // 2, element)
 
 
 class Lowering:
@@ -119,6 +70,17 @@ class Lowering:
         """For a target that the op cannot give: compute it in `encoding`, then rescale."""
         own = yield self.op.result, encoding
         return requantize(self.op, own, target)
+
+    def exactly(self, value: Value, encoding: Encoding) -> Asking[QuantizedValue]:
+        """`value` in an encoding that loses nothing."""
+        found = yield value, encoding
+        return found._replace(node=exactly(found), error=0.0)
+
+    def declared(self, node: PlannedValue) -> PlannedValue:
+        """An elementwise op, in the shape that this op declares, which may be less static."""
+        dims = zip(node.shape, self.shape, strict=False)
+        fits = len(node.shape) == len(self.shape) and all(b in (a, DYNAMIC) for a, b in dims)
+        return replace(node, shape=self.shape) if fits else node
 
     def like(self, inputs: Sequence[Any], element: str, **changes: Any) -> PlannedValue:
         """The op with other tensors."""
@@ -141,19 +103,35 @@ def ranked(value: Value, at: Op) -> Shape:
     return shape
 
 
+def keeps_shape(op: Op, value: Value) -> bool:
+    """Whether an elementwise op cannot broadcast `value`. A dynamic dim may be 1 at run time."""
+    shape = shape_of(value)
+    if shape is None or shape != shape_of(op.result):
+        return False
+    others = [shape_of(each) for each in operands(op)[: 2 + (op.name == "tosa.select")]]
+    return all(
+        other is not None and (len(other) != len(shape) or other[axis] in (1, DYNAMIC))
+        for axis, dim in enumerate(shape)
+        if dim == DYNAMIC
+        for other in others
+    )
+
+
 class Planner:
     """One function's lowerings, and the answers that they have given."""
 
     def __init__(self, qdq: Qdq) -> None:
         self.qdq = qdq
-        self.constants = Constants(qdq)
+        self.constants = Constants()
         self.lowerings: dict[Value, Lowering] = {}
         #: For a value that comes from a DQ and has no lowering, the first thing in the way.
         self.obstacles: dict[Value, Decline] = {}
         #: Values that will be integers: converted Qs, and the arguments of `integer-io`.
         self.planned: dict[Value, QuantizedValue] = {}
-        #: For the latest root of a table and its encoding, the ops' results at each input.
-        self.samples: dict[object, dict[Value, Array]] = {}
+        #: For the latest input of a table, the bounds on each op that has read it so far.
+        self.enclosures: dict[Value, dict[Value, Intervals]] = {}
+        #: Values that hold a saturated number in place of a NaN.
+        self.saturated: set[Value] = set()
         self._leaves: dict[Value, ValueInfo] = {}
         self._has_shared = False
         self._answers: dict[Value, dict[object, QuantizedValue | Decline]] = {}
@@ -162,14 +140,20 @@ class Planner:
         numbers = self.constants.numbers(value)
         if numbers is None:
             raise Decline(f"{what} is no constant with data", op=at)
-        if numbers.dtype.kind not in "iub" and not np.isfinite(numbers).all():
-            raise Decline(f"{what} is not finite", op=at)
+        if numbers.dtype.kind not in "iub" and np.isnan(numbers).any():
+            raise Decline(f"{what} is NaN", op=at)
         return numbers
 
     def is_quantized(self, value: Value) -> bool:
         """Whether `value` comes from a Q or a DQ, convertible or not."""
         known = (self.lowerings, self.obstacles, self.planned, self.qdq.quantizes)
         return any(value in each for each in known)
+
+    def require_no_nan(self, value: Value, readers: Iterable[Op]) -> None:
+        """A NaN may become any number only as long as the float ops would pass it on."""
+        for op in readers if value in self.saturated else ():
+            if ignores_nan(op) or element_of(op.result) == "i1":
+                raise Decline("its input may be NaN, which it turns into a number", op=op)
 
     def set_info(self, value: Value, info: ValueInfo) -> None:
         self._leaves[value] = info
@@ -204,7 +188,11 @@ class Planner:
         return ValueInfo(span[0], span[1], min(exact.bits, 24), exact)
 
     def lower(self, value: Value, target: Encoding, at: Op, most_error: float) -> QuantizedValue:
-        """`value` in an encoding, for the op `at`."""
+        """`value` in an encoding, for the op `at`, within `most_error` of what float ops give."""
+        rounding = self.info(value, at).rounding_in_steps(target)
+        if not rounding < most_error / 2:
+            raise Decline(f"the float ops' own rounding could be {rounding:.3g} steps", op=at)
+        most_error -= rounding
         try:
             return _within(self._search(value, target, at), most_error, at)
         except Decline:
@@ -237,7 +225,7 @@ class Planner:
                 if answer.node.shape != lowering.shape:
                     answer = Decline(UNEVEN_SHAPES, op=lowering.op)
             except Decline as declined:
-                answer = declined
+                answer = located(declined, lowering.op)
             else:
                 answer = self._ask(*request, lowering.op, stack)
                 continue
@@ -258,12 +246,12 @@ class Planner:
                 info = self.info(value, at)
                 return _described(self._leaf(value, info, target, at), info, target)
             except Decline as declined:
-                return declined
+                return located(declined, at)
         answers = self._answers.setdefault(value, {})
         if target.key in answers:
             return answers[target.key]
         steps = lowering.lower(target)
-        if len(answers) >= _MOST_ENCODINGS and at != lowering.op:
+        if len(answers) >= _MOST_ENCODINGS and at != lowering.op and lowering.info.is_finite:
             own = lowering.info.narrow() if lowering.info.is_narrow else lowering.info.fine()
             if own.key != target.key:
                 steps, self._has_shared = lowering.by_way_of(own, target), True
@@ -292,6 +280,12 @@ class Planner:
         )
 
 
+def located(declined: Decline, op: Op) -> Decline:
+    if declined.op is None:
+        declined.op = op
+    return declined
+
+
 def _within(fixed: QuantizedValue, most_error: float, at: Op) -> QuantizedValue:
     if not fixed.error < most_error:
         raise Decline(f"integer ops could be off by {fixed.error:.3g} steps", op=at)
@@ -300,7 +294,7 @@ def _within(fixed: QuantizedValue, most_error: float, at: Op) -> QuantizedValue:
 
 def _described(result: Result, info: ValueInfo, encoding: Encoding) -> QuantizedValue:
     low, high = encoding.span(info.low, info.high)
-    margin = result.error + 1e-6 + 1e-12 * largest([low, high])
+    margin = min(result.error, 2.0**62) + 1e-6 + 1e-12 * largest([low, high])
     low = max(math.ceil(low - margin), encoding.low)
     high = min(math.floor(high + margin), encoding.high)
     return QuantizedValue(

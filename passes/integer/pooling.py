@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.analysis.axes import compact
 from tosa_py.ir.attributes import enum_attr, ints_attr, scalar_attr
 from tosa_py.ir.constants import Array, constant_shape
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape
 from tosa_py.passes.integer.accumulators import Factor, convolve
 from tosa_py.passes.integer.arithmetic import ReduceSum
-from tosa_py.passes.integer.arrays import compact, largest
+from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.contractions import linear_map
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result
+from tosa_py.passes.integer.info import ValueInfo
 from tosa_py.passes.integer.movement import DataMovement
 from tosa_py.passes.integer.plan import constant, transpose
-from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ValueInfo, ranked
+from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ranked
 from tosa_py.passes.integer.rescaling import requantize
 from tosa_py.rewrite.site import Decline
 
@@ -29,6 +31,10 @@ _FINEST_TARGET = 1.001
 _LARGEST_KERNEL = 8192
 
 
+def _averaged(op: Op, source: ValueInfo) -> ValueInfo:
+    return ValueInfo(source.low, source.high, source.bits, None, source.rounding.summed(op, 1))
+
+
 class AveragePool(Lowering):
     """An integer `avg_pool2d` rounds to its input's steps. Where those are too coarse, 8 bits are
     widened to 16, and 16 bits are summed by a depthwise convolution."""
@@ -36,7 +42,7 @@ class AveragePool(Lowering):
     def __init__(self, planner: Planner, op: Op) -> None:
         super().__init__(planner, op)
         self.source = planner.info(op.operands[0], op)
-        self.info = self.source._replace(exact=None)
+        self.info = _averaged(op, self.source)
 
     def lower(self, target: Encoding) -> Steps:
         op, own = self.op, self.source.narrow()
@@ -145,7 +151,7 @@ class Bilinear(Lowering):
             raise Decline("its scale is not constant", op=op)
         self.factor = scale[0] * scale[2]
         self.source: ValueInfo = planner.info(op.operands[0], op)
-        self.info = self.source._replace(exact=None)
+        self.info = _averaged(op, self.source)
 
     def lower(self, target: Encoding) -> Steps:
         source = yield self.op.operands[0], self.source.narrow()

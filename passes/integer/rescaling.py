@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.analysis.axes import compact
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
-from tosa_py.passes.integer.arrays import compact, largest, varies_only_along
+from tosa_py.passes.integer.arrays import largest, varies_only_along
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result, limits
 from tosa_py.passes.integer.plan import (
     Enum,

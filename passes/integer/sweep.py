@@ -5,16 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
+from tosa_py.analysis.moves import DATA_MOVEMENT
 from tosa_py.analysis.qdq.chains import Qdq, integer_range, is_float
 from tosa_py.ir.graph import operands, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
 from tosa_py.passes.integer import arithmetic, movement, pooling
 from tosa_py.passes.integer.contractions import CONTRACTIONS, Contraction
-from tosa_py.passes.integer.evaluation import MOVES, REALS
-from tosa_py.passes.integer.planner import Lowering, Planner
-from tosa_py.passes.integer.tables import Table, UnaryFunction, curve_of
+from tosa_py.passes.integer.info import REALS
+from tosa_py.passes.integer.planner import Lowering, Planner, located
+from tosa_py.passes.integer.tables import Table
+from tosa_py.passes.integer.unary import UnaryFunction, unary_function
 from tosa_py.rewrite.site import Decline
+
+_LARGEST_F32 = float(np.finfo(np.float32).max)
 
 
 def _cast(planner: Planner, op: Op) -> Lowering:
@@ -30,7 +36,7 @@ def _each(
 
 
 _LOWERINGS: dict[str, Callable[[Planner, Op], Lowering]] = {
-    **dict.fromkeys([*MOVES, "tosa.gather"], movement.DataMovement),
+    **dict.fromkeys([*DATA_MOVEMENT, "tosa.gather"], movement.DataMovement),
     **dict.fromkeys(CONTRACTIONS, Contraction),
     **_each("add sub mul maximum minimum", arithmetic.binary),
     **_each("max_pool2d reduce_max reduce_min", movement.Extremum),
@@ -47,12 +53,10 @@ _LOWERINGS: dict[str, Callable[[Planner, Op], Lowering]] = {
 
 def analyse(planner: Planner, ops: Sequence[Op]) -> None:
     """Fill in the planner's constants, lowerings and obstacles from a function's ops."""
-    qdq, curves = planner.qdq, dict[Value, UnaryFunction]()
+    qdq, functions = planner.qdq, dict[Value, UnaryFunction]()
     hidden = _only_inside_chains(qdq, ops)
     for op in ops:
         values = results(op)
-        if len(values) == 1:
-            planner.constants.visit(op)
         if not values or values[0] in hidden or values[0] in qdq.quantizes:
             continue
         if values[0] not in qdq.dequantizes and not _is_reached(planner, op):
@@ -62,12 +66,12 @@ def analyse(planner: Planner, ops: Sequence[Op]) -> None:
             if integer_range(element):
                 _visit_integers(planner, op)
             else:
-                _visit_reals(planner, op, curves)
+                _visit_reals(planner, op, functions)
         except Decline as declined:
             if not integer_range(element) and values[0] not in planner.constants:
                 earlier = (planner.obstacles.get(each) for each in operands(op))
                 planner.obstacles.update(
-                    dict.fromkeys(values, next(filter(None, earlier), declined))
+                    dict.fromkeys(values, next(filter(None, earlier), located(declined, op)))
                 )
 
 
@@ -101,7 +105,7 @@ def _visit_integers(planner: Planner, op: Op) -> None:
     if op.name in CONTRACTIONS:
         if element_of(op.operands[0]) in ("i8", "i16") and element in ("i32", "i48"):
             planner.lowerings[op.result] = Contraction(planner, op)
-    elif op.name in MOVES and op.name != "quant.scast":
+    elif op.name in DATA_MOVEMENT and op.name != "quant.scast":
         is_plain = element in ("i8", "i16") or op.result in planner.constants
         if not is_plain:
             planner.lowerings[op.result] = movement.DataMovement(planner, op)
@@ -109,7 +113,7 @@ def _visit_integers(planner: Planner, op: Op) -> None:
         planner.lowerings[op.result] = movement.Concat(planner, op)
 
 
-def _visit_reals(planner: Planner, op: Op, curves: dict[Value, UnaryFunction]) -> None:
+def _visit_reals(planner: Planner, op: Op, functions: dict[Value, UnaryFunction]) -> None:
     result = op.results[0]
     element = element_of(result)
     if is_float(element) and element not in REALS:
@@ -119,7 +123,7 @@ def _visit_reals(planner: Planner, op: Op, curves: dict[Value, UnaryFunction]) -
         return
     if result in planner.constants:
         # Only weights need a lowering, which keeps their integers. Other constants are computed.
-        if op.name in MOVES or op.name in ("tosa.mul", "tosa.cast"):
+        if op.name in DATA_MOVEMENT or op.name in ("tosa.mul", "tosa.cast"):
             found = _LOWERINGS[op.name](planner, op)
             if found.info.exact is not None:
                 planner.lowerings[result] = _finite(found)
@@ -131,17 +135,25 @@ def _visit_reals(planner: Planner, op: Op, curves: dict[Value, UnaryFunction]) -
         except Decline as declined:
             problem = declined
     is_nonlinear = not isinstance(lowering, arithmetic.Affine | arithmetic.Clamp)
-    curve = curve_of(planner, op, curves, is_nonlinear)
-    if curve is not None and curve.root not in planner.obstacles:
-        curves[result] = curve
-        if curve.is_nonlinear and is_float(element):
-            lowering = Table(planner, op, curve, lowering)
+    function = unary_function(planner, op, functions, is_nonlinear)
+    if function is not None and function.root not in planner.obstacles:
+        functions[result] = function
+        if function.is_nonlinear and is_float(element):
+            lowering = Table(planner, op, function, lowering)
+            if function.root in planner.saturated:
+                planner.saturated.add(result)
+    if not isinstance(lowering, Table):
+        for value in planner.saturated.intersection(operands(op)):
+            planner.saturated.add(result)
+            planner.require_no_nan(value, [op])
     if lowering is None:
         raise problem
     planner.lowerings[result] = lowering
 
 
 def _finite(lowering: Lowering) -> Lowering:
-    if not (math.isfinite(lowering.info.low + lowering.info.high) and lowering.info.max_abs < 3e38):
+    """An infinity that was there before may pass. One that an op makes from numbers may not."""
+    ends = lowering.info.low, lowering.info.high
+    if any(math.isnan(end) or _LARGEST_F32 < abs(end) < math.inf for end in ends):
         raise Decline("its result could overflow", op=lowering.op)
     return lowering

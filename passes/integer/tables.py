@@ -1,4 +1,8 @@
-"""Any pointwise function of one tensor as a `table`, however many ops spell it."""
+"""Any pointwise function of one tensor as a `table`, however many ops spell it.
+
+The error is proved, not sampled. Each integer that the table can read stands for an interval of
+floats, and the table's result is compared with all that the float ops can give on that interval.
+"""
 
 from __future__ import annotations
 
@@ -9,159 +13,192 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_py.analysis.qdq.chains import integer_range
-from tosa_py.ir.constants import Array, numpy_dtype
-from tosa_py.ir.graph import operands
-from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_of, shape_of
-from tosa_py.passes.integer.arrays import compact, largest
-from tosa_py.passes.integer.encoding import Encoding, Result, limits
-from tosa_py.passes.integer.evaluation import compute_pointwise, is_pointwise
+from tosa_py.analysis.axes import compact
+from tosa_py.ir.constants import Array
+from tosa_py.ir.handles import Op
+from tosa_py.passes.integer.enclosure import Intervals
+from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result
+from tosa_py.passes.integer.info import ValueInfo
 from tosa_py.passes.integer.interpolation import Fit, best_fit
 from tosa_py.passes.integer.plan import PlannedValue, constant
-from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ValueInfo
+from tosa_py.passes.integer.planner import Asking, Lowering, Planner, Steps
 from tosa_py.passes.integer.rescaling import requantize
+from tosa_py.passes.integer.unary import (
+    MOST_OPS,
+    UnaryFunction,
+    cell_edges,
+    floats_between,
+    levels,
+)
 from tosa_py.rewrite.site import Decline
 
-# GELU takes up to 14 ops. The limit keeps the work linear on a long run of pointwise ops.
-_MOST_OPS = 32
-# A change of the result, in its steps, that counts as none.
-_FLAT = 0.02
-_HUGE = 1e30
+# Past the table's inputs, the function changes by no more than this many steps of the result.
+_FLAT = 0.04
+# An input that no Q has rounded is shared among this many tables, if one has too few inputs.
+_ZOOMS = (1, 2, 4, 8)
 
 
-class UnaryFunction(NamedTuple):
-    """The last op's result as a function of `root`."""
+class _Domain(NamedTuple):
+    """The inputs for which the result changes, and its bounds in steps below and above them."""
 
-    root: Value
-    ops: tuple[Op, ...]
-    #: False while the ops only scale, shift and clamp, which takes no table.
-    is_nonlinear: bool
-
-
-def curve_of(
-    planner: Planner, op: Op, curves: dict[Value, UnaryFunction], is_nonlinear: bool
-) -> UnaryFunction | None:
-    if not is_pointwise(op) or integer_range(element_of(op.result)):
-        return None
-    parts = []
-    for value in operands(op):
-        if value in planner.constants:
-            if value in planner.lowerings and math.prod(shape_of(value) or ()) > 1:
-                return None
-            numbers = planner.constants.numbers(value)
-            if numbers is None or compact(numbers).ndim:
-                return None
-        elif shape_of(value) != shape_of(op.result) or integer_range(element_of(value)):
-            return None
-        else:
-            parts.append((value, curves.get(value)))
-    whole = [curve or UnaryFunction(value, (), False) for value, curve in parts]
-    ops = tuple(dict.fromkeys([*(each for curve in whole for each in curve.ops), op]))
-    if len({curve.root for curve in whole}) == 1 and len(ops) <= _MOST_OPS:
-        return UnaryFunction(
-            whole[0].root, ops, is_nonlinear or any(curve.is_nonlinear for curve in whole)
-        )
-    return UnaryFunction(parts[0][0], (op,), is_nonlinear) if len(dict(parts)) == 1 else None
-
-
-class _Steepness(NamedTuple):
-    """The greatest first and second differences of a function's samples."""
-
-    slope: float
-    jump: float
-
-    @staticmethod
-    def of(samples: Array) -> _Steepness:
-        return _Steepness(largest(np.diff(samples)), largest(np.diff(samples, 2)))
+    low: float
+    high: float
+    below: Intervals
+    above: Intervals
 
 
 class Table(Lowering):
     def __init__(
-        self, planner: Planner, op: Op, curve: UnaryFunction, otherwise: Lowering | None
+        self, planner: Planner, op: Op, function: UnaryFunction, otherwise: Lowering | None
     ) -> None:
         """`otherwise` is the op's own lowering, for a function that no table follows closely."""
         super().__init__(planner, op)
-        self.curve, self.otherwise = curve, otherwise
-        self.root = root = planner.info(curve.root, op)
-        self.is_exact = root.is_narrow
-        samples = self._samples(root.narrow())
-        # Between two samples the function is taken to stay within one more such difference.
-        margin = 0.0 if self.is_exact else largest(np.diff(samples))
-        self.info = ValueInfo(
-            float(samples.min()) - margin, float(samples.max()) + margin, root.bits
-        )
+        self.function, self.otherwise = function, otherwise
+        self.root = planner.info(function.root, op)
+        planner.require_no_nan(function.root, function.ops)
+        bounds = self._everywhere()
+        if np.isnan(bounds.low).all():
+            raise Decline("it is NaN for all of its inputs", op=op)
+        if np.any(bounds.may_be_nan):
+            planner.saturated.add(op.result)
+        low, high = float(np.nanmin(bounds.low)), float(np.nanmax(bounds.high))
+        self.info = ValueInfo(low, high, self.root.bits)
 
-    def _samples(self, encoding: Encoding) -> Array:
-        """The function at each integer of the encoding's type, in the ops' own float types."""
-        root, recent = self.curve.root, self.planner.samples
-        if (root, encoding.key) not in recent:
-            least, greatest = limits(encoding.element)
-            real = np.clip(
-                encoding.real(np.arange(least, greatest + 1)), self.root.low, self.root.high
-            )
+    def _everywhere(self) -> Intervals:
+        """The function at each level of a narrow input, or else on cells that cover its range."""
+        root, recent = self.function.root, self.planner.enclosures
+        if root not in recent or len(recent[root]) > 2 * MOST_OPS:
+            if self.root.is_narrow:
+                inputs = levels(self.planner, root, self.root)
+            else:
+                edges = cell_edges(self.root.low, self.root.high)
+                inputs = floats_between(root, self.root, edges[:-1], edges[1:])
             recent.clear()
-            recent[root, encoding.key] = {root: real.astype(numpy_dtype(element_of(root)))}
-        known = recent[root, encoding.key]
-        if len(known) > 2 * _MOST_OPS:
-            known = recent[root, encoding.key] = {root: known[root]}
-        for op in self.curve.ops:
-            if op.result not in known:
-                inputs = [known[v] if v in known else self._scalar(v) for v in operands(op)]
-                known[op.result] = compute_pointwise(op, inputs)
-        if np.isnan(known[self.op.result]).any():
-            raise Decline("it is NaN for some of its inputs", op=self.op)
-        return np.clip(known[self.op.result].astype(np.float64), -_HUGE, _HUGE)
+            recent[root] = {root: inputs}
+        return self.function.over(self.planner, recent[root][root], recent[root])
 
-    def _scalar(self, value: Value) -> Array:
-        numbers = self.planner.constants.numbers(value)
-        assert numbers is not None
-        return numbers.ravel()[:1]
+    def _between(self, low: Array, high: Array) -> Intervals:
+        inputs = floats_between(self.function.root, self.root, low, high)
+        return self.function.over(self.planner, inputs)
 
     def lower(self, target: Encoding) -> Steps:
-        if not target.is_uniform:
+        if not target.is_uniform or not target.inverse_scale:
             return (yield from self.by_way_of(self.info.fine(), target))
-        op, own = self.op, self.root.narrow()
+        if self.root.is_narrow:
+            return (yield from self._of_levels(target))
+        return (yield from self._of_cells(target))
+
+    def _of_levels(self, target: Encoding) -> Steps:
+        own, bounds = self.root.narrow(), _in_steps(self._everywhere(), target)
+        samples = _middles(bounds, target)
         if own.bits == target.bits == 8:
-            source = yield self.curve.root, own
-            ideal = target.ideal(self._samples(own))
-            table = constant(op, np.rint(ideal), "i8")
-            node = PlannedValue(op, self.shape, "i8", "tosa.table", [source.node, table])
-            return Result(node, 0.5 + self._inherited(_Steepness.of(ideal), source.error))
-        own = self._domain(own, target)
-        fit, steepness = self._fit(own, target)
-        expected = fit.error + self._inherited(steepness, 0.0 if self.is_exact else 0.5)
-        if expected > fit.allowed and self.otherwise is not None:
-            with suppress(Decline):
-                return (yield from self.otherwise.lower(target))
-        source = yield self.curve.root, own
+            entries = np.rint(np.clip(samples, target.low, target.high))
+            inputs = [(yield from self.exactly(self.function.root, own)).node]
+            inputs.append(constant(self.op, entries, "i8"))
+            node = PlannedValue(self.op, self.shape, "i8", "tosa.table", inputs)
+            return Result(node, _distance(entries, bounds, target))
+        spread = _distance(samples, bounds, target)
+        on_entries = own.bits == 8
+        if on_entries:
+            nearest = np.rint(own.ideal(own.widened().real(np.arange(-(2**15), 2**15))))
+            own, samples = own.widened(), samples[nearest.astype(int) + 128]
+        fit = best_fit(samples, own, target, on_entries)
+        other = (yield from self._by_arithmetic(target)) if fit.error > fit.allowed else None
+        if other is not None and other.error < max(fit.error + spread + 0.5, target.tolerance):
+            return other
+        source = yield from self.exactly(self.function.root, own)
+        return self._looked_up(fit, source, spread, target)
+
+    def _of_cells(self, target: Encoding) -> Steps:
+        domain, found = self._domain(target), list[Result]()
+        for zoom in _ZOOMS:
+            own = ValueInfo(domain.low, domain.high, 16).spread("i16")
+            if zoom > 1:
+                ends = -zoom * 2**15, zoom * 2**15 - 1
+                own = Encoding(own.inverse_scale * zoom, own.offset * zoom, "i32", *ends)
+            source = yield self.function.root, own
+            found.append(self._for_source(source, own, domain, target))
+            if found[-1].error > target.tolerance and zoom == 1:
+                found += filter(None, [(yield from self._by_arithmetic(target))])
+            # Finer inputs cannot help with a jump, or with a target that has more than 16 bits.
+            is_hopeless = found[0].error > target.tolerance * _ZOOMS[-1]
+            if found[-1].error <= target.tolerance or is_hopeless:
+                break
+        return min(found, key=lambda each: each.error)
+
+    def _for_source(
+        self, source: QuantizedValue, own: Encoding, domain: _Domain, target: Encoding
+    ) -> Result:
+        integers = np.arange(own.low, own.high + 1)
+        cells = self._between(own.real(integers - source.error), own.real(integers + source.error))
+        bounds = _in_steps(cells, target)
+        samples = _middles(bounds, target)
+        # The first and last integers also stand for every input that was clipped to them.
+        outer = math.ceil(min(source.error, len(integers))) + 1
+        spread = max(
+            _distance(samples, bounds, target),
+            _distance(samples[:outer], domain.below, target),
+            _distance(samples[-outer:], domain.above, target),
+        )
+        return self._looked_up(best_fit(samples, own, target, False), source, spread, target)
+
+    def _domain(self, target: Encoding) -> _Domain:
+        """The proved range of a sum is wide. Spend the inputs where the result still changes."""
+        edges = cell_edges(self.root.low, self.root.high)
+        for _ in range(2):
+            bounds = _in_steps(self._between(edges[:-1], edges[1:]), target)
+            low, high = (np.clip(each, target.low, target.high) for each in bounds[:2])
+            first, below = _flat_start(low, high)
+            last, above = _flat_start(low[::-1], high[::-1])
+            ends = sorted(np.nan_to_num([edges[first], edges[-1 - last]]).tolist())
+            if first == len(low):
+                return _Domain(-1.0, 1.0, below, below)
+            edges = np.union1d(edges, np.linspace(*ends, 2**11))
+        return _Domain(ends[0], ends[1], below, above)
+
+    def _by_arithmetic(self, target: Encoding) -> Asking[Result | None]:
+        with suppress(Decline):
+            if self.otherwise is not None:
+                node, error = yield from self.otherwise.lower(target)
+                return Result(node, error + self.otherwise.info.rounding_in_steps(target))
+        return None
+
+    def _looked_up(
+        self, fit: Fit, source: QuantizedValue, spread: float, target: Encoding
+    ) -> Result:
         steps = replace(target, inverse_scale=compact(1), offset=compact(0))
-        result = requantize(op, fit.plan(op, source.node), steps)
-        inherited = self._inherited(steepness, source.error)
-        return Result(result.node, result.error + fit.error + inherited)
+        result = requantize(self.op, fit.plan(self.op, source.node), steps)
+        return Result(result.node, result.error + fit.error + spread)
 
-    def _fit(self, own: Encoding, target: Encoding) -> tuple[Fit, _Steepness]:
-        """Apart from `lower`, so that the samples are freed while it waits for its input."""
-        samples = self._samples(own) * target.inverse_scale + target.offset
-        fit = best_fit(samples, own, target, self.is_exact and self.root.narrow().bits == 8)
-        return fit, _Steepness.of(np.clip(samples, target.low, target.high))
 
-    def _domain(self, own: Encoding, target: Encoding) -> Encoding:
-        """The i16 encoding for the table's input."""
-        if own.bits == 8:
-            return own.widened()
-        if self.is_exact:
-            return own
-        # The proved range of a sum is wide. Spend the inputs where the result still changes.
-        ideal = target.ideal(self._samples(own))
-        first = np.argmax(np.abs(ideal - ideal[0]) > _FLAT)
-        last = len(ideal) - 1 - np.argmax(np.abs(ideal - ideal[-1])[::-1] > _FLAT)
-        low, high = (float(own.real(each - 2**15)) for each in (first - 1, last + 1))
-        return ValueInfo(low, high, 16).spread("i16")
+def _in_steps(bounds: Intervals, target: Encoding) -> Intervals:
+    ends = [each * target.inverse_scale + target.offset for each in bounds[:2]]
+    return Intervals(np.minimum(*ends), np.maximum(*ends))
 
-    def _inherited(self, steepness: _Steepness, input_error: float) -> float:
-        """What an error in the input does to the result."""
-        if self.is_exact and input_error < 1e-3:
-            return 0.0
-        # However small the error, it may cross a jump.
-        return max(input_error * steepness.slope, steepness.jump) + 2 * _FLAT
+
+def _middles(bounds: Intervals, target: Encoding) -> Array:
+    """What to aim for. Where the function is NaN, that is its value at the nearest other input."""
+    width = target.high - target.low
+    low, high = (np.clip(each, target.low - width, target.high + width) for each in bounds[:2])
+    clipped = np.clip(low, target.low, target.high) + np.clip(high, target.low, target.high)
+    is_beyond = (high < target.low) | (low > target.high)
+    middles = np.where(is_beyond, low + high, clipped) / 2
+    defined = np.flatnonzero(~np.isnan(middles))
+    if not defined.size:
+        return np.full(middles.shape, float(target.low))
+    nearest = np.rint(np.interp(np.arange(middles.size), defined, np.arange(defined.size)))
+    return np.asarray(middles[defined[nearest.astype(int)]])
+
+
+def _distance(samples: Array, bounds: Intervals, target: Encoding) -> float:
+    """How far the bounds reach from the samples, in steps."""
+    samples, low, high = (np.clip(each, target.low, target.high) for each in (samples, *bounds[:2]))
+    return float(np.fmax.reduce(np.fmax(samples - low, high - samples), initial=0))
+
+
+def _flat_start(low: Array, high: Array) -> tuple[int, Intervals]:
+    """How many of the first cells hold nearly one value, and their hull."""
+    least, greatest = np.fmin.accumulate(low), np.fmax.accumulate(high)
+    count = int(np.count_nonzero(~(greatest - least > _FLAT)))
+    hull = (each[count - 1] if count else np.nan for each in (least, greatest))
+    return count, Intervals(*map(np.asarray, hull))

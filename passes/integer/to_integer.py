@@ -11,6 +11,7 @@ from tosa_py.analysis.qdq.chains import Quantize, is_float
 from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.analysis.qdq.zero_points import check_zero_points
 from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.evaluate.numbers import ignores_nan
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.diagnostics import position_of
@@ -21,16 +22,13 @@ from tosa_py.passes.integer import boundary
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, signed_storage
 from tosa_py.passes.integer.movement import before_moves, moved
 from tosa_py.passes.integer.plan import PlannedValue, constant, emit
-from tosa_py.passes.integer.planner import UNEVEN_SHAPES, Planner, copy_of, ranked
+from tosa_py.passes.integer.planner import UNEVEN_SHAPES, Planner, copy_of, located, ranked
 from tosa_py.passes.integer.storage import store
 from tosa_py.passes.integer.sweep import analyse
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.site import Decline
-
-# The float ops round too. This much of a step is left for them.
-_FLOAT_ROUNDING = 0.05
 
 
 @dataclass(frozen=True)
@@ -59,9 +57,7 @@ class QdqToInteger(Pass):
         "integer-results": "Results that became integers",
     }
 
-    integer_io: bool = option(
-        False, "DataMovement the first Qs and the last DQs out of the function."
-    )
+    integer_io: bool = option(False, "Move the first Qs and the last DQs out of the function.")
     strict: bool = option(False, "Fail if a region, or with integer-io a boundary, stays in float.")
 
     def apply(self, root: Op, report: Report) -> None:
@@ -115,7 +111,7 @@ class _Conversion:
                 self._plan_quantize(quantize)
             except Decline as declined:
                 self.counts["regions-left"] += 1
-                self._fail("region", declined)
+                self._fail("region", located(declined, quantize.op))
         for op in ops:
             if op.name == "tosa.argmax" and op.operands[0] in self.planner.lowerings:
                 self._plan_argmax(op)
@@ -167,6 +163,7 @@ class _Conversion:
         ):
             return  # where floats enter the quantized part
         info = planner.info(source, op)
+        planner.require_no_nan(source, filter(ignores_nan, quantize.ops))
         target = Encoding.of_chain(quantize, len(ranked(result, op)))
         if target.bits > 16:
             raise Decline("an activation has more than 16 bits", op=op)
@@ -175,9 +172,10 @@ class _Conversion:
             low, high = Encoding.of(wanted.inverse_scale, wanted.offset, "i48").span(
                 info.low, info.high
             )
-            if round(low) < target.low or round(high) > target.high:
+            margin = 0.48 - info.rounding_in_steps(wanted)
+            if low < target.low - margin or high > target.high + margin:
                 raise Decline("this Q wraps around where a rescale would saturate", op=op)
-        fixed = self._within_bound(source, wanted, op)
+        fixed = planner.lower(source, wanted, op, wanted.tolerance)
         node, lift = moved(op, fixed.node, quantize.moves), signed_storage(quantize.storage)[1]
         if node.shape != ranked(result, op):
             raise Decline(UNEVEN_SHAPES, op=op)
@@ -204,7 +202,7 @@ class _Conversion:
         try:
             if not info.is_narrow:
                 raise Decline("its input is not the result of a DQ", op=op)
-            source = self.planner.lower(op.operands[0], info.narrow(), op, 0.5)
+            source = self.planner.lower(op.operands[0], info.narrow(), op, 0.49)
             self.replacements[op.result] = copy_of(op, [source.node], element_of(op.result))
         except Decline as declined:
             self.remarks.append((op, f"tosa.argmax stays in float: {declined}"))
@@ -213,15 +211,13 @@ class _Conversion:
         try:
             if not self.planner.is_quantized(value):
                 raise Decline("it does not come from a DQ", op=exit_)
-            encoding = boundary.result_encoding(self.planner.info(value, exit_))
-            self.results[index] = encoding, self._within_bound(value, encoding, exit_).node
+            info = self.planner.info(value, exit_)
+            encoding = boundary.result_encoding(info)
+            # An i32 result has steps as fine as the last bits of the float that it replaces.
+            bound = encoding.tolerance + 2 * info.rounding.relative * encoding.high
+            self.results[index] = encoding, self.planner.lower(value, encoding, exit_, bound).node
         except Decline as declined:
-            self._fail(f"result {index}", declined)
-
-    def _within_bound(self, value: Value, target: Encoding, at: Op) -> QuantizedValue:
-        steps = 1 if target.bits == 8 else 2
-        # The Q's own integers are within half a step of the ideal, and both are whole numbers.
-        return self.planner.lower(value, target, at, steps + 0.5 - _FLOAT_ROUNDING)
+            self._fail(f"result {index}", located(declined, exit_))
 
     def rewrite(self, report: Report) -> None:
         function = self.function

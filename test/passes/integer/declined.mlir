@@ -59,12 +59,13 @@ func.func @function_that_no_table_follows(%arg: tensor<4x!wide>) -> tensor<4x!fi
   return %q : tensor<4x!fine>
 }
 
-func.func @function_that_is_not_defined_everywhere(%arg: tensor<4x!in>) -> tensor<4x!out> {
+func.func @nan_that_a_later_op_ignores(%arg: tensor<4x!in>) -> tensor<1x!out> {
   %x = quant.dcast %arg : tensor<4x!in> to tensor<4xf32>
-  // expected-remark @+1 {{it is NaN for some of its inputs}}
-  %y = tosa.log %x : (tensor<4xf32>) -> tensor<4xf32>
-  %q = quant.qcast %y : tensor<4xf32> to tensor<4x!out>
-  return %q : tensor<4x!out>
+  %y = tosa.rsqrt %x : (tensor<4xf32>) -> tensor<4xf32>
+  // expected-remark @+1 {{its input may be NaN, which it turns into a number}}
+  %z = tosa.reduce_max %y {axis = 0 : i32, nan_mode = IGNORE} : (tensor<4xf32>) -> tensor<1xf32>
+  %q = quant.qcast %z : tensor<1xf32> to tensor<1x!out>
+  return %q : tensor<1x!out>
 }
 
 func.func @half_precision(%arg: tensor<4x!half>) -> tensor<4x!half> {
