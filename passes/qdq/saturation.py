@@ -11,8 +11,14 @@ from tosa_py.analysis.ranges import Range, Ranges
 from tosa_py.evaluate.numbers import ignores_nan
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import element_of, is_float
 from tosa_py.passes.qdq.pairs import SCALE_TOLERANCE, Pair
+
+# Their ranges tell whether there may be a NaN. A clamp after one of them always stays.
+_ARITHMETIC = CONVOLUTION_OPS | {
+    f"tosa.{name}" for name in ("add", "sub", "mul", "matmul", "avg_pool2d", "reduce_sum", "resize")
+}
 
 
 def clip_bounds(pair: Pair) -> tuple[Array, Array]:
@@ -34,6 +40,7 @@ def needing_a_clamp(
 ) -> dict[Pair, bool]:
     """Those of `going` that a clamp must replace, each with whether that must stop NaN."""
     ranges, leaving = Ranges(finite_inputs=finite_inputs), set(going)
+    bounds = Ranges(opaque=_ARITHMETIC)
     pair_of = {dequantize: pair for pair in pairs for dequantize in pair.dequantizes}
     for value, dequantize in qdq.dequantizes.items():
         pair = pair_of.get(dequantize)
@@ -45,14 +52,15 @@ def needing_a_clamp(
         if pair is not None and pair in leaving and pair.quantize.axis is None:
             source = ranges.of(pair.quantize.input)
             if element_of(pair.quantize.input) == element_of(value):
-                low, high, _ = source.clipped(known.low, known.high)
+                low, high, _ = bounds.of(pair.quantize.input).clipped(known.low, known.high)
                 known = known if _stops_nan(pair, source) else Range(low, high)
         if dequantize.fake:  # It has no integers that would stop a NaN.
             passes = pair is None or not nan_stopper(pair)
             known = known._replace(may_be_nan=passes and ranges.of(dequantize.input).may_be_nan)
         ranges.assume(value, known)
-    inputs = {pair: ranges.of(pair.quantize.input) for pair in going}
-    stops = {pair: _stops_nan(pair, inputs[pair]) for pair in going}
+        bounds.assume(value, known)
+    inputs = {pair: bounds.of(pair.quantize.input) for pair in going}
+    stops = {pair: _stops_nan(pair, ranges.of(pair.quantize.input)) for pair in going}
     return {pair: stops[pair] for pair in going if stops[pair] or not _within(inputs[pair], pair)}
 
 

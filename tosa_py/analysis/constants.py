@@ -90,7 +90,8 @@ def solve(
 
     `unknown` answers for a value that needs itself, as one can in a block that is never reached.
     """
-    pending, started = [value], set()
+    pending = [value]
+    started: set[Value] = set()
     while pending:
         top = pending[-1]
         if top in known:

@@ -97,7 +97,8 @@ def _match(op: Op, constants: Constants, qdq: Qdq | None) -> Norm | None:
 
 def _plain(start: Trace, index: int, constants: Constants) -> Norm:
     norm, source = _divisor(start, start.operand(index), constants)
-    data, seen = start.operand(1 - index), []
+    data = start.operand(1 - index)
+    seen: list[Trace] = []
     if norm.subtracts_mean:
         data, *seen = _centered(data, constants)
     require(data.is_same(source))
@@ -177,7 +178,8 @@ def _folded(start: Trace, index: int, side: int, constants: Constants) -> Norm:
         term, shift, sign = b.operand(1), _by_row(b, 0, constants), -1
     else:
         (term, shift), sign = _split_constant(b, "tosa.add", 0.0, constants), 1
-    position = 1 if term.operand(1, of="tosa.mul").is_same(a) else 0
+    require(term.made_by("tosa.mul"))
+    position = int(term.op.operands[1] == a.value)
     require(term.operand(position).is_same(a))
     groups = _lookup(a, inner.rows)
     mean = term._replace(rows=groups[term.rows]).operand(1 - position)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Container
 
 import numpy as np
 
@@ -32,11 +33,19 @@ def integer_bounds(value: Value) -> tuple[int, int]:
 class Ranges:
     """The range of each value, worked out when first asked for. It is valid until the IR changes.
 
-    With `finite_inputs`, the arguments of a function hold neither NaN nor infinity.
+    With `finite_inputs`, the arguments of a function hold neither NaN nor infinity. Nothing is
+    known about the results of the ops that `opaque` names, unless they end a softmax.
     """
 
-    def __init__(self, *, finite_inputs: bool = False, most_values: float = math.inf) -> None:
+    def __init__(
+        self,
+        *,
+        finite_inputs: bool = False,
+        opaque: Container[str] = (),
+        most_values: float = math.inf,
+    ) -> None:
         self._finite_inputs, self._most_values = finite_inputs, most_values
+        self._opaque = opaque
         self._constants = Constants(2**22, most_values)
         self._known: dict[Value, Range] = {}
         self._needed: dict[Value, list[Value]] = {}
@@ -51,6 +60,7 @@ class Ranges:
     def _needs(self, value: Value) -> list[Value]:
         if value not in self._needed:
             op, needed = producer(value), []
+            op = None if op is None or op.name in self._opaque else op
             if (
                 op
                 and len(self._needed) < self._most_values
@@ -68,6 +78,8 @@ class Ranges:
             return whole
         if op is None:
             return self._of_argument(value)
+        if op.name in self._opaque:
+            return self._of_softmax(op) or whole
         if not sources:
             return self._of_constant(value)
         inputs = [self._known[each] for each in sources]
@@ -84,12 +96,12 @@ class Ranges:
         return found if found and whole.low <= found.low and found.high <= whole.high else whole
 
     def _of_argument(self, value: Value) -> Range:
-        element, owner = element_of(value), value.owner.owner.operation  # type: ignore[union-attr]
+        element, owner = element_of(value), value.owner.owner.operation  # type: ignore[attr-defined]
         is_input = owner.name == "func.func" and owner.regions[0].blocks[0] == value.owner
         if self._finite_inputs and is_input and is_float(element):
             import ml_dtypes
 
-            largest = float(ml_dtypes.finfo(numpy_dtype(element)).max)
+            largest = float(ml_dtypes.finfo(numpy_dtype(element)).max)  # type: ignore[no-untyped-call]
             return Range(-largest, largest)
         return type_range(element)
 
@@ -111,8 +123,8 @@ class Ranges:
         if softmax is None or softmax.is_log:
             return None
         logits = self._known.get(softmax.input) or _anything(softmax.input)
-        if softmax.subtracts_max:
-            return Range(0.0, 1.0, not logits.is_finite)
+        if softmax.subtracts_max or op.name in self._opaque:
+            return Range(0.0, 1.0, not (softmax.subtracts_max and logits.is_finite))
         plain = FLOAT_RULES[op.name](op, *map(self.of, operands(op)))
         return Range(0.0, 1.0, not plain.is_finite)
 

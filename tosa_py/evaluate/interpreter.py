@@ -106,7 +106,8 @@ class Interpreter:
     def _runner(self, op: Op) -> Callable[[list[Array], _Frame, Observer | None], list[Array]]:
         if op.name in ("tosa.cond_if", "tosa.while_loop"):
             run = _branch if op.name == "tosa.cond_if" else _loop
-            return partial(run, *map(self._prepare, blocks(op)))
+            first, second = map(self._prepare, blocks(op))
+            return partial(run, first, second)
         if op.name == "func.call":
             name, module = scalar_attr(op, "callee"), enclosing_module(op)
             for function in [] if module is None else functions(module):

@@ -35,7 +35,7 @@ def _slice(op: Op, x: Array, starts: Array, sizes: Array) -> Any:
 def _tile(op: Op, x: Array, multiples: Array) -> Any:
     once = distinct(x)
     repeats = np.where(np.array(once.shape) == 1, 1, multiples)
-    return np.broadcast_to(np.tile(once, repeats), multiples * x.shape)
+    return np.broadcast_to(np.tile(once, repeats.tolist()), multiples * x.shape)
 
 
 def _pad(op: Op, x: Array, amounts: Array, fill: Array) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_py.analysis.axes import after_move
+from tosa_py.analysis.axes import after_move, unbroadcast
 from tosa_py.analysis.constants import Constants
 from tosa_py.analysis.moves import REARRANGEMENTS, behind_rearrangements
 from tosa_py.ir.constants import Array, constant_array, distinct
@@ -70,7 +70,10 @@ def _read(value: Value, constants: Constants) -> Parameter | None:
         return None  # weights, which must not be copied
     # A reciprocal is not rounded, so that the scale of a Q comes out as it was written.
     _, last, moves = behind_rearrangements(value)
-    if last is not None and last.name == "tosa.reciprocal":
+    numbers: Array | None
+    if len(ops) == 1:
+        numbers = unbroadcast(stored)
+    elif last is not None and last.name == "tosa.reciprocal":
         numbers = constants.numbers(last.operands[0])
         numbers = None if numbers is None else np.asarray(1 / numbers.astype(np.float64))
         for move in moves:
