@@ -56,7 +56,7 @@ class Fit(NamedTuple):
 def best_fit(samples: Array, domain: Encoding, target: Encoding, on_entries: bool) -> Fit:
     """For 2**16 samples, or a few times as many. With `on_entries`, only every 128th occurs."""
     fits = []
-    spacings = [each for each in _SPACINGS if len(samples) <= 16 * 512 * each]
+    spacings = [each for each in _SPACINGS if len(samples) <= 32 * 512 * each]
     for spacing in spacings[:1] if on_entries else spacings:
         fits.append(_fit(samples, domain, target, spacing, on_entries))
         if fits[-1].error <= fits[-1].allowed:

@@ -35,7 +35,7 @@ from tosa_py.rewrite.site import Decline
 # Past the table's inputs, the function changes by no more than this many steps of the result.
 _FLAT = 0.04
 # An input that no Q has rounded is shared among this many tables, if one has too few inputs.
-_ZOOMS = (1, 2, 4, 8)
+_ZOOMS = (2, 4, 8)
 
 
 class _Domain(NamedTuple):
@@ -110,37 +110,43 @@ class Table(Lowering):
         return self._looked_up(fit, source, spread, target)
 
     def _of_cells(self, target: Encoding) -> Steps:
-        domain, found = self._domain(target), list[Result]()
-        for zoom in _ZOOMS:
-            own = ValueInfo(domain.low, domain.high, 16).spread("i16")
-            if zoom > 1:
-                ends = -zoom * 2**15, zoom * 2**15 - 1
-                own = Encoding(own.inverse_scale * zoom, own.offset * zoom, "i32", *ends)
-            source = yield self.function.root, own
-            found.append(self._for_source(source, own, domain, target))
-            if found[-1].error > target.tolerance and zoom == 1:
-                found += filter(None, [(yield from self._by_arithmetic(target))])
-            # Finer inputs cannot help with a jump, or with a target that has more than 16 bits.
-            is_hopeless = found[0].error > target.tolerance * _ZOOMS[-1]
-            if found[-1].error <= target.tolerance or is_hopeless:
+        domain = self._domain(target)
+        own = ValueInfo(domain.low, domain.high, 16).spread("i16")
+        source = yield self.function.root, own
+        fit, spread = self._fit_cells(own, source.error, domain, target)
+        found = [self._looked_up(fit, source, spread, target)]
+        if found[0].error > target.tolerance:
+            found += filter(None, [(yield from self._by_arithmetic(target))])
+        # Finer inputs cannot help with a jump, or with a target that has more than 16 bits.
+        is_hopeless = found[0].error > target.tolerance * _ZOOMS[-1]
+        for zoom in () if is_hopeless or found[-1].error <= target.tolerance else _ZOOMS:
+            ends = -zoom * 2**15, zoom * 2**15 - 1
+            finer = Encoding(own.inverse_scale * zoom, own.offset * zoom, "i32", *ends)
+            fit, spread = self._fit_cells(finer, 1.1, domain, target)
+            if fit.error + spread + 0.51 <= target.tolerance:
+                source = yield self.function.root, finer
+                if source.error > 1.1:
+                    fit, spread = self._fit_cells(finer, source.error, domain, target)
+                found.append(self._looked_up(fit, source, spread, target))
                 break
         return min(found, key=lambda each: each.error)
 
-    def _for_source(
-        self, source: QuantizedValue, own: Encoding, domain: _Domain, target: Encoding
-    ) -> Result:
+    def _fit_cells(
+        self, own: Encoding, input_error: float, domain: _Domain, target: Encoding
+    ) -> tuple[Fit, float]:
+        """The tables, and how far the function can be from the samples that they follow."""
         integers = np.arange(own.low, own.high + 1)
-        cells = self._between(own.real(integers - source.error), own.real(integers + source.error))
+        cells = self._between(own.real(integers - input_error), own.real(integers + input_error))
         bounds = _in_steps(cells, target)
         samples = _middles(bounds, target)
         # The first and last integers also stand for every input that was clipped to them.
-        outer = math.ceil(min(source.error, len(integers))) + 1
+        outer = math.ceil(min(input_error, len(integers))) + 1
         spread = max(
             _distance(samples, bounds, target),
             _distance(samples[:outer], domain.below, target),
             _distance(samples[-outer:], domain.above, target),
         )
-        return self._looked_up(best_fit(samples, own, target, False), source, spread, target)
+        return best_fit(samples, own, target, False), spread
 
     def _domain(self, target: Encoding) -> _Domain:
         """The proved range of a sum is wide. Spend the inputs where the result still changes."""
@@ -153,7 +159,7 @@ class Table(Lowering):
             ends = sorted(np.nan_to_num([edges[first], edges[-1 - last]]).tolist())
             if first == len(low):
                 return _Domain(-1.0, 1.0, below, below)
-            edges = np.union1d(edges, np.linspace(*ends, 2**11))
+            edges = np.union1d(edges, np.linspace(ends[0], ends[1], 2**11))
         return _Domain(ends[0], ends[1], below, above)
 
     def _by_arithmetic(self, target: Encoding) -> Asking[Result | None]:

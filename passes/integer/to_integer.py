@@ -126,8 +126,9 @@ class _Conversion:
                     self.remarks.append((exit_, f"result {index} stays in float: no Q ends it"))
 
     def _fail(self, what: str, declined: Decline) -> None:
-        place = "" if declined.op == self.function else f" at {declined.op.name}"
-        self.failures.append((declined.op, f"{what} stays in float{place}: {declined}"))
+        op = declined.op or self.function
+        place = "" if op == self.function else f" at {op.name}"
+        self.failures.append((op, f"{what} stays in float{place}: {declined}"))
 
     def _can_change_signature(self, referenced: set[str]) -> bool:
         if signature.symbol_name(self.function) in referenced:
