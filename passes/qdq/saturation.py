@@ -17,7 +17,11 @@ from tosa_py.passes.qdq.pairs import SCALE_TOLERANCE, Pair
 
 # Their ranges tell whether there may be a NaN. A clamp after one of them always stays.
 _ARITHMETIC = CONVOLUTION_OPS | {
-    f"tosa.{name}" for name in ("add", "sub", "mul", "matmul", "avg_pool2d", "reduce_sum", "resize")
+    f"tosa.{name}"
+    for name in (
+        *("add", "avg_pool2d", "cast", "ceil", "floor", "log", "matmul", "mul", "negate", "pow"),
+        *("reciprocal", "reduce_sum", "resize", "rsqrt", "sub"),
+    )
 }
 
 

@@ -111,6 +111,26 @@ def test_the_sum_of_another_row_makes_no_softmax():
     assert not find_softmaxes(built.function)
 
 
+def test_a_softmax_of_one_element_has_no_reductions():
+    g = Graph()
+    x = g.argument((4, 1))
+    powers = g.op("exp", g.op("sub", x, x))
+    built = Built(g, g.op("mul", powers, g.op("reciprocal", powers)))
+    (found,) = find_softmaxes(built.function).values()
+    assert (found.axes, found.subtracts_max) == ((1,), True)
+
+
+@pytest.mark.parametrize("diagonal", [0, -1])
+def test_a_mask_causes_nan_only_if_it_covers_a_row(diagonal):
+    g = Graph()
+    masked = g.op("log", g.constant(np.tri(4, k=diagonal)[None]))
+    x = g.op("add", g.clamp(g.argument(X.shape), -9, 9), masked)
+    powers = g.op("exp", g.op("sub", x, reduced(g, "max", x, 2)))
+    built = Built(g, g.op("mul", powers, g.op("reciprocal", reduced(g, "sum", powers, 2))))
+    known = Ranges(finite_inputs=True).of(built.result)
+    assert known.may_be_nan == np.isnan(built.run(X)).any() == (diagonal < 0)
+
+
 def inverse_root(g, squares, axis):
     return g.op("rsqrt", g.with_number("add", mean(g, squares, axis), 0.5))
 

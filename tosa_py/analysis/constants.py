@@ -137,6 +137,10 @@ class Constants:
 
         return solve(value, self._is_constant, needs, decide, lambda _: False)
 
+    def exclude(self, value: Value) -> None:
+        """Treat `value` as not constant, and so look no further back than it."""
+        self._is_constant[value] = False
+
     def array(self, value: Value) -> Array | None:
         """The elements in the value's shape, read-only, with a stride of 0 where they repeat."""
         if value not in self:

@@ -10,7 +10,7 @@ import numpy as np
 from tosa_py.analysis.constants import Constants, solve
 from tosa_py.analysis.intervals import FLOAT_RULES, INTEGER_RULES, Range, hull, type_range
 from tosa_py.analysis.moves import element_sources
-from tosa_py.analysis.softmax import match_softmax
+from tosa_py.analysis.softmax import Softmax, match_softmax
 from tosa_py.ir.constants import distinct, numpy_dtype
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
@@ -53,6 +53,7 @@ class Ranges:
     def assume(self, value: Value, known: Range) -> None:
         """Take this as given. Call it before asking about any value that depends on `value`."""
         self._known[value] = known
+        self._constants.exclude(value)
 
     def of(self, value: Value) -> Range:
         return solve(value, self._known, self._needs, self._compute, _anything)
@@ -123,10 +124,28 @@ class Ranges:
         if softmax is None or softmax.is_log:
             return None
         logits = self._known.get(softmax.input) or _anything(softmax.input)
-        if softmax.subtracts_max or op.name in self._opaque:
-            return Range(0.0, 1.0, not (softmax.subtracts_max and logits.is_finite))
+        if op.name in self._opaque:
+            return Range(0.0, 1.0, True)
+        if softmax.subtracts_max:
+            only_masked = not logits.may_be_nan and logits.high < math.inf
+            is_safe = logits.is_finite or (only_masked and self._spares_each_row(softmax))
+            return Range(0.0, 1.0, not is_safe)
         plain = FLOAT_RULES[op.name](op, *map(self.of, operands(op)))
         return Range(0.0, 1.0, not plain.is_finite)
+
+    def _spares_each_row(self, softmax: Softmax) -> bool:
+        """Whether a constant mask, such as a causal one, leaves a finite logit in every row."""
+        op = producer(softmax.input)
+        if op is None or softmax.moves:
+            return False
+        # The operand that is the mask, the one that it lets through, and where it does.
+        cases = {"tosa.select": ((0, 1, 1), (0, 2, 0)), "tosa.add": ((0, 1, 0), (1, 0, 0))}
+        for mask, data, passing in cases.get(op.name, ()):
+            numbers = self._constants.array(op.operands[mask])
+            known = self._known.get(op.operands[data])
+            if numbers is not None and known is not None and known.is_finite:
+                return bool(np.all(np.any(distinct(numbers) == passing, softmax.axes)))
+        return False
 
 
 def _anything(value: Value) -> Range:

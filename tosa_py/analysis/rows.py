@@ -137,6 +137,8 @@ class Trace(NamedTuple):
                 found = Reduction(trace, count, factor)
             elif constants and (scaled := trace.with_scalar(constants, "tosa.mul")):
                 trace, factor = scaled[0], factor * scaled[1]
+            elif found is None and constants is None:
+                return Reduction(self, 1, 1.0)  # A reduction of one element was folded away.
             elif found is None:
                 raise NoMatchError
             else:

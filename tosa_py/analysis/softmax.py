@@ -131,5 +131,5 @@ def _before_max(shifted: Trace) -> tuple[Trace, ...]:
 def _record(start: Trace, shifted: Trace, *others: Trace, **kind: bool) -> Softmax:
     logits, *maximum = _before_max(shifted)
     ops = ops_on(logits, *maximum, *others)
-    axes = row_axes(start)
+    require(axes := row_axes(start))
     return Softmax(logits.value, start.value, axes, logits.moves, ops, bool(maximum), **kind)
