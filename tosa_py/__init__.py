@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from tosa_py.ir.builder import Builder
     from tosa_py.ir.traits import ELEMENTWISE_OPS
     from tosa_py.passes.integer.to_integer import QdqToInteger
-    from tosa_py.passes.legalize.batch_norm import FoldBatchNorm
     from tosa_py.passes.legalize.legalize import Legalize
     from tosa_py.passes.legalize.registry import legalization
     from tosa_py.passes.prepare.prepare import Prepare
     from tosa_py.passes.qdq.adaptive import AdaptiveQdq
     from tosa_py.passes.qdq.strip import StripQdq
+    from tosa_py.passes.simplify.batch_norm import FoldBatchNorm
+    from tosa_py.passes.simplify.simplify import Simplify
     from tosa_py.passes.transposes.minimize import MinimizeTransposes
     from tosa_py.passes.transposes.reduce import ReduceTransposes
     from tosa_py.passes.transposes.rules import LayoutChanges, layout_rule
@@ -53,6 +54,7 @@ __all__ = [
     "ReduceTransposes",
     "Report",
     "Result",
+    "Simplify",
     "Site",
     "StripQdq",
     "Target",
@@ -87,7 +89,8 @@ _HOMES = {
     "passes.transposes.minimize": ("MinimizeTransposes",),
     "passes.transposes.rules": ("LayoutChanges", "layout_rule"),
     "passes.legalize.legalize": ("Legalize",),
-    "passes.legalize.batch_norm": ("FoldBatchNorm",),
+    "passes.simplify.batch_norm": ("FoldBatchNorm",),
+    "passes.simplify.simplify": ("Simplify",),
     "passes.legalize.registry": ("legalization",),
     "passes.qdq.strip": ("StripQdq",),
     "passes.qdq.adaptive": ("AdaptiveQdq",),

@@ -21,7 +21,7 @@ from tosa_py.ir.graph import block_ops, erase_dead, operands, producer, results,
 from tosa_py.ir.handles import Op, Value
 from tosa_py.pipeline.plugins import describe_exception, raised_at
 from tosa_py.pipeline.report import Report
-from tosa_py.rewrite.site import Decline, Deferred, Site
+from tosa_py.rewrite.site import FROZEN, Decline, Deferred, Marks, Site
 from tosa_py.targets import Target
 
 # A pattern may rightly meet its own output, as one that halves an exponent does, or carry an op
@@ -41,17 +41,24 @@ class Pattern:
         return " ".join((self.function.__doc__ or "").strip().partition("\n\n")[0].split())
 
 
-def apply_patterns(root: Op, patterns: Sequence[Pattern], report: Report, target: Target) -> bool:
+def apply_patterns(
+    root: Op,
+    patterns: Sequence[Pattern],
+    report: Report,
+    target: Target,
+    survey: Callable[[], Marks] = dict,
+) -> bool:
     """Rewrite the ops inside `root` until no pattern applies, and say whether any did.
 
-    For each op, the first pattern that does not decline wins. Dead ops are erased.
+    For each op, the first pattern that does not decline wins. Dead ops are erased. `survey` runs
+    before each sweep over the ops, and finds what no pattern can see from its site.
     """
     for pattern in patterns:
         report.count(pattern.name, 0)
     names = [op.name for op in walk(root)] if patterns else []
     if set(names).isdisjoint(name for pattern in patterns for name in pattern.ops):
         return False
-    return _Driver(root, patterns, report, target, _SPARE_DEPTH + len(names)).run()
+    return _Driver(root, patterns, report, target, _SPARE_DEPTH + len(names)).run(survey)
 
 
 class _Driver:
@@ -72,12 +79,13 @@ class _Driver:
         #: The patterns that fired in the last levels before that limit.
         self._suspects: dict[str, None] = {}
         self._rewrites = 0
+        self._marks: Marks = {}
         #: Why each op of this sweep stays.
         self._remarks: list[Diagnostic] = []
         self._failure: BaseException | None = None
         self._can_raise = False
 
-    def run(self) -> bool:
+    def run(self, survey: Callable[[], Marks]) -> bool:
         with self._root.context, self._ir.InsertionPoint(self._scratch), self._safe_interrupts():
             # With no patterns the driver only erases dead ops, which must not count as users.
             self._sweep([])
@@ -85,6 +93,9 @@ class _Driver:
             while before != self._rewrites:
                 before = self._rewrites
                 self._remarks.clear()
+                self._can_raise = True
+                self._marks = survey()
+                self._can_raise = False
                 self._sweep(list(self._patterns))
         self._report.remarks += self._remarks
         return self._rewrites > 0
@@ -140,8 +151,10 @@ class _Driver:
             return True
 
     def _visit(self, op: Op, rewriter: Any) -> bool:
+        if _key(op) in self._marks.get(FROZEN, ()):
+            return False
         location, earlier = op.location, len(self._remarks)
-        site = Site(op, self._target, Builder(self._scratch, location), self._report)
+        site = Site(op, self._target, Builder(self._scratch, location), self._report, self._marks)
         with location:
             for pattern in self._patterns[op.name]:
                 try:
@@ -153,7 +166,7 @@ class _Driver:
                     # No later sweep meets this op, so what was said of it is final.
                     self._report.remarks += self._remarks[earlier:]
                     del self._remarks[earlier:]
-                    self._replace(pattern, op, returned, rewriter)
+                    self._replace(pattern, site, returned, rewriter)
                     return True
                 if returned is not None and self._report.wants_remarks and str(returned):
                     place = position_of(location if returned.op is None else returned.op.location)
@@ -161,6 +174,7 @@ class _Driver:
                     self._remarks.append(Diagnostic("remark", message, place))
                 self._discard()
                 site.builder.created.clear()
+                site.others.clear()
         return False
 
     def _discard(self) -> None:
@@ -168,28 +182,38 @@ class _Driver:
             for new in reversed(block_ops(self._scratch)):
                 new.erase()
 
-    def _replace(self, pattern: Pattern, op: Op, returned: Any, rewriter: Any) -> None:
+    def _replace(self, pattern: Pattern, site: Site, returned: Any, rewriter: Any) -> None:
         made = block_ops(self._scratch)
-        for new in made:
-            new.move_before(op)
+        ends = [0, *(other.built for other in site.others)]
+        # The site's own op is first, since what replaces it may be the result of another.
+        parts = [(site.op, returned, made[ends[-1] :])]
+        for other, start in zip(site.others, ends, strict=False):
+            parts.append((other.op, other.value, made[start : other.built]))
+        for op, _, own in parts:
+            for new in own:
+                new.move_before(op)
         try:
-            values = _checked(pattern, op, returned, made)
-            self._record_depth(pattern, op, made)
+            replacements = [(op, _checked(pattern, op, values, own)) for op, values, own in parts]
+            self._record_depth(pattern, site.op, made)
         except BaseException:
             for new in reversed(made):
                 new.erase()
             raise
-        sources = [producer(value) for value in _read_by([op])]
-        rewriter.replace_op(op, values)
+        replaced = [op for op, _ in replacements]
+        sources = [op for op in map(producer, _read_by(replaced)) if op and op not in replaced]
+        for op, values in replacements:
+            rewriter.replace_op(op, values)
         self._rewrites += 1
         self._report.count(pattern.name)
         # The driver does not hear of ops made in Python, and one sweep for each would take
         # quadratic time. It does queue the producers of an op that it erases.
         fresh = [value for new in reversed(made) for value in results(new)]
+        for marked in self._marks.values():
+            marked.difference_update(fresh)
         if fresh:
             marker = Builder(made[-1]).create("builtin.unrealized_conversion_cast", fresh, [])
             rewriter.erase_op(marker)
-        erase_dead([*filter(None, sources), *made], rewriter.erase_op)
+        erase_dead([*sources, *made], rewriter.erase_op)
 
     def _record_depth(self, pattern: Pattern, op: Op, made: list[Op]) -> None:
         depth = 1 + self._depths.get(_key(op), 0)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,11 @@ from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.types import Shape, element_of, shape_of, static_shape_of
 from tosa_py.pipeline.report import Report
 from tosa_py.targets import Target
+
+#: Sets of values, by name. The driver takes a value out of them when a new one takes its place.
+Marks = dict[str, set[Value]]
+#: The mark of values whose ops no pattern rewrites, and `Site.producer` does not find.
+FROZEN = "frozen"
 
 
 class Decline(Exception):
@@ -39,6 +44,13 @@ class Deferred(Exception):
     """The pattern will take this op together with its user, so no other pattern may have it."""
 
 
+class Replacement(NamedTuple):
+    op: Op
+    value: Value
+    #: How many ops the pattern had built by then.
+    built: int
+
+
 @dataclass(frozen=True)
 class Site:
     """One op, to read and not to change, and a builder for its replacement."""
@@ -48,6 +60,9 @@ class Site:
     builder: Builder
     #: That of the running pass. `report.shared` holds what a pattern keeps for the whole run.
     report: Report = field(default_factory=lambda: Report("patterns"))
+    marks: Marks = field(default_factory=dict)
+    #: What `also_replace` was given.
+    others: list[Replacement] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -117,12 +132,17 @@ class Site:
 
     def at(self, op: Op) -> Site:
         """A site for reading another op. It shares this one's builder."""
-        return Site(op, self.target, self.builder, self.report)
+        return Site(op, self.target, self.builder, self.report, self.marks, self.others)
 
     def producer(self, value: Value, *names: str) -> Site | None:
         """The op that defines `value`, if it has one of `names`, or if none are given."""
         op = producer(value)
-        return None if op is None or (names and op.name not in names) else self.at(op)
+        if op is None or (names and op.name not in names) or self.is_marked(value, FROZEN):
+            return None
+        return self.at(op)
+
+    def is_marked(self, value: Value, mark: str) -> bool:
+        return value in self.marks.get(mark, ())
 
     def users(self, value: Value) -> list[Site]:
         """Each op that reads `value`, once. Dead ops are gone before a pattern runs."""
@@ -163,6 +183,13 @@ class Site:
         if numbers is None:
             return right, self.require_constant(left)
         return left, numbers
+
+    def also_replace(self, other: Site, value: Value) -> None:
+        """If the pattern succeeds, replace another op's result too, with a new value.
+
+        The ops built since the last such call go before that op.
+        """
+        self.others.append(Replacement(other.op, value, len(self.builder.created)))
 
     def clone(
         self, operands: Sequence[Value], type_: Type | None = None, /, **changes: Any

@@ -9,7 +9,6 @@ convolution is a concat of several, and each takes its own part of the two.
 
 from __future__ import annotations
 
-import hashlib
 import math
 from dataclasses import dataclass
 from itertools import islice
@@ -18,31 +17,24 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from tosa_py.analysis.axes import axis_after, kept_by
-from tosa_py.analysis.constants import Constants, constant_behind, is_compact, stored_constant
+from tosa_py.analysis.constants import Constants
 from tosa_py.analysis.qdq.recognize import recognize
-from tosa_py.ir import capi
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import Array, array_attribute, data_attribute, numpy_dtype
+from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import erase_dead, functions, operands, producer, uses, walk
-from tosa_py.ir.handles import Attribute, Op, Value
-from tosa_py.ir.resources import resource_name
+from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
-from tosa_py.ir.types import DYNAMIC, element_of, element_type_of, shape_of, static_shape_of
+from tosa_py.ir.types import DYNAMIC, element_of, shape_of, static_shape_of
+from tosa_py.passes.simplify.storage import Store
+from tosa_py.passes.simplify.weights import FLOATS, LARGEST_PARAMETER, scaled_output
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.site import Decline
 
-_FLOATS = ("f16", "bf16", "f32", "f64")
 _ARITHMETIC = ("tosa.add", "tosa.sub", "tosa.mul")
 # A cast is one if it keeps the element type.
 _COPIES = ("tosa.identity", "tosa.cast")
-_LARGEST_PARAMETER = 1 << 20
-# Twice the rounding error of bf16: only overflow or underflow exceeds it.
-_LARGEST_ROUNDING = 2.0**-7
-_LARGEST_F16 = 65504.0
-# Any f16 can occur. Wider inputs are taken to use at most half of f32's exponents.
-_LARGEST_WIDE_INPUT = 2.0**64
 
 
 @dataclass(frozen=True)
@@ -57,9 +49,10 @@ class FoldBatchNorm(Pass):
     This changes float rounding, so no target does it by itself. It leaves a convolution alone if
     the weights or the bias are not float constants, if something else reads a value on the way, or
     if the folded numbers do not fit their type. It also does if a factor above 1 could make a sum
-    overflow: in an f16 accumulator, or in an f16 result before a bias above 512 is added. The ops
-    of a quantization stay. So does a trailing op with one number for all channels, which may start
-    one.
+    overflow: in an f16 accumulator, or in an f16 result before a bias above 512 is added. For that
+    it takes an f16 input to be any f16, and a wider one to stay below 2^64 in magnitude. The ops of
+    a quantization stay. So does a trailing op with one number for all channels, which may start
+    one. `--tosa-simplify=fast-math` does all this and more.
     """
 
     name = "tosa-fold-batch-norm"
@@ -71,7 +64,7 @@ class FoldBatchNorm(Pass):
     def apply(self, root: Op, report: Report) -> None:
         # Nothing is erased before the end, so what is known of constants stays valid.
         leftovers: list[Op] = []
-        constants, store = Constants(_LARGEST_PARAMETER), report.shared(_Store)
+        constants, store = Constants(LARGEST_PARAMETER), report.shared(Store)
         ops = walk(root)
         quantizing = {
             op.result
@@ -88,7 +81,7 @@ class FoldBatchNorm(Pass):
                 with np.errstate(all="ignore"):
                     if not (steps := _steps_after(op, constants, quantizing)):
                         continue
-                    plans = _planned(group, steps, constants)
+                    plans = _planned(group, steps)
             except Decline as reason:
                 report.remark(op, f"batch norm stays after {op.name}: {reason}")
                 continue
@@ -107,8 +100,8 @@ class FoldBatchNorm(Pass):
 def _convolutions_in(op: Op) -> list[Op]:
     """The float convolutions whose channels, one after the other, are just the op's result."""
     if op.name in CONVOLUTION_OPS:
-        return [op] if element_of(op.result) in _FLOATS else []
-    if op.name != "tosa.concat" or element_of(op.result) not in _FLOATS:
+        return [op] if element_of(op.result) in FLOATS else []
+    if op.name != "tosa.concat" or element_of(op.result) not in FLOATS:
         return []
     if scalar_attr(op, "axis") != len(shape_of(op.result) or ()) - 1:
         return []
@@ -128,8 +121,8 @@ def _first_uses(value: Value) -> list[tuple[Op, int]]:
 
 def _parameter(value: Value, constants: Constants) -> Array | None:
     """A float constant, or what ops compute from such, as float64."""
-    numbers = constants.array(value) if element_of(value) in _FLOATS else None
-    if numbers is None or numbers.size > _LARGEST_PARAMETER:
+    numbers = constants.array(value) if element_of(value) in FLOATS else None
+    if numbers is None or numbers.size > LARGEST_PARAMETER:
         return None
     return numbers.astype(np.float64)
 
@@ -214,13 +207,8 @@ def _channels_after(op: Op, axis: int, channels: slice) -> tuple[int, slice] | N
     return (moved, slice(first, last)) if last <= channels.stop else None
 
 
-class _NewOperand(NamedTuple):
-    convolution: Op
-    position: int
-    numbers: Array
-
-
-def _planned(group: list[Op], steps: list[_Step], constants: Constants) -> list[_NewOperand]:
+def _planned(group: list[Op], steps: list[_Step]) -> list[tuple[Op, int, Array]]:
+    """Each convolution's new operands, with their indices."""
     counts = [(shape_of(each.result) or [DYNAMIC])[-1] for each in group]
     if DYNAMIC in counts:
         raise Decline("the number of channels is dynamic")
@@ -230,76 +218,4 @@ def _planned(group: list[Op], steps: list[_Step], constants: Constants) -> list[
         shift[step.channels] = shift[step.channels] * step.scale + step.shift
     ends = np.cumsum(counts)[:-1]
     parts = zip(group, np.split(scale, ends), np.split(shift, ends), strict=True)
-    return [operand for part in parts for operand in _folded(*part, constants)]
-
-
-def _folded(convolution: Op, scale: Array, shift: Array, constants: Constants) -> list[_NewOperand]:
-    _, weight_value, bias_value, *_ = operands(convolution)
-    weights, bias = stored_constant(weight_value), _parameter(bias_value, constants)
-    if weights is None or bias is None or element_of(weight_value) not in _FLOATS:
-        raise Decline("its weights and bias are not both float constants with data")
-    if not is_compact(weights):
-        raise Decline("its weights are a splat too large to write out")
-    # A depthwise convolution's output channel is input channel * multiplier + index.
-    output_axes = (2, 3) if convolution.name == "tosa.depthwise_conv2d" else (0,)
-    per_channel = [dim if axis in output_axes else 1 for axis, dim in enumerate(weights.shape)]
-    if math.prod(per_channel) != len(scale):
-        raise Decline("its weights do not match its result")
-    new_bias = _NewOperand(convolution, 2, _rounded(bias * scale + shift, bias_value, axes=None))
-    if (scale == 1).all():
-        return [new_bias]
-    exact = weights.astype(np.float64) * scale.reshape(per_channel)
-    others = tuple(axis for axis in range(weights.ndim) if axis not in output_axes)
-    new_weights = _NewOperand(convolution, 1, _rounded(exact, weight_value, others))
-    gains = np.where(np.abs(scale) > 1, np.abs(exact).sum(others).reshape(-1), 0)
-    _check_sums_fit(convolution, gains, new_bias.numbers)
-    return [new_weights, new_bias]
-
-
-def _check_sums_fit(convolution: Op, gains: Array, bias: Array) -> None:
-    """`gains` has the sum of the weights' magnitudes for each channel that grows, else 0.
-
-    Terms that cancel now grow first: in f16, (250 - 249) * 316 is 316, and 250 * 316 is infinite.
-    """
-    is_f16 = element_of(convolution.operands[0]) == "f16"
-    sums = gains * (_LARGEST_F16 if is_f16 else _LARGEST_WIDE_INPUT)
-    accumulator = str(scalar_attr(convolution, "acc_type"))
-    if (sums > (_LARGEST_F16 if accumulator == "f16" else np.finfo(np.float32).max)).any():
-        raise Decline(f"the scaled products could overflow its {accumulator} accumulator")
-    # The sum takes the result's type before the bias is added. A small bias cannot bring it back
-    # from an overflow to more than a rounding below the largest number.
-    cancels = np.abs(bias.astype(np.float64)) > _LARGEST_ROUNDING * 2**16
-    if element_of(convolution.result) == "f16" and (cancels & (sums > _LARGEST_F16)).any():
-        raise Decline("the scaled sum could overflow f16 before the bias is added")
-
-
-def _rounded(exact: Array, like: Value, axes: tuple[int, ...] | None) -> Array:
-    """`exact` in the element type of `like`, if that keeps the largest number along `axes`."""
-    rounded = exact.astype(numpy_dtype(element_of(like)))
-    largest = np.abs(exact).max(axes)
-    error = np.abs(largest.astype(rounded.dtype).astype(np.float64) - largest)
-    # A channel that is switched off may underflow: it is lost beside the others anyway.
-    allowed = _LARGEST_ROUNDING * np.maximum(largest, largest.max() * 2.0**-24)
-    if not (error <= allowed).all():
-        raise Decline(f"the folded numbers are not finite, or do not fit {element_of(like)}")
-    return rounded
-
-
-class _Store:
-    """Makes the folded constants. A layer that is applied twice still has one copy of its data."""
-
-    def __init__(self) -> None:
-        self._resources: dict[tuple[object, ...], Attribute] = {}
-
-    def constant(self, builder: Builder, numbers: Array, old: Value) -> Value:
-        """A resource if `old` came from one, and named after it."""
-        source, element = constant_behind(old), element_type_of(old)
-        data = None if source is None else data_attribute(source)
-        if data is None or not capi.is_resource(data):
-            return builder.constant(numbers, element)
-        key = data, element, numbers.shape, hashlib.sha256(numbers.tobytes()).digest()
-        if key not in self._resources:
-            name = f"{resource_name(data)}_folded"
-            self._resources[key] = array_attribute(numbers, element, resource=name)
-        folded = self._resources[key]
-        return builder.op("tosa.const", [], folded.type, values=folded)
+    return [(part[0], *new) for part in parts for new in sorted(scaled_output(*part).items())]

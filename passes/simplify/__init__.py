@@ -1,0 +1,1 @@
+"""`--tosa-simplify`, with one file for each family of patterns, and `--tosa-fold-batch-norm`."""

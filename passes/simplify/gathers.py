@@ -1,0 +1,217 @@
+"""Turn a gather with constant indices into the ops that it spells.
+
+Exporters flatten a tensor and gather single elements. The indices are split into one list for each
+axis, and each list is read as a slice, a reverse, a tile, a padding or a nearest resize.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tosa_py.analysis.constants import Constants
+from tosa_py.ir.constants import Array
+from tosa_py.ir.handles import Value
+from tosa_py.ir.types import Shape
+from tosa_py.passes.simplify.matching import (
+    changed,
+    dims,
+    given,
+    joined,
+    need,
+    reshaped,
+    sliced,
+    tiled,
+)
+from tosa_py.passes.simplify.sampling import RESIZED_TYPES, Sampling, resized, samplings
+from tosa_py.rewrite.patterns import PatternSet
+from tosa_py.rewrite.site import Decline, Site
+
+GATHERS = PatternSet()
+
+# A bilinear resize computes its indices with some 70 ops.
+_MOST_INDEX_OPS, _MOST_INDICES = 512, 1 << 26
+_MOST_AXES = 5
+
+#: Takes elements along an axis of a value.
+Take = Callable[[Site, Value, int], Value]
+
+
+class _Axis(NamedTuple):
+    size: int
+    form: Take | Sampling
+
+
+def computed(value: Value) -> Array | None:
+    """The elements of a constant that may take many ops, as indices do."""
+    return Constants(_MOST_INDICES, _MOST_INDEX_OPS).array(value)
+
+
+def flat_indices(gather: Site) -> Array:
+    """Into the rows of all batches."""
+    values, indices = gather.operands
+    (batches, rows, _), shape = dims(values), dims(indices)
+    need(math.prod(shape) <= _MOST_INDICES and batches * rows <= 16 * _MOST_INDICES)
+    numbers = given(computed(indices))
+    need(shape[0] == batches and numbers.min() >= 0 and numbers.max() < rows)
+    return (numbers + np.arange(batches)[:, None] * rows).ravel()
+
+
+def unflattened(gather: Site) -> tuple[Value, Shape]:
+    """What the gather reads, before any reshape, and the axes that its rows are made of."""
+    values = gather.operands[0]
+    if reshape := gather.producer(values, "tosa.reshape"):
+        x = reshape.operands[0]
+        if (shape := _without_last(dims(x), dims(values)[2])) is not None:
+            return x, shape
+    return values, dims(values)[:2]
+
+
+def _without_last(shape: Shape, count: int) -> Shape | None:
+    ends = range(len(shape), -1, -1)
+    return next((shape[:end] for end in ends if math.prod(shape[end:]) == count), None)
+
+
+@GATHERS.pattern("tosa.gather")
+def spell_gather(site: Site) -> Value:
+    """gather(x, constant) == slices, reverses, tiles, concats and nearest resizes of x"""
+    indices, (x, shape), width = flat_indices(site), unflattened(site), dims(site.result)[2]
+    users = site.users(site.result)
+    is_reshaped = len(users) == 1 and users[0].name == "tosa.reshape"
+    hint = (_without_last(dims(users[0].result), width) if is_reshaped else None) or ()
+    axes = _split(indices, shape, hint, site.element(x) in RESIZED_TYPES)
+    x = reshaped(site, x, [axis.size for axis in axes] + [width] * (width > 1))
+    pending = {}
+    for index, (_, form) in enumerate(axes):
+        if isinstance(form, Sampling):
+            pending[index] = form
+        else:
+            x = form(site, x, index)
+    while pending:
+        last = max(pending)
+        pair = {axis: pending.pop(axis) for axis in (last - 1, last) if axis in pending}
+        x = resized(site, x, pair, "NEAREST_NEIGHBOR")
+    return reshaped(site, x, dims(site.result))
+
+
+def _split(indices: Array, shape: Shape, hint: Shape, may_resize: bool) -> list[_Axis]:
+    """From the last axis on. `shape` and `hint`, the result's shape, are tried first."""
+    axes: list[_Axis] = []
+    rest = math.prod(shape)
+    while rest > 1 or len(indices) > 1:
+        own = shape[-1:] if len(axes) < _MOST_AXES - 1 else ()
+        for size in (*own, *_divisors(rest)):
+            found = _last_axis(indices, size, hint[-1:], is_first=size == rest and len(shape) < 2)
+            if found and (size > 1 or own) and (form := _form(found[1], size, may_resize)):
+                break
+        else:
+            raise Decline("its indices spell no slice, reverse, tile, padding or resize")
+        axes.append(_Axis(size, form))
+        indices, rest, hint = found[0], rest // size, hint[:-1]
+        shape = shape[:-1] if (size,) == own else (rest,)
+        need(len(axes) <= _MOST_AXES)
+    batch = (
+        [_Axis(1, partial(_run, 0, 1, 1))] if (shape or not axes) and len(axes) < _MOST_AXES else []
+    )
+    return batch + axes[::-1]
+
+
+def _divisors(number: int) -> list[int]:
+    small = [each for each in range(1, math.isqrt(number) + 1) if number % each == 0]
+    return sorted({*small, *(number // each for each in small)}, reverse=True)
+
+
+def _last_axis(
+    indices: Array, size: int, hint: Shape, is_first: bool
+) -> tuple[Array, Array] | None:
+    """`rows` and `columns` such that the indices are `rows[:, None] * size + columns`."""
+    rows, columns = np.divmod(indices, size)
+    longest = int(np.gcd.reduce(np.flatnonzero(rows[1:] != rows[:-1]) + 1, initial=len(rows)))
+    for length in [longest] if is_first else (*hint, *_divisors(longest)[::-1]):
+        if longest % length == 0 and _has_period(columns, length):
+            return rows[::length], columns[:length]
+    return None
+
+
+def _has_period(numbers: Array, length: int) -> bool:
+    first = numbers[: length + 64]
+    return all(np.array_equal(each[length:], each[:-length]) for each in (first, numbers))
+
+
+def _form(indices: Array, size: int, may_resize: bool) -> Take | Sampling | None:
+    count = len(indices)
+    if run := _as_run(indices):
+        return run
+    for length in _divisors(count)[:0:-1]:
+        if _has_period(indices, length) and (run := _as_run(indices[:length])):
+            return partial(_repeated, run, count // length)
+    if may_resize and count < 2**14 and (np.diff(indices) >= 0).all():
+        is_padding = count > size and (np.diff(indices) == 0).sum() == count - size and size > 2
+        inside = indices[(indices > 0) & (indices < size - 1)]
+        if not (is_padding and len(inside) == size - 2):
+            for sampling in samplings(size, count):
+                if np.array_equal(sampling.nearest(), indices):
+                    return sampling
+    return _as_padding(indices, size)
+
+
+def _as_run(indices: Array) -> Take | None:
+    step = int(indices[1] - indices[0]) if len(indices) > 1 else 1
+    if (np.diff(indices[:64]) != step).any() or (np.diff(indices) != step).any():
+        return None
+    return partial(_run, int(indices[0]), step, len(indices))
+
+
+def _as_padding(indices: Array, size: int) -> Take | None:
+    """The whole axis, with a reflection, an edge or the other end of it on each side."""
+    starts = np.flatnonzero((indices == 0)[: max(len(indices) - size + 1, 0)])
+    for start in starts[-2:]:
+        before, middle, after = np.split(indices, [start, start + size])
+        sides = [side for side in (before, after) if len(side)]
+        if (middle == np.arange(size)).all() and all((abs(np.diff(s)) <= 1).all() for s in sides):
+            runs = [_as_run(part) for part in (before, middle, after) if len(part)]
+            if all(runs):
+                return partial(_concatenated, list(filter(None, runs)))
+    return None
+
+
+def _concatenated(runs: list[Take], site: Site, x: Value, axis: int) -> Value:
+    return joined(site, [run(site, x, axis) for run in runs], axis)
+
+
+def _repeated(run: Take, times: int, site: Site, x: Value, axis: int) -> Value:
+    x = run(site, x, axis)
+    return tiled(site, x, changed(dims(x), axis, dims(x)[axis] * times))
+
+
+def _run(start: int, step: int, count: int, site: Site, x: Value, axis: int) -> Value:
+    """x[start::step][:count] along the axis."""
+    shape = dims(x)
+    origin = (0,) * len(shape)
+    if step == 0:
+        return _repeated(partial(_run, start, 1, 1), count, site, x, axis)
+    if step < 0:
+        x = _run(start + step * (count - 1), -step, count, site, x, axis)
+        return site.builder.op("tosa.reverse", [x], x.type, axis=axis)
+    length = step * count
+    if length > shape[axis]:
+        # The last stride is cut short, so its one element is taken by itself.
+        last = partial(_run, start + step * (count - 1), 1, 1)
+        first = partial(_run, start, step if count > 2 else 1, count - 1)
+        return _concatenated([first, last], site, x, axis)
+    begin = min(start, shape[axis] - length)
+    x = sliced(site, x, changed(origin, axis, begin), changed(shape, axis, length))
+    if step == 1:
+        return x
+    # The other axes stay apart where the rank allows, which leaves their order free.
+    head, tail = (shape[:axis], shape[axis + 1 :])
+    if len(shape) > 4:
+        head, tail = (math.prod(head),), (math.prod(tail),)
+    x = reshaped(site, x, (*head, count, step, *tail))
+    at = changed((0,) * len(dims(x)), len(head) + 1, start - begin)
+    x = sliced(site, x, at, (*head, count, 1, *tail))
+    return reshaped(site, x, changed(shape, axis, count))

@@ -1,0 +1,76 @@
+"""`--tosa-simplify`: the families of patterns, in the order in which they are tried."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tosa_py.ir.graph import walk
+from tosa_py.ir.handles import Op
+from tosa_py.ir.signature import top_level
+from tosa_py.passes.simplify.arithmetic import ARITHMETIC
+from tosa_py.passes.simplify.bilinear import BILINEAR
+from tosa_py.passes.simplify.broadcasts import BROADCASTS
+from tosa_py.passes.simplify.casts import CASTS, F64_DETOURS
+from tosa_py.passes.simplify.constants import CONSTANTS
+from tosa_py.passes.simplify.gathers import GATHERS
+from tosa_py.passes.simplify.guards import GUARDS
+from tosa_py.passes.simplify.movement import MOVEMENT
+from tosa_py.passes.simplify.scaling import SCALING
+from tosa_py.passes.simplify.storage import Store
+from tosa_py.passes.simplify.survey import survey
+from tosa_py.pipeline.options import option
+from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.report import Report
+from tosa_py.rewrite.driver import apply_patterns
+from tosa_py.rewrite.site import Marks
+from tosa_py.targets import load_target
+from tosa_py.targets.catalog import GENERIC
+
+EXACT = CONSTANTS + MOVEMENT + CASTS + ARITHMETIC + BROADCASTS + GATHERS
+FAST_MATH = GUARDS + F64_DETOURS + SCALING
+
+
+@dataclass(frozen=True)
+class Simplify(Pass):
+    """Remove what exporters leave, so that only the network's arithmetic runs.
+
+    It folds constants, turns gathers with constant indices into the resizes, slices and paddings
+    that they spell, merges data movement and equal ops, and drops arithmetic that does nothing. The
+    ops of a Q or a DQ stay as they are, and quantized weights stay quantized. No splat or broadcast
+    is written out. docs/simplify.md lists the patterns.
+
+    Without `fast-math`, results change only in their last bits, and only by folded constants, by
+    `pow` as `mul` and by a bilinear `resize`. A zero may also change its sign, if no op can tell.
+
+    With `fast-math`, float arithmetic is reassociated and inputs are taken to be finite. Constant
+    adds and muls go into the convolutions and matmuls around them, which removes batch norms and
+    the scales of layer norms and attention. Guards around a softmax go unless a mask needs them,
+    and detours through f64 are computed in f32.
+    """
+
+    name = "tosa-simplify"
+
+    fast_math: bool = option(False, "Reassociate float arithmetic, and take inputs to be finite.")
+    target: str = option("", "The name of a target, or the path of a target file.")
+    max_constant_growth: int | None = option(
+        None,
+        "The most bytes that one run may add to the constants; if unset, 64 KiB a rewrite.",
+    )
+
+    def apply(self, root: Op, report: Report) -> None:
+        target, store = load_target(self.target or GENERIC), report.shared(Store)
+        store.limit(self.max_constant_growth)
+
+        def look_around() -> Marks:
+            marks = survey(root)
+            store.count_holders(top_level(root))
+            return marks
+
+        with np.errstate(all="ignore"):
+            # First, since each of its gathers alone would pass for a nearest resize.
+            if any(op.name == "tosa.gather" for op in walk(root)):
+                apply_patterns(root, list(BILINEAR), report, target, look_around)
+            patterns = EXACT + FAST_MATH if self.fast_math else EXACT
+            apply_patterns(root, list(patterns), report, target, look_around)
