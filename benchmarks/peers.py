@@ -20,6 +20,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import onnx
 import onnxruntime
@@ -52,10 +53,11 @@ def transposes_left(model: Path) -> dict[str, Left | None]:
     """For each key of HEADINGS. None stands for a model that the tool cannot be given."""
     module = tosa_py.read_module(model)
     left: dict[str, Left | None] = {"input": _count(module.operation)}
-    left["mlir"] = _after_mlir_opt(module.operation, MLIR_PASS)
+    left["mlir"] = _count(after_mlir_opt(module.operation, MLIR_PASS).operation)
     by_onnxruntime = _after_onnxruntime(module.operation)
-    _inline_resources(module.operation)
-    left["mlir_inlined"] = _after_mlir_opt(module.operation, *CLEAN_UP, MLIR_PASS, *CLEAN_UP)
+    inline_resources(module.operation)
+    best = after_mlir_opt(module.operation, *CLEAN_UP, MLIR_PASS, *CLEAN_UP)
+    left["mlir_inlined"] = _count(best.operation)
     left["onnxruntime"] = by_onnxruntime
     for name in ("reduce", "minimize"):
         module = tosa_py.read_module(model)
@@ -103,7 +105,7 @@ def _count(module: Op) -> Left:
     return len(sizes), sum(sizes)
 
 
-def _inline_resources(module: Op) -> None:
+def inline_resources(module: Op) -> None:
     for op in walk(module):
         data = data_attribute(op)
         items = read_raw(data) if data is not None and is_resource(data) else None
@@ -111,7 +113,7 @@ def _inline_resources(module: Op) -> None:
             op.attributes[CONSTANT_OPS[op.name]] = raw_attribute(items, data.type.element_type)
 
 
-def _after_mlir_opt(module: Op, *flags: str) -> Left:
+def after_mlir_opt(module: Op, *flags: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         before, after = Path(folder, "before.mlirbc"), Path(folder, "after.mlir")
         with before.open("wb") as file:
@@ -121,11 +123,10 @@ def _after_mlir_opt(module: Op, *flags: str) -> Left:
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise tosa_py.TosaPyError(f"{MLIR_OPT} failed:\n{done.stderr[:2000]}")
-        result = tosa_py.read_module(after)
-        return _count(result.operation)
+        return tosa_py.read_module(after)
 
 
-def _after_onnxruntime(module: Op) -> Left | None:
+def optimized_by_onnxruntime(module: Op) -> onnx.GraphProto | None:
     try:
         model = translate(module)
     except NotCoveredError:
@@ -142,15 +143,20 @@ def _after_onnxruntime(module: Op) -> Left | None:
         options.log_severity_level = 3
         onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
         optimized = onnx.load(options.optimized_model_filepath, load_external_data=False)
-    graph = onnx.shape_inference.infer_shapes(optimized).graph
+    return onnx.shape_inference.infer_shapes(optimized).graph
+
+
+def _after_onnxruntime(module: Op) -> Left | None:
+    if (graph := optimized_by_onnxruntime(module)) is None:
+        return None
     types = {each.name: each.type.tensor_type for each in (*graph.value_info, *graph.output)}
     written = [types[node.output[0]] for node in graph.node if node.op_type == "Transpose"]
-    return len(written), sum(map(_onnx_bytes, written))
+    return len(written), sum(map(onnx_bytes, written))
 
 
-def _onnx_bytes(tensor: onnx.TypeProto.Tensor) -> int:
+def onnx_bytes(tensor: onnx.TypeProto.Tensor) -> int:
     if not tensor.HasField("shape") or not all(dim.dim_value for dim in tensor.shape.dim):
-        raise tosa_py.TosaPyError("ONNX Runtime left a transpose of unknown size")
+        raise tosa_py.TosaPyError("ONNX Runtime left a tensor of unknown size")
     elements = math.prod(dim.dim_value for dim in tensor.shape.dim)
     return elements * onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type).itemsize
 

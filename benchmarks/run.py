@@ -54,6 +54,12 @@ def transposes_section(models: list[Path], scratch: Path) -> str:
     return peers.table(models)
 
 
+def simplify_section(models: list[Path], scratch: Path) -> str:
+    import simplification
+
+    return simplification.table(models)
+
+
 def speed_section(models: list[Path], scratch: Path) -> str:
     files = [speed.unpacked(model, scratch) for model in models]
     largest = max(files, key=lambda file: file.stat().st_size)
@@ -127,7 +133,12 @@ def _replace_section(section: str, text: str) -> None:
     page.write_text(f"{before}{opening}{text.strip()}\n{closing}{after}")
 
 
-SECTIONS = {"transposes": transposes_section, "speed": speed_section, "scaling": scaling_section}
+SECTIONS = {
+    "transposes": transposes_section,
+    "simplify": simplify_section,
+    "speed": speed_section,
+    "scaling": scaling_section,
+}
 
 if __name__ == "__main__":
     sys.exit(main())

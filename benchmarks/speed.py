@@ -24,6 +24,7 @@ SCALED_PASSES = {
     "reduce-transposes": [REDUCE],
     "minimize-transposes": [MINIMIZE],
     "legalize": [f"--tosa-legalize=target='{PADDED_TARGET}'"],
+    "simplify": ["--tosa-simplify=fast-math"],
     "fold-batch-norm": ["--tosa-fold-batch-norm"],
     "strip-qdq": ["--tosa-strip-qdq=policy=all"],
     "adaptive-qdq": ["--tosa-adaptive-qdq=target=ethos-u85"],

@@ -12,6 +12,7 @@ from tosa_py.passes.legalize.rules.channels import channel_multiples
 from tosa_py.passes.prepare.sinking import SinkConstants
 from tosa_py.passes.prepare.unsupported import ReportUnsupported
 from tosa_py.passes.qdq.adaptive import AdaptiveQdq
+from tosa_py.passes.simplify.simplify import Simplify
 from tosa_py.passes.transposes.minimize import MinimizeTransposes
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
@@ -22,9 +23,10 @@ from tosa_py.targets import Target, load_target
 class Prepare(Pass):
     """Run the passes that a target needs, and name the ops that it still cannot run.
 
-    The steps are QDQ handling, `--tosa-legalize`, `--tosa-minimize-transposes` between two runs of
-    `--cse`, `--tosa-sink-constants` and `--tosa-report-unsupported`; `--dump-pass-pipeline` shows
-    them. The target's description decides how QDQ is handled. The first line that matches applies:
+    The steps are `--tosa-simplify`, QDQ handling, `--tosa-legalize`, `--tosa-minimize-transposes`
+    between two runs of `--cse`, `--tosa-sink-constants` and `--tosa-report-unsupported`;
+    `--dump-pass-pipeline` shows them. The target's description decides how QDQ is handled. The
+    first line that matches applies:
 
     | Target | QDQ handling |
     |---|---|
@@ -44,6 +46,7 @@ class Prepare(Pass):
     integer_io: bool = option(False, "Move the first Qs and the last DQs out of the function.")
     permute_signature: bool = option(False, "Let arguments and results change their axis order.")
     strict: bool = option(False, "Fail if a region stays in float, or the target cannot run an op.")
+    fast_math: bool | None = option(None, "Let `--tosa-simplify` reassociate float arithmetic.")
 
     def expand(self) -> Sequence[Pass | str]:
         if not self.target:
@@ -55,6 +58,7 @@ class Prepare(Pass):
         # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
         # the transposes, since swapping a matmul's operands would hide its weights from them.
         return [
+            Simplify(fast_math=bool(self.fast_math), target=self.target),
             *qdq_handling,
             Legalize(target=self.target),
             # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.

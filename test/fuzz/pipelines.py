@@ -22,6 +22,7 @@ OPTIONS = {
         "only": (*[None] * 9, "narrow-f64", "narrow-i64,arith-constant"),
         "skip": (*[None] * 9, "narrow-i64", "simplify-cast"),
     },
+    "tosa-simplify": {"fast-math": ("true", "false"), "max-constant-growth": (*[None] * 5, 0)},
     "tosa-fold-batch-norm": {},
     "tosa-strip-qdq": {
         "policy": ("npu", "16bit", "all"),
@@ -38,6 +39,7 @@ OPTIONS = {
     "tosa-inline-weights": {"file": (WEIGHTS,)},
     "tosa-prepare": {
         "target": _TARGETS,
+        "fast-math": (None, None, "true"),
         "integer-io": _SWITCH,
         "permute-signature": _SWITCH,
         "strict": (*[None] * 19, "true"),
@@ -55,7 +57,7 @@ _OCCASIONS = {
     "tosa.reduce_max": ("tosa-legalize ethos-u55",),
     "tosa.yield": ("tosa-prepare",),
     "64>": ("tosa-legalize tosa-1.0",) * 4,
-    "tosa.const": ("tosa-weights-as-inputs",),
+    "tosa.const": ("tosa-weights-as-inputs", "tosa-simplify"),
 }
 
 

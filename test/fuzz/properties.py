@@ -20,6 +20,8 @@ from tosa_py.pipeline.steps import resolve
 from tosa_py.tools.check.comparison import difference
 
 _HEADER = "// PIPELINE: "
+# Any slack also allows a millionth of the largest element.
+_LAST_BITS = 1e-6
 _LOSSY = ("tosa-strip-qdq", "tosa-adaptive-qdq", "tosa-qdq-to-integer", "tosa-fold-batch-norm")
 
 
@@ -99,7 +101,7 @@ def _transform(case, context, weights, tally, run):
         once = _apply(with_files(step, weights), after, printed)
         if once != printed:
             changers.append(step)
-            if step == "tosa-fold-batch-norm" and "tosa.cast" in once:
+            if step.startswith(("tosa-fold-batch-norm", "tosa-simplify")) and "tosa.cast" in once:
                 _check_pairs_survive(printed, once, context)
             tally[f"changed by {step.partition('{')[0]}"] += 1
             if (twice := _apply(with_files(step, weights), after, once)) != once:
@@ -146,7 +148,7 @@ def _check_pairs_survive(before, after, context):
         tosa_py.run(module, "tosa-strip-qdq{policy=all keep-saturation=false}")
         left.append(str(module).count("tosa.cast"))
     if left[1] > left[0]:
-        raise Fault("after tosa-fold-batch-norm, a pair can no longer be stripped")
+        raise Fault("a pair can no longer be stripped")
 
 
 def _changed_ops(one, other):
@@ -155,7 +157,7 @@ def _changed_ops(one, other):
 
 
 def _is_lossy(step):
-    return step.startswith((*_LOSSY, "tosa-prepare"))
+    return step.startswith((*_LOSSY, "tosa-prepare")) or "fast-math=true" in step
 
 
 def _why_not_run(before, printed, changers):
@@ -173,11 +175,13 @@ def _why_not_run(before, printed, changers):
 def _slacks(before, changers):
     main = main_of(before)
     slacks = [each.get("fuzz.slack") for each in signature_attributes(main, "res_attrs")]
+    is_simplified = any(step.startswith(("tosa-simplify", "tosa-prepare")) for step in changers)
+    exact = _LAST_BITS if is_simplified else 0
     if not any(map(_is_lossy, changers)):
-        return [0] * len(slacks)
+        return [exact] * len(slacks)
     if any("keep-saturation=false" in step for step in changers):
         return [None] * len(slacks)
-    exact = 0 if "fuzz.on_grid" in main.attributes else None
+    exact = exact if "fuzz.on_grid" in main.attributes else None
     return [exact if slack is None else slack.value for slack in slacks]
 
 

@@ -21,6 +21,8 @@ PIPELINES = [
     "tosa-legalize{target=ethos-u55}",
     "tosa-legalize{target=x86-vnni}",
     f"tosa-legalize{{target={PADDING_TARGET}}}",
+    "tosa-simplify",
+    "tosa-simplify{fast-math}",
     "tosa-fold-batch-norm",
     "tosa-strip-qdq{policy=all}",
     "tosa-adaptive-qdq{target=ethos-u85}",

@@ -10,8 +10,10 @@ import tosa_py
 from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.formats.reading import read_module
 from tosa_py.ir.bindings import new_context, skip_op_classes
-from tosa_py.ir.graph import functions, walk
+from tosa_py.ir.constants import CONSTANT_OPS
+from tosa_py.ir.graph import functions, results, walk
 from tosa_py.ir.handles import Op
+from tosa_py.ir.types import byte_size
 from tosa_py.passes.transposes.blocks import traffic
 from tosa_py.passes.transposes.growth import stored_bytes
 from tosa_py.tools.command import ArgumentParser
@@ -26,13 +28,18 @@ _ROWS = {
     "weight_bytes": "weight bytes",
     "quantizes": "quantize chains",
     "dequantizes": "dequantize chains",
+    "running_ops": "ops that run",
+    "written_bytes": "bytes written",
 }
+_STORED = {*CONSTANT_OPS, "tosa.const_shape", "func.return", "tosa.yield"}
+# These give their input another name.
+_FREE = ("tosa.reshape", "tosa.identity", "quant.scast")
 
 
 def main(arguments: list[str]) -> int:
     parser = ArgumentParser(
         prog="tosa-py-stats",
-        description="Count a module's ops, transposes, weights and QDQ chains, or compare two.",
+        description="Count a module's ops, bytes, weights and QDQ chains, or compare two.",
         allow_abbrev=False,
     )
     parser.add_argument("model", help="a file, or - for standard input")
@@ -60,7 +67,11 @@ def main(arguments: list[str]) -> int:
 
 def measure(module: Op) -> dict[str, Any]:
     bodies = functions(module)
-    names = Counter(op.name for function in bodies for op in walk(function)[1:])
+    ops = [op for function in bodies for op in walk(function)[1:]]
+    names, written = Counter(op.name for op in ops), Counter[str]()
+    for op in ops:
+        if op.name not in _STORED:
+            written[op.name] += 0 if op.name in _FREE else sum(map(byte_size, results(op)))
     del names["func.return"]
     moved, chains = traffic(module), list(map(recognize, bodies))
     return {
@@ -70,7 +81,10 @@ def measure(module: Op) -> dict[str, Any]:
         "weight_bytes": stored_bytes(module),
         "quantizes": sum(len(each.quantizes) for each in chains),
         "dequantizes": sum(len(each.dequantizes) for each in chains),
+        "running_ops": sum(names[name] for name in written),
+        "written_bytes": written.total(),
         "op_counts": dict(sorted(names.items())),
+        "op_bytes": dict(sorted(written.items())),
     }
 
 
@@ -78,6 +92,11 @@ def _table(columns: list[dict[str, Any]]) -> str:
     op_names = sorted({name for column in columns for name in column["op_counts"]})
     totals = [(label, [column[key] for column in columns]) for key, label in _ROWS.items()]
     by_op = [(name, [column["op_counts"].get(name, 0) for column in columns]) for name in op_names]
+    writers = [name for name in op_names if any(name in each["op_bytes"] for each in columns)]
+    by_op += [
+        (f"bytes of {name}", [each["op_bytes"].get(name, 0) for each in columns])
+        for name in writers
+    ]
     rows = [["", *(column["file"] for column in columns), *["change"] * (len(columns) - 1)]]
     rows += [
         [label, *(f"{n:,}" for n in counts), *_change(counts)] for label, counts in totals + by_op
@@ -87,6 +106,7 @@ def _table(columns: list[dict[str, Any]]) -> str:
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in rows
     ]
+    lines.insert(1 + len(totals) + len(op_names), "")
     lines.insert(1 + len(totals), "")
     return "\n".join(lines).rstrip()
 

@@ -11,10 +11,10 @@ A module carries what is needed to run it, so a saved one is a whole test case:
     fuzz.unrunnable  on @main: it may hold what the reference model cannot run
 """
 
-from fuzz.graphs import control, elementwise, layers, movement, quantized
-from fuzz.graphs.hazards import HAZARDS
+from fuzz.graphs import control, elementwise, hazards, layers, movement, quantized, waste
 from fuzz.graphs.writer import DYNAMIC_SIZE, Writer
 
+HAZARDS = {**hazards.HAZARDS, waste.exporter_waste: "tosa-simplify"}
 _FAMILIES = (elementwise, movement, layers, quantized, control)
 # How often each family's steps are taken. A graph that leans one way reaches deeper into a pass.
 _MIXES = ((4, 4, 2, 1, 1), (3, 6, 1, 0, 0), (2, 2, 4, 0, 0), (1, 2, 2, 4, 0), (3, 3, 2, 2, 2))
@@ -36,9 +36,9 @@ def random_module(seed, passes=None):
     """One seed in four gives a hazard, for one of `passes` if they are given."""
     g = Writer(seed)
     pick = g.pick
-    hazards = [each for each, aim in HAZARDS.items() if not passes or aim in passes]
-    if hazards and seed % _HAZARD_PERIOD == _HAZARD_PERIOD - 1:
-        return hazard_module(g, pick.choice(hazards))
+    aimed = [each for each, aim in HAZARDS.items() if not passes or aim in passes]
+    if aimed and seed % _HAZARD_PERIOD == _HAZARD_PERIOD - 1:
+        return hazard_module(g, pick.choice(aimed))
     weights = pick.choice(_MIXES)
     g.steps = [
         (step, weight / len(family.STEPS))
