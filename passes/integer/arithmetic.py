@@ -17,7 +17,7 @@ from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC
 from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.encoding import FINE, Encoding, QuantizedValue, Result, is_whole
-from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo
+from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo, mask_gap
 from tosa_py.passes.integer.plan import elementwise
 from tosa_py.passes.integer.planner import Lowering, Planner, Steps, keeps_shape, ranked
 from tosa_py.passes.integer.rescaling import requantize
@@ -47,7 +47,7 @@ def binary(planner: Planner, op: Op) -> Lowering:
         )
         return Clamp(planner, op, variable, *bounds)
     numbers = compact(planner.numbers(fixed, op))
-    if not np.isfinite(numbers).all():
+    if not np.isfinite(numbers).all() or (op.name == "tosa.add" and mask_gap(numbers, numbers)):
         return in_general(planner, op)
     if op.name == "tosa.mul":
         return Affine(planner, op, variable, numbers, 0)
@@ -79,7 +79,11 @@ class Affine(Lowering):
         is_plain = not (np.ndim(factor) or np.ndim(addend)) and 0 < len(source.origin) < 32
         origin = (*source.origin, op) if is_plain else ()
         rounding = Rounding(relative, absolute).after(op)
-        self.info = ValueInfo(low, high, source.bits, exact, rounding, origin)
+        gap = None
+        if source.gap and np.all(factor > 0):
+            below, above = (end * factor + addend for end in source.gap)
+            gap = float(np.max(below)), float(np.min(above))
+        self.info = ValueInfo(low, high, source.bits, exact, rounding, origin, gap)
 
     def lower(self, target: Encoding) -> Steps:
         source = yield self.input, target.before(self.factor, self.addend)
@@ -137,39 +141,57 @@ class Clamp(Lowering):
 
 
 class _OfTwo(Lowering):
-    def __init__(self, planner: Planner, op: Op) -> None:
+    def __init__(
+        self, planner: Planner, op: Op, name: str = "", values: Sequence[Value] = ()
+    ) -> None:
+        """`name` and `values` are the op's own, unless it only amounts to such an op."""
         super().__init__(planner, op)
-        self.parts = one, other = [planner.info(each, op) for each in operands(op)[:2]]
-        low, high = _range_of(op.name, one, other)
-        rounding = _rounding_of(op, one, other)
-        self.info = ValueInfo(low, high, max(one.bits, other.bits), None, rounding)
+        self.name, self.values = name or op.name, values or operands(op)[:2]
+        self.parts = one, other = [planner.info(each, op) for each in self.values]
+        low, high = _range_of(self.name, one, other)
+        rounding, gap = self._rounding(one, other), None
+        if self.name == "tosa.add" and (one.gap or other.gap):
+            (a, b), (c, d) = (each.gap or (-math.inf, each.low) for each in self.parts)
+            gap = max(a + other.high, c + one.high), b + d
+        self.info = ValueInfo(low, high, max(one.bits, other.bits), None, rounding, gap=gap)
 
-
-def _rounding_of(op: Op, one: ValueInfo, other: ValueInfo) -> Rounding:
-    (r, a), (s, b) = one.rounding, other.rounding
-    if op.name == "tosa.mul":
-        absolute = a * (other.max_abs * (1 + s) + b) + b * one.max_abs * (1 + r)
-        return Rounding(r + s + r * s, absolute + UNDERFLOW).after(op)
-    if op.name in ("tosa.maximum", "tosa.minimum"):
-        return Rounding.worst(one.rounding, other.rounding)
-    # The operands can cancel up to the magnitude of the smaller one.
-    cancelled = min(max(-each.low, each.high) for each in (one, other))
-    return Rounding(max(r, s), a + b + (r + s) * cancelled).after(op)
+    def _rounding(self, one: ValueInfo, other: ValueInfo) -> Rounding:
+        (r, a), (s, b) = one.rounding, other.rounding
+        if self.name == "tosa.mul":
+            absolute = a * (other.max_abs * (1 + s) + b) + b * one.max_abs * (1 + r)
+            return Rounding(r + s + r * s, absolute + UNDERFLOW).after(self.op)
+        if self.name in ("tosa.maximum", "tosa.minimum"):
+            return Rounding.worst(one.rounding, other.rounding)
+        # The operands can cancel up to the greater of what they have of opposite signs.
+        if self.name == "tosa.sub":
+            other = other._replace(low=-other.high, high=-other.low)
+        cancelled = max(min(one.high, -other.low), min(-one.low, other.high), 0)
+        return Rounding(max(r, s), a + b + (r + s) * cancelled).after(self.op)
 
 
 class Aligned(_OfTwo):
     """add, sub, maximum or minimum, with both operands in i32 at one fine scale."""
 
     def lower(self, target: Encoding) -> Steps:
-        is_linear = self.op.name in ("tosa.add", "tosa.sub")
+        is_linear, parts = self.name in ("tosa.add", "tosa.sub"), self.parts
+        if self.info.gap and target.inverse_scale.all():
+            # A masked operand need only be low enough for the sum to saturate.
+            floor = min(float(target.real(end).min()) for end in (target.low - 1, target.high + 1))
+            parts = [
+                each._replace(low=min(max(each.low, floor - other.high), each.high))
+                for each, other in (parts, parts[::-1])
+            ]
         # A 16-bit zero point stays in its operand, and one add removes both from the sum.
-        origins = [_wide_origin(each) if is_linear else 0.0 for each in self.parts]
-        max_abs = sum(each.max_abs for each in self.parts) + sum(map(abs, origins))
+        origins = [_wide_origin(each) if is_linear else 0.0 for each in parts]
+        max_abs = sum(each.max_abs for each in parts) + sum(map(abs, origins))
         inverse_scale = FINE / 2 / max_abs
         terms = []
-        for value, origin in zip(operands(self.op), origins, strict=True):
-            terms.append((yield value, Encoding.of(inverse_scale, -origin * inverse_scale, "i32")))
-        total = combined(self.op, self.op.name, *terms)
+        for value, origin, part in zip(self.values, origins, parts, strict=True):
+            wanted = Encoding.of(inverse_scale, -origin * inverse_scale, "i32")
+            terms.append(
+                (yield value, wanted.only(part.low, part.high) if self.info.gap else wanted)
+            )
+        total = combined(self.op, self.name, *terms)
         return requantize(self.op, total._replace(node=self.declared(total.node)), target)
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import element_of
 from tosa_py.passes.integer.arrays import largest
@@ -17,6 +19,10 @@ from tosa_py.rewrite.site import Decline
 REALS = ("f32", "f64")
 #: A product that is smaller than this may be flushed to 0.
 UNDERFLOW = 2.0**-126
+
+
+# What models add to mask a logit: -inf, the least f32, or -1e9.
+_MASKED = -1e8
 
 
 class Rounding(NamedTuple):
@@ -64,6 +70,8 @@ class ValueInfo(NamedTuple):
     rounding: Rounding = Rounding()
     #: A DQ and the scalings that lead from it to each element, which tell its float bit for bit.
     origin: tuple[Op, ...] = ()
+    #: No element lies between these. Those below are masked out, as before a softmax.
+    gap: tuple[float, float] | None = None
 
     @property
     def is_finite(self) -> bool:
@@ -119,3 +127,19 @@ class ValueInfo(NamedTuple):
         # One step is spare, for the rounding of the zero point.
         inverse_scale = (count - 2) / max(high - low, self.max_abs)
         return Encoding.of(inverse_scale, math.ceil(-low * inverse_scale) - count // 2, element)
+
+
+def mask_gap(low: Array, high: Array) -> tuple[float, float] | None:
+    """The `gap` of a value whose elements lie in these intervals."""
+    is_masked = high <= _MASKED
+    if not is_masked.any():
+        return None
+    return float(high[is_masked].max()), float(np.fmin.reduce(low[~is_masked], initial=np.inf))
+
+
+def joined_gap(parts: Sequence[ValueInfo]) -> tuple[float, float] | None:
+    """The `gap` of a value whose elements come from these."""
+    if not any(each.gap for each in parts):
+        return None
+    below, above = zip(*(each.gap or (-math.inf, each.low) for each in parts), strict=True)
+    return max(below), min(above)

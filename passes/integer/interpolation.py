@@ -15,7 +15,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, exactly, limits
-from tosa_py.passes.integer.plan import PlannedValue, constant, elementwise
+from tosa_py.passes.integer.plan import PlannedValue, elementwise, lookup
 from tosa_py.passes.integer.rescaling import requantize
 
 # Inputs between two entries of a 16-bit table, from one table for all inputs down to 16 or 17.
@@ -43,14 +43,18 @@ class Fit(NamedTuple):
         zoom, total = 128 // self.spacing, None
         for start, entries in self.pieces:
             part = exactly(requantize(at, whole, Encoding.of(zoom, -start * zoom - 2**15, "i16")))
-            node = PlannedValue(
-                at, part.shape, "i32", "tosa.table", [part, constant(at, entries, "i16")]
-            )
+            node = lookup(at, part, entries)
             total = node if total is None else elementwise(at, "tosa.add", total, node)
         assert total is not None
         return QuantizedValue(
             total, compact(self.inverse_scale), compact(self.offset), *self.span, 0.0
         )
+
+
+def interpolated(entries: Array, inputs: Array) -> Array:
+    """What a 16-bit table gives for inputs that are clipped to i16."""
+    knots = np.arange(-(2**15), 2**15 + 1, 128)
+    return np.interp(np.minimum(inputs, 2**15 - 1), knots, entries) * 128
 
 
 def best_fit(samples: Array, domain: Encoding, target: Encoding, on_entries: bool) -> Fit:
@@ -85,8 +89,7 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
             entries -= np.rint((entries.max() + entries.min()) / 2)
         entries = _legal(entries)
         offset += entries[0] if pieces else 0
-        places = np.clip((inputs - start) * (128 // spacing), 0, 2**16 - 1) / 128
-        total += np.interp(places, np.arange(513), entries)
+        total += interpolated(entries, (inputs - start) * (128 // spacing) - 2**15) / 128
         pieces.append((start - count // 2, entries))
     errors = np.clip((total - offset) / inverse_scale + middle, target.low, target.high) - ideal
     error = largest(errors[::128] if on_entries else errors)

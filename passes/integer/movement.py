@@ -16,11 +16,11 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op
-from tosa_py.ir.types import DYNAMIC
+from tosa_py.ir.types import DYNAMIC, element_of
 from tosa_py.passes.integer.arrays import largest
-from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result, is_whole, limits
-from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo
-from tosa_py.passes.integer.plan import PlannedValue, constant, reshape
+from tosa_py.passes.integer.encoding import FINE, Encoding, QuantizedValue, Result, is_whole, limits
+from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo, joined_gap
+from tosa_py.passes.integer.plan import PlannedValue, constant, reshape, with_number
 from tosa_py.passes.integer.planner import Lowering, Planner, Steps, copy_of, ranked
 from tosa_py.passes.integer.rescaling import requantize, rounded
 from tosa_py.rewrite.site import Decline
@@ -99,6 +99,31 @@ class Dequantized(Lowering):
         return requantize(self.op, source, target)
 
 
+class Converted(Lowering):
+    """A cast of i1 or i64, which no `rescale` reads. It is how a mask becomes a float."""
+
+    def __init__(self, planner: Planner, op: Op) -> None:
+        super().__init__(planner, op)
+        self.stored = element_of(op.operands[0])
+        self.info = ValueInfo(-(2.0**63), 2.0**63, 24, None, Rounding().after(op))
+        if self.stored == "i1":
+            exact = replace(Encoding.of(1, 0, "i8"), low=0, high=1)
+            self.info = ValueInfo(0, 1, 8, exact, origin=(op,))
+
+    def lower(self, target: Encoding) -> Steps:
+        yield from ()
+        op, element, low, high = self.op, "i8", 0, 1
+        node = PlannedValue(op, self.shape, self.stored, existing=op.operands[0])
+        if self.stored == "i64":
+            ends = np.array([target.real(end) for end in (target.low, target.high)])
+            if not largest(ends) < FINE:
+                raise Decline("TOSA has no arithmetic on i64", op=op)
+            element, low, high = "i32", math.floor(ends.min()), math.ceil(ends.max())
+            node = with_number(op, "tosa.minimum", with_number(op, "tosa.maximum", node, low), high)
+        node = PlannedValue(op, self.shape, element, "tosa.cast", [node])
+        return requantize(op, QuantizedValue.whole(node, low, high), target)
+
+
 class DataMovement(Lowering):
     """transpose, reshape, slice, reverse, tile, identity, gather and nearest-neighbour resize."""
 
@@ -174,8 +199,9 @@ class Pad(Lowering):
             wider = replace(exact, low=min(exact.low, level), high=max(exact.high, level))
             exact = wider if is_whole(fill) and least <= level <= greatest else None
             slip = largest((fill - level) / wider.inverse_scale) if exact else 0.0
+        gap = joined_gap([source, planner.info(op.operands[2], op)])
         low, high = min(source.low, self.fill), max(source.high, self.fill)
-        self.info = ValueInfo(low, high, source.bits, exact, source.rounding.plus(slip))
+        self.info = ValueInfo(low, high, source.bits, exact, source.rounding.plus(slip), gap=gap)
 
     def lower(self, target: Encoding) -> Steps:
         exact = self.info.exact
@@ -196,7 +222,9 @@ class Concat(Lowering):
         low, high = min(each.low for each in parts), max(each.high for each in parts)
         rounding = Rounding.worst(*(each.rounding for each in parts))
         bits = max(each.bits for each in parts)
-        self.info = ValueInfo(low, high, bits, common_encoding(parts), rounding)
+        self.info = ValueInfo(
+            low, high, bits, common_encoding(parts), rounding, gap=joined_gap(parts)
+        )
 
     def lower(self, target: Encoding) -> Steps:
         exact, axis = self.info.exact, scalar_attr(self.op, "axis")

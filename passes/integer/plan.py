@@ -72,7 +72,27 @@ def elementwise(
     dims = zip(one.shape, other.shape, strict=True)
     shape = tuple(max(each) if max(each) > 1 or DYNAMIC not in each else DYNAMIC for each in dims)
     shifts = [constant(at, [shift], "i8")] if name == "tosa.mul" else []
-    return PlannedValue(at, shape, one.element, name, [one, other, *shifts])
+    attributes = {"round": True} if name == "tosa.arithmetic_right_shift" else {}
+    return PlannedValue(at, shape, one.element, name, [one, other, *shifts], attributes)
+
+
+def with_number(
+    at: Op, name: str, node: PlannedValue, number: int, first: bool = False
+) -> PlannedValue:
+    """An elementwise op whose second operand, or else its `first`, is a number."""
+    pair = node, beside(at, node, number)
+    return elementwise(at, name, pair[first], pair[not first])
+
+
+def unary(at: Op, name: str, node: PlannedValue) -> PlannedValue:
+    return PlannedValue(at, node.shape, node.element, name, [node])
+
+
+def lookup(at: Op, node: PlannedValue, entries: Array) -> PlannedValue:
+    """A `table`. One of 16 bits gives i32, which are 128 times its entries."""
+    table = constant(at, np.array(entries), node.element, entries.shape)
+    element = "i8" if node.element == "i8" else "i32"
+    return PlannedValue(at, node.shape, element, "tosa.table", [node, table])
 
 
 def reshape(at: Op, node: PlannedValue, shape: Shape) -> PlannedValue:
@@ -93,15 +113,27 @@ def transpose(at: Op, node: PlannedValue, perms: Sequence[int]) -> PlannedValue:
     return PlannedValue(at, shape, node.element, "tosa.transpose", [node], {"perms": tuple(perms)})
 
 
-def emit(wanted: Sequence[PlannedValue]) -> list[Value]:
-    """Create the ops behind these nodes, and no others."""
-    needed: dict[PlannedValue, None] = {}
-    pending = list(wanted)
+def _behind(wanted: Sequence[PlannedValue], seen: set[PlannedValue]) -> list[PlannedValue]:
+    """These nodes and all that they read, but for those in `seen`, which they then join."""
+    found, pending = [], list(wanted)
     while pending:
         node = pending.pop()
-        if node not in needed:
-            needed[node] = None
+        if node not in seen:
+            seen.add(node)
+            found.append(node)
             pending += [each for each in node.inputs if isinstance(each, PlannedValue)]
+    return found
+
+
+def existing_inputs(wanted: Sequence[PlannedValue], seen: set[PlannedValue]) -> list[Value]:
+    """The values of the IR that the ops behind these nodes read."""
+    read = (each for node in _behind(wanted, seen) for each in (node.existing, *node.inputs))
+    return [each for each in read if not (each is None or isinstance(each, PlannedValue | tuple))]
+
+
+def emit(wanted: Sequence[PlannedValue]) -> list[Value]:
+    """Create the ops behind these nodes, and no others."""
+    needed = _behind(wanted, set())
     made: dict[PlannedValue, Value] = {}
     # A node is planned after its inputs, and goes before the same op as they do or a later one.
     for node in sorted(needed, key=lambda each: each.serial):

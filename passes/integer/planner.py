@@ -14,7 +14,7 @@ from __future__ import annotations
 import math
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -35,7 +35,7 @@ from tosa_py.passes.integer.encoding import (
     exactly,
     signed_storage,
 )
-from tosa_py.passes.integer.info import ValueInfo
+from tosa_py.passes.integer.info import ValueInfo, mask_gap
 from tosa_py.passes.integer.plan import PlannedValue
 from tosa_py.passes.integer.rescaling import requantize, rounded
 from tosa_py.passes.integer.storage import load
@@ -52,6 +52,11 @@ _MOST_ENCODINGS = 4
 # The values that a region may compute again for itself, if it fails with shared ones.
 _MOST_REPEATED = 64
 UNEVEN_SHAPES = "its result is more or less static than its input; run --tosa-infer-shapes first"
+
+
+class Layer(NamedTuple):
+    name: str
+    op: Op
 
 
 class Lowering:
@@ -132,6 +137,10 @@ class Planner:
         self.enclosures: dict[Value, dict[Value, Intervals]] = {}
         #: Values that hold a saturated number in place of a NaN.
         self.saturated: set[Value] = set()
+        #: For a value that a softmax or a norm has computed since the last Q: that layer.
+        self.layers: dict[Value, Layer] = {}
+        #: The steps inside Qs, DQs and layers, which have no lowering of their own.
+        self.hidden: set[Value] = set()
         self._leaves: dict[Value, ValueInfo] = {}
         self._has_shared = False
         self._answers: dict[Value, dict[object, QuantizedValue | Decline]] = {}
@@ -174,7 +183,8 @@ class Planner:
         if self.constants.numbers(value) is not None:
             numbers = self.numbers(value, at)
             if span is None:
-                return ValueInfo(float(numbers.min()), float(numbers.max()), 0)
+                low, high = float(numbers.min()), float(numbers.max())
+                return ValueInfo(low, high, 0, gap=mask_gap(numbers, numbers))
             span = int(numbers.min()), int(numbers.max())
         elif span is None:
             raise self.obstacles.get(value) or Decline("an operand is not quantized", op=at)

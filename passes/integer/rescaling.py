@@ -121,6 +121,9 @@ def _one_rescale(
     node, wide = source.node, source.node.element == "i48"
     if ratio.ndim and not (varies_only_along(ratio, -1) and node.shape[-1] == ratio.size):
         return None
+    # After a product, a `mul` joins its pass over the data, and a per-channel `rescale` does not.
+    if ratio.ndim and _follows_mul(node):
+        return None
     if ratio.min() < 0 or largest(ratio) >= 2 ** (12 if wide else 28):
         return None
     before = _zero_point(source.offset, node.element)
@@ -140,6 +143,12 @@ def _one_rescale(
         return None
     error += residue + _rounding(np.ldexp(multiplier, -shift), max_abs)
     return Result(rescale(at, node, ratio, target.element, (before, after)), error)
+
+
+def _follows_mul(node: PlannedValue) -> bool:
+    while node.name in ("tosa.add", "tosa.reshape") and isinstance(node.inputs[0], PlannedValue):
+        node = node.inputs[0]
+    return node.name == "tosa.mul"
 
 
 def _rounding(ratio: Array, max_abs: Any) -> float:
@@ -196,8 +205,8 @@ def _without_saturating_inputs(
     )
 
 
-def _as_i32(at: Op, node: PlannedValue) -> PlannedValue:
-    return node if node.element == "i32" else rescale(at, node, 1.0, "i32")
+def _as_i32(at: Op, node: PlannedValue, zero_point: int = 0) -> PlannedValue:
+    return node if node.element == "i32" else rescale(at, node, 1.0, "i32", (zero_point, 0))
 
 
 def _offset_first(
@@ -230,7 +239,7 @@ def _offset_last(
     fine, wide = ratio * fraction, Encoding.of(1, 0, "i32")
     product = _one_rescale(at, source, fine, -before * fine, wide)
     if product is None:
-        before, product = 0, _multiplied(at, source, fine)
+        product = _multiplied(at, source, fine, before)
     ideal = (offset + before * ratio - after) * fraction
     node, addend = product.node, compact(np.rint(ideal))
     error = (product.error + largest(addend - ideal)) / fraction
@@ -242,12 +251,13 @@ def _offset_last(
     return Result(node, error)
 
 
-def _multiplied(at: Op, source: QuantizedValue, ratio: Array) -> Result:
+def _multiplied(at: Op, source: QuantizedValue, ratio: Array, before: int) -> Result:
     """A `mul` takes what a `rescale` does not: negative factors, and channels on any axis."""
-    exact = _rounding(ratio, source.max_abs) < 1e-6
+    max_abs = source.max_abs + abs(before)
+    exact = _rounding(ratio, max_abs) < 1e-6
     shift = 0 if exact else min(30 - math.frexp(largest(ratio))[1], 62)
     factors = np.rint(np.ldexp(ratio, shift))
-    node = _as_i32(at, source.node)
+    node = _as_i32(at, source.node, before)
     product = elementwise(at, "tosa.mul", node, beside(at, node, factors), shift)
-    error = largest((np.ldexp(factors, -shift) - ratio) * source.max_abs)
+    error = largest((np.ldexp(factors, -shift) - ratio) * max_abs)
     return Result(product, error + (0 if exact else 0.5))

@@ -7,15 +7,20 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tosa_py.analysis.moves import DATA_MOVEMENT
-from tosa_py.analysis.qdq.chains import Qdq, integer_range, is_float
-from tosa_py.ir.graph import operands, results
+from tosa_py.analysis import norms
+from tosa_py.analysis.layers import RowLayer, find_layers, layer_name
+from tosa_py.analysis.moves import DATA_MOVEMENT, behind_rearrangements, element_sources
+from tosa_py.analysis.qdq.chains import Chain, integer_range, is_float
+from tosa_py.ir.graph import operands, producer, results, users
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
-from tosa_py.passes.integer import arithmetic, movement, pooling
+from tosa_py.passes.integer import arithmetic, movement, pooling, selection
 from tosa_py.passes.integer.contractions import CONTRACTIONS, Contraction
-from tosa_py.passes.integer.info import REALS
-from tosa_py.passes.integer.planner import Lowering, Planner, located
+from tosa_py.passes.integer.division import Quotient, Reciprocal
+from tosa_py.passes.integer.info import REALS, ValueInfo
+from tosa_py.passes.integer.norms import Norm
+from tosa_py.passes.integer.planner import Layer, Lowering, Planner, located
+from tosa_py.passes.integer.softmax import Softmax
 from tosa_py.passes.integer.tables import Table
 from tosa_py.passes.integer.unary import UnaryFunction, unary_function
 from tosa_py.rewrite.site import Decline
@@ -24,9 +29,20 @@ _LARGEST_F32 = float(np.finfo(np.float32).max)
 
 
 def _cast(planner: Planner, op: Op) -> Lowering:
+    if element_of(op.operands[0]) in ("i1", "i64") and op.operands[0] not in planner.constants:
+        return movement.Converted(planner, op)
     if integer_range(element_of(op.operands[0])):
         return movement.Dequantized(planner, op)
     return arithmetic.Affine(planner, op, op.operands[0], 1, 0)
+
+
+def _mul(planner: Planner, op: Op) -> Lowering:
+    for dividend, factor in (operands(op)[:2], operands(op)[1::-1]):
+        inverted = producer(factor)
+        is_variable = not (dividend in planner.constants or factor in planner.constants)
+        if inverted and inverted.name == "tosa.reciprocal" and is_variable:
+            return Quotient(planner, op, dividend, inverted.operands[0])
+    return arithmetic.binary(planner, op)
 
 
 def _each(
@@ -38,13 +54,16 @@ def _each(
 _LOWERINGS: dict[str, Callable[[Planner, Op], Lowering]] = {
     **dict.fromkeys([*DATA_MOVEMENT, "tosa.gather"], movement.DataMovement),
     **dict.fromkeys(CONTRACTIONS, Contraction),
-    **_each("add sub mul maximum minimum", arithmetic.binary),
+    **_each("add sub maximum minimum", arithmetic.binary),
     **_each("max_pool2d reduce_max reduce_min", movement.Extremum),
     "tosa.avg_pool2d": pooling.AveragePool,
     "tosa.cast": _cast,
     "tosa.clamp": arithmetic.clamp,
     "tosa.concat": movement.Concat,
     "tosa.negate": lambda planner, op: arithmetic.Affine(planner, op, op.operands[0], -1, 0),
+    "tosa.mul": _mul,
+    "tosa.select": selection.select,
+    **_each("reciprocal rsqrt", Reciprocal),
     "tosa.pad": movement.Pad,
     "tosa.reduce_sum": pooling.reduce_sum,
     "tosa.resize": pooling.resize,
@@ -52,34 +71,41 @@ _LOWERINGS: dict[str, Callable[[Planner, Op], Lowering]] = {
 
 
 def analyse(planner: Planner, ops: Sequence[Op]) -> None:
-    """Fill in the planner's constants, lowerings and obstacles from a function's ops."""
+    """Fill in the planner's lowerings and obstacles from a function's ops."""
     qdq, functions = planner.qdq, dict[Value, UnaryFunction]()
-    hidden = _only_inside_chains(qdq, ops)
+    layers = find_layers(ops, planner.constants)
+    hidden = planner.hidden = _only_inside([*qdq.chains(), *layers.values()], ops)
+    entries = _entries(planner)
     for op in ops:
         values = results(op)
         if not values or values[0] in hidden or values[0] in qdq.quantizes:
             continue
-        if values[0] not in qdq.dequantizes and not _is_reached(planner, op):
+        result, layer = values[0], layers.get(values[0])
+        inputs = operands(op) if layer is None else [layer.input]
+        if not (result in qdq.dequantizes or result in entries or _is_reached(planner, op, inputs)):
             continue
-        element = element_of(values[0])
+        earlier = next(filter(None, map(planner.layers.get, inputs)), None)
+        if (named := earlier if layer is None else Layer(layer_name(layer), op)) is not None:
+            planner.layers[result] = named
+        element = element_of(result)
         try:
             if integer_range(element):
                 _visit_integers(planner, op)
+            elif layer is not None:
+                _visit_layer(planner, op, layer)
             else:
                 _visit_reals(planner, op, functions)
         except Decline as declined:
-            if not integer_range(element) and values[0] not in planner.constants:
-                earlier = (planner.obstacles.get(each) for each in operands(op))
-                planner.obstacles.update(
-                    dict.fromkeys(values, next(filter(None, earlier), located(declined, op)))
-                )
+            if not integer_range(element) and result not in planner.constants:
+                obstacle = next(filter(None, map(planner.obstacles.get, inputs)), None)
+                planner.obstacles.update(dict.fromkeys(values, obstacle or located(declined, op)))
 
 
-def _only_inside_chains(qdq: Qdq, ops: Sequence[Op]) -> set[Value]:
-    """The steps of Qs and DQs that nothing else reads. They need no lowering."""
-    hidden = {op.result for chain in qdq.chains() for op in chain.ops[:-1]}
-    hidden.difference_update(chain.input for chain in qdq.chains())
-    ends = {chain.result for chain in qdq.chains()}
+def _only_inside(groups: Sequence[Chain | RowLayer], ops: Sequence[Op]) -> set[Value]:
+    """The steps of Qs, DQs and layers that nothing else reads. They need no lowering."""
+    hidden = {op.result for group in groups for op in group.ops[:-1]}
+    hidden.difference_update(group.input for group in groups)
+    ends = {group.result for group in groups}
     for op in reversed(ops):
         result = op.results[0] if len(op.results) else None
         if result is None or not (result in hidden or result in ends):
@@ -87,9 +113,23 @@ def _only_inside_chains(qdq: Qdq, ops: Sequence[Op]) -> set[Value]:
     return hidden
 
 
-def _is_reached(planner: Planner, op: Op) -> bool:
+def _entries(planner: Planner) -> set[Value]:
+    """Floats that a Q reads, and that are made of integers with no DQ: embeddings and masks."""
+    found = set()
+    for quantize in planner.qdq.quantizes.values():
+        _, op, _ = behind_rearrangements(quantize.input)
+        if op is None or op.result in planner.constants:
+            continue
+        sources = element_sources(op) if op.name in ("tosa.gather", "tosa.select") else []
+        if (sources and all(each in planner.constants for each in sources)) or (
+            op.name == "tosa.cast" and not is_float(element_of(op.operands[0]))
+        ):
+            found.add(op.result)
+    return found
+
+
+def _is_reached(planner: Planner, op: Op, inputs: Sequence[Value]) -> bool:
     """Whether the op reads something quantized. Weights alone do not make a float op so."""
-    inputs = operands(op)
     if op.name in CONTRACTIONS and integer_range(element_of(inputs[0])):
         return True
     passes_constants = op.results[0] in planner.constants or op.name == "tosa.gather"
@@ -97,6 +137,28 @@ def _is_reached(planner: Planner, op: Op) -> bool:
         planner.is_quantized(each) and (passes_constants or each not in planner.constants)
         for each in inputs
     )
+
+
+def _visit_layer(planner: Planner, op: Op, layer: RowLayer) -> None:
+    _require_reals(op, layer.input, op.result)
+    if layer.input in planner.saturated:
+        raise Decline("its input may be NaN", op=op)
+    if isinstance(layer, norms.Norm):
+        planner.lowerings[op.result] = _finite(Norm(planner, op, layer))
+        return
+    pending, is_multiplied = [op.result], False
+    while pending:
+        for user in users(pending.pop()):
+            is_multiplied = is_multiplied or user.name in CONTRACTIONS
+            pending += [user.result] if user.name in DATA_MOVEMENT else []
+    planner.lowerings[op.result] = Softmax(planner, op, layer, is_multiplied)
+
+
+def _require_reals(op: Op, *values: Value) -> None:
+    for element in map(element_of, values):
+        if is_float(element) and element not in REALS:
+            reason = f"it computes in {element}, whose own rounding is too coarse to match"
+            raise Decline(reason, op=op)
 
 
 def _visit_integers(planner: Planner, op: Op) -> None:
@@ -116,8 +178,7 @@ def _visit_integers(planner: Planner, op: Op) -> None:
 def _visit_reals(planner: Planner, op: Op, functions: dict[Value, UnaryFunction]) -> None:
     result = op.results[0]
     element = element_of(result)
-    if is_float(element) and element not in REALS:
-        raise Decline(f"it computes in {element}, whose own rounding is too coarse to match", op=op)
+    _require_reals(op, result)
     if result in planner.qdq.dequantizes:
         planner.lowerings[result] = _finite(movement.Dequantized(planner, op))
         return
@@ -134,7 +195,10 @@ def _visit_reals(planner: Planner, op: Op, functions: dict[Value, UnaryFunction]
             lowering = _finite(_LOWERINGS[op.name](planner, op))
         except Decline as declined:
             problem = declined
-    is_nonlinear = not isinstance(lowering, arithmetic.Affine | arithmetic.Clamp)
+    # A table of a mask's two values has none of the rounding that a huge factor would be given.
+    is_nonlinear = not isinstance(lowering, arithmetic.Affine | arithmetic.Clamp) or (
+        lowering.info.gap is None and lowering.info.low <= -1e3 and _is_binary(lowering.info)
+    )
     function = unary_function(planner, op, functions, is_nonlinear)
     if function is not None and function.root not in planner.obstacles:
         functions[result] = function
@@ -143,12 +207,17 @@ def _visit_reals(planner: Planner, op: Op, functions: dict[Value, UnaryFunction]
             if function.root in planner.saturated:
                 planner.saturated.add(result)
     if not isinstance(lowering, Table):
+        lowering = None if isinstance(lowering, Reciprocal) else lowering
         for value in planner.saturated.intersection(operands(op)):
             planner.saturated.add(result)
             planner.require_no_nan(value, [op])
     if lowering is None:
         raise problem
     planner.lowerings[result] = lowering
+
+
+def _is_binary(info: ValueInfo) -> bool:
+    return info.exact is not None and info.exact.high - info.exact.low == 1
 
 
 def _finite(lowering: Lowering) -> Lowering:

@@ -18,9 +18,9 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.passes.integer.enclosure import Intervals
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result
-from tosa_py.passes.integer.info import ValueInfo
+from tosa_py.passes.integer.info import ValueInfo, mask_gap
 from tosa_py.passes.integer.interpolation import Fit, best_fit
-from tosa_py.passes.integer.plan import PlannedValue, constant
+from tosa_py.passes.integer.plan import lookup
 from tosa_py.passes.integer.planner import Asking, Lowering, Planner, Steps
 from tosa_py.passes.integer.rescaling import requantize
 from tosa_py.passes.integer.unary import (
@@ -62,7 +62,8 @@ class Table(Lowering):
         if np.any(bounds.may_be_nan):
             planner.saturated.add(op.result)
         low, high = float(np.nanmin(bounds.low)), float(np.nanmax(bounds.high))
-        self.info = ValueInfo(low, high, self.root.bits)
+        gap = mask_gap(bounds.low, bounds.high) if self.root.is_narrow else None
+        self.info = ValueInfo(low, high, self.root.bits, gap=gap)
 
     def _everywhere(self) -> Intervals:
         """The function at each level of a narrow input, or else on cells that cover its range."""
@@ -93,10 +94,8 @@ class Table(Lowering):
         samples = _middles(bounds, target)
         if own.bits == target.bits == 8:
             entries = np.rint(np.clip(samples, target.low, target.high))
-            inputs = [(yield from self.exactly(self.function.root, own)).node]
-            inputs.append(constant(self.op, entries, "i8"))
-            node = PlannedValue(self.op, self.shape, "i8", "tosa.table", inputs)
-            return Result(node, _distance(entries, bounds, target))
+            source = yield from self.exactly(self.function.root, own)
+            return Result(lookup(self.op, source.node, entries), _distance(entries, bounds, target))
         spread = _distance(samples, bounds, target)
         on_entries = own.bits == 8
         if on_entries:
@@ -122,10 +121,10 @@ class Table(Lowering):
         for zoom in () if is_hopeless or found[-1].error <= target.tolerance else _ZOOMS:
             ends = -zoom * 2**15, zoom * 2**15 - 1
             finer = Encoding(own.inverse_scale * zoom, own.offset * zoom, "i32", *ends)
-            fit, spread = self._fit_cells(finer, 1.1, domain, target)
+            fit, spread = self._fit_cells(finer, 1.0, domain, target)
             if fit.error + spread + 0.51 <= target.tolerance:
                 source = yield self.function.root, finer
-                if source.error > 1.1:
+                if source.error > 1:
                     fit, spread = self._fit_cells(finer, source.error, domain, target)
                 found.append(self._looked_up(fit, source, spread, target))
                 break

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -15,14 +16,17 @@ from tosa_py.evaluate.numbers import ignores_nan
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.diagnostics import position_of
-from tosa_py.ir.graph import erase_dead, functions, operands, producer, walk
+from tosa_py.ir.graph import erase_dead, functions, operands, producer, results, walk
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.traits import is_pure
 from tosa_py.ir.types import bit_width, element_of
 from tosa_py.passes.integer import boundary
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, signed_storage
 from tosa_py.passes.integer.movement import before_moves, moved
-from tosa_py.passes.integer.plan import PlannedValue, constant, emit
+from tosa_py.passes.integer.plan import PlannedValue, constant, emit, existing_inputs
 from tosa_py.passes.integer.planner import UNEVEN_SHAPES, Planner, copy_of, located, ranked
+from tosa_py.passes.integer.rows import layer_tolerance
+from tosa_py.passes.integer.selection import COMPARISONS, compare
 from tosa_py.passes.integer.storage import store
 from tosa_py.passes.integer.sweep import analyse
 from tosa_py.pipeline.options import option
@@ -111,10 +115,7 @@ class _Conversion:
                 self._plan_quantize(quantize)
             except Decline as declined:
                 self.counts["regions-left"] += 1
-                self._fail("region", located(declined, quantize.op))
-        for op in ops:
-            if op.name == "tosa.argmax" and op.operands[0] in self.planner.lowerings:
-                self._plan_argmax(op)
+                self._fail("region", located(declined, quantize.op), quantize.input)
         for exit_ in signature.returns(function):
             for index, value in enumerate(operands(exit_)):
                 if opens and is_float(element_of(value)):
@@ -124,10 +125,15 @@ class _Conversion:
                     and self.planner.lowerings[value].info.exact is None
                 ):
                     self.remarks.append((exit_, f"result {index} stays in float: no Q ends it"))
+        self._plan_other_readers(ops)
 
-    def _fail(self, what: str, declined: Decline) -> None:
+    def _fail(self, what: str, declined: Decline, value: Value | None = None) -> None:
+        """`value` is what could not be computed."""
         op = declined.op or self.function
         place = "" if op == self.function else f" at {op.name}"
+        layer = None if value is None else self.planner.layers.get(value)
+        if layer and (op == layer.op or value not in self.planner.obstacles):
+            op, place = layer.op, f" at {layer.name}"
         self.failures.append((op, f"{what} stays in float{place}: {declined}"))
 
     def _can_change_signature(self, referenced: set[str]) -> bool:
@@ -176,7 +182,7 @@ class _Conversion:
             margin = 0.48 - info.rounding_in_steps(wanted)
             if low < target.low - margin or high > target.high + margin:
                 raise Decline("this Q wraps around where a rescale would saturate", op=op)
-        fixed = planner.lower(source, wanted, op, wanted.tolerance)
+        fixed = planner.lower(source, wanted, op, self._tolerance(source, wanted))
         node, lift = moved(op, fixed.node, quantize.moves), signed_storage(quantize.storage)[1]
         if node.shape != ranked(result, op):
             raise Decline(UNEVEN_SHAPES, op=op)
@@ -184,6 +190,11 @@ class _Conversion:
         # The next regions start from these integers, whatever their error.
         planner.planned[result] = QuantizedValue.whole(node, target.low, target.high, -lift)
         self.counts["regions-converted"] += 1
+
+    def _tolerance(self, value: Value, target: Encoding) -> float:
+        if value in self.planner.layers:
+            return layer_tolerance(self.planner.info(value, self.function), target)
+        return target.tolerance
 
     def _plan_constant(self, op: Op) -> None:
         numbers = self.planner.constants.numbers(op.result)
@@ -197,10 +208,40 @@ class _Conversion:
             self.replacements[op.result] = constant(op, numbers, stored, shape)
         self.counts["constants-folded"] += 1
 
+    def _plan_other_readers(self, ops: Sequence[Op]) -> None:
+        """The live ops that make integers or booleans of floats with no Q."""
+        planner, seen = self.planner, set[PlannedValue]()
+        in_chains = planner.hidden | planner.qdq.quantizes.keys()
+        live = set(existing_inputs([node for _, node in self.results.values()], seen))
+        for op in reversed(ops):
+            inputs, values = operands(op), results(op)
+            if op.name.endswith(".return") and op.parent == self.function:
+                inputs = [each for index, each in enumerate(inputs) if index not in self.results]
+            elif is_pure(op) and live.isdisjoint(values):
+                continue
+            elif not (values and (values[0] in in_chains or is_float(element_of(values[0])))):
+                reals = [each for each in inputs if is_float(element_of(each))]
+                if any(each in planner.lowerings or each in planner.obstacles for each in reals):
+                    self._plan_reader(op)
+            if values and values[0] in self.replacements:
+                inputs = existing_inputs([self.replacements[values[0]]], seen)
+            live.update(inputs)
+
+    def _plan_reader(self, op: Op) -> None:
+        if op.name == "tosa.argmax":
+            self._plan_argmax(op)
+        elif op.name not in COMPARISONS:
+            self.remarks.append((op, f"{op.name} stays in float: no Q ends its input"))
+        else:
+            try:
+                self.replacements[op.result] = compare(self.planner, op)
+            except Decline as declined:
+                self._fail("comparison", located(declined, op))
+
     def _plan_argmax(self, op: Op) -> None:
         """The greatest real is where the greatest integer is, if nothing has to be rounded."""
-        info = self.planner.info(op.operands[0], op)
         try:
+            info = self.planner.info(op.operands[0], op)
             if not info.is_narrow:
                 raise Decline("its input is not the result of a DQ", op=op)
             source = self.planner.lower(op.operands[0], info.narrow(), op, 0.49)
@@ -215,10 +256,10 @@ class _Conversion:
             info = self.planner.info(value, exit_)
             encoding = boundary.result_encoding(info)
             # An i32 result has steps as fine as the last bits of the float that it replaces.
-            bound = encoding.tolerance + 2 * info.rounding.relative * encoding.high
+            bound = self._tolerance(value, encoding) + 2 * info.rounding.relative * encoding.high
             self.results[index] = encoding, self.planner.lower(value, encoding, exit_, bound).node
         except Decline as declined:
-            self._fail(f"result {index}", located(declined, exit_))
+            self._fail(f"result {index}", located(declined, exit_), value)
 
     def rewrite(self, report: Report) -> None:
         function = self.function

@@ -104,17 +104,15 @@ def levels(planner: Planner, value: Value, info: ValueInfo) -> Intervals:
     assert stored is not None
     dtype, scale = numpy_dtype(element_of(first.result)), compact(chain.scale if chain else 1)
     steps = np.clip(integers, stored.low, stored.high) - stored.offset
-    # A runner may first round the scale of a quantized type to the float type.
-    both = [(steps * each).astype(dtype) for each in (scale, scale.astype(dtype))]
-    found = Intervals(np.minimum(*both), np.maximum(*both))
-    if np.array_equal(*both):
-        found = Intervals.points(both[0])
+    # MLIR rounds the scale of a quantized type to the float type. An op has its own constant.
+    scale = scale.astype(dtype) if first.name == "quant.dcast" else scale
+    found = Intervals.points((steps * scale).astype(dtype))
     for op in scalings:
         is_fixed = [each in planner.constants for each in operands(op)]
         inputs = zip(operands(op), is_fixed, strict=True)
         found = enclose(op, [_scalar(planner, v) if fixed else found for v, fixed in inputs])
     assert info.exact is not None
-    return found if info.exact.inverse_scale > 0 else Intervals(found.low[::-1], found.high[::-1])
+    return found if info.exact.inverse_scale > 0 else Intervals.points(found.low[::-1])
 
 
 def cell_edges(low: float, high: float) -> Array:

@@ -244,7 +244,8 @@ def _literal(numbers, element):
         return f"[{', '.join(_literal(each, element) for each in numbers)}]"
     if "f" not in element:
         return str(int(numbers))
-    return f"{numbers:.17e}" if math.isfinite(numbers) else "0x7F800000"
+    infinity = "0x7F800000" if numbers > 0 else "0xFF800000"
+    return f"{numbers:.17e}" if math.isfinite(numbers) else infinity
 
 
 def _quantized_type(encoding, real):
