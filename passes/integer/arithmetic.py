@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tosa_py.analysis.axes import compact
+from tosa_py.analysis.unary import keeps_shape
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
@@ -19,7 +20,7 @@ from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.encoding import FINE, Encoding, QuantizedValue, Result, is_whole
 from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo, mask_gap
 from tosa_py.passes.integer.plan import elementwise
-from tosa_py.passes.integer.planner import Lowering, Planner, Steps, keeps_shape, ranked
+from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ranked
 from tosa_py.passes.integer.rescaling import requantize
 from tosa_py.rewrite.site import Decline
 

@@ -108,20 +108,6 @@ def ranked(value: Value, at: Op) -> Shape:
     return shape
 
 
-def keeps_shape(op: Op, value: Value) -> bool:
-    """Whether an elementwise op cannot broadcast `value`. A dynamic dim may be 1 at run time."""
-    shape = shape_of(value)
-    if shape is None or shape != shape_of(op.result):
-        return False
-    others = [shape_of(each) for each in operands(op)[: 2 + (op.name == "tosa.select")]]
-    return all(
-        other is not None and (len(other) != len(shape) or other[axis] in (1, DYNAMIC))
-        for axis, dim in enumerate(shape)
-        if dim == DYNAMIC
-        for other in others
-    )
-
-
 class Planner:
     """One function's lowerings, and the answers that they have given."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from tosa_py.analysis.axes import compact
+from tosa_py.analysis.unary import MOST_OPS
 from tosa_py.evaluate.numbers import apply_scale
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands, producer
@@ -54,6 +55,16 @@ class Select(Lowering):
 
     def __init__(self, planner: Planner, op: Op) -> None:
         super().__init__(planner, op)
+        pending, seen = [op.operands[0]], set()
+        while pending and len(seen) < MOST_OPS:
+            source = producer(condition := pending.pop())
+            if source is not None and condition not in seen and planner.is_quantized(condition):
+                seen.add(condition)
+                for value in operands(source):
+                    if source.name not in COMPARISONS:
+                        pending.append(value)
+                    elif value not in planner.constants:
+                        _comparable(planner, value, source)
         self.parts = parts = [planner.info(each, op) for each in operands(op)[1:]]
         low, high = min(each.low for each in parts), max(each.high for each in parts)
         rounding = Rounding.worst(*(each.rounding for each in parts))
@@ -123,12 +134,16 @@ def _places_of(numbers: Array) -> Array:
     return np.asarray(numbers // _SUBSTEPS * 2 + (numbers % _SUBSTEPS > 0))
 
 
-def _operand(planner: Planner, value: Value, op: Op) -> tuple[PlannedValue, Array, Array]:
-    """Its integers, the floats that they can stand for in rising order, and those integers."""
+def _comparable(planner: Planner, value: Value, op: Op) -> ValueInfo:
     info = planner.info(value, op)
-    planner.require_no_nan(value, [op])
     if not (info.is_narrow and info.origin):
         raise Decline("it compares a value that no Q has rounded", op=op)
+    return info
+
+
+def _operand(planner: Planner, value: Value, op: Op) -> tuple[PlannedValue, Array, Array]:
+    """Its integers, the floats that they can stand for in rising order, and those integers."""
+    info = _comparable(planner, value, op)
     own = info.narrow()
     low, high = (round(each) for each in own.span(info.low, info.high))
     least, _ = limits(own.element)

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from tosa_py.analysis import norms
 from tosa_py.analysis.layers import RowLayer, find_layers, layer_name
-from tosa_py.analysis.moves import DATA_MOVEMENT, behind_rearrangements, element_sources
+from tosa_py.analysis.moves import (
+    DATA_MOVEMENT,
+    behind_rearrangements,
+    element_sources,
+)
 from tosa_py.analysis.qdq.chains import Chain, integer_range, is_float
+from tosa_py.analysis.unary import UnaryFunction, unary_function
 from tosa_py.ir.graph import operands, producer, results, users
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
@@ -22,7 +28,6 @@ from tosa_py.passes.integer.norms import Norm
 from tosa_py.passes.integer.planner import Layer, Lowering, Planner, located
 from tosa_py.passes.integer.softmax import Softmax
 from tosa_py.passes.integer.tables import Table
-from tosa_py.passes.integer.unary import UnaryFunction, unary_function
 from tosa_py.rewrite.site import Decline
 
 _LARGEST_F32 = float(np.finfo(np.float32).max)
@@ -75,15 +80,18 @@ def analyse(planner: Planner, ops: Sequence[Op]) -> None:
     qdq, functions = planner.qdq, dict[Value, UnaryFunction]()
     layers = find_layers(ops, planner.constants)
     hidden = planner.hidden = _only_inside([*qdq.chains(), *layers.values()], ops)
-    entries = _entries(planner)
     for op in ops:
         values = results(op)
+        if values and values[0] in qdq.quantizes:
+            _admit(planner, qdq.quantizes[values[0]].input)
         if not values or values[0] in hidden or values[0] in qdq.quantizes:
             continue
         result, layer = values[0], layers.get(values[0])
         inputs = operands(op) if layer is None else [layer.input]
-        if not (result in qdq.dequantizes or result in entries or _is_reached(planner, op, inputs)):
+        if not (result in qdq.dequantizes or _is_reached(planner, op, inputs)):
             continue
+        for value in () if result in qdq.dequantizes else inputs:
+            _admit(planner, value)
         earlier = next(filter(None, map(planner.layers.get, inputs)), None)
         if (named := earlier if layer is None else Layer(layer_name(layer), op)) is not None:
             planner.layers[result] = named
@@ -113,19 +121,21 @@ def _only_inside(groups: Sequence[Chain | RowLayer], ops: Sequence[Op]) -> set[V
     return hidden
 
 
-def _entries(planner: Planner) -> set[Value]:
-    """Floats that a Q reads, and that are made of integers with no DQ: embeddings and masks."""
-    found = set()
-    for quantize in planner.qdq.quantizes.values():
-        _, op, _ = behind_rearrangements(quantize.input)
-        if op is None or op.result in planner.constants:
-            continue
-        sources = element_sources(op) if op.name in ("tosa.gather", "tosa.select") else []
-        if (sources and all(each in planner.constants for each in sources)) or (
-            op.name == "tosa.cast" and not is_float(element_of(op.operands[0]))
-        ):
-            found.add(op.result)
-    return found
+def _admit(planner: Planner, value: Value) -> None:
+    """Give a lowering to a float that is made of integers with no DQ: an embedding or a mask."""
+    if planner.is_quantized(value) or not is_float(element_of(value)) or value in planner.constants:
+        return
+    _, op, moves = behind_rearrangements(value, DATA_MOVEMENT)
+    if op is None or op.name not in ("tosa.gather", "tosa.select", "tosa.cast"):
+        return
+    sources = element_sources(op)
+    if op.name == "tosa.cast" and is_float(element_of(op.operands[0])):
+        return
+    if all(each in planner.constants for each in sources):
+        with suppress(Decline):
+            for each in (op, *moves):
+                _require_reals(each, each.result)
+                planner.lowerings[each.result] = _LOWERINGS[each.name](planner, each)
 
 
 def _is_reached(planner: Planner, op: Op, inputs: Sequence[Value]) -> bool:
@@ -199,7 +209,7 @@ def _visit_reals(planner: Planner, op: Op, functions: dict[Value, UnaryFunction]
     is_nonlinear = not isinstance(lowering, arithmetic.Affine | arithmetic.Clamp) or (
         lowering.info.gap is None and lowering.info.low <= -1e3 and _is_binary(lowering.info)
     )
-    function = unary_function(planner, op, functions, is_nonlinear)
+    function = unary_function(op, planner.constants, functions, is_nonlinear)
     if function is not None and function.root not in planner.obstacles:
         functions[result] = function
         if function.is_nonlinear and is_float(element):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_py.analysis.axes import compact
+from tosa_py.analysis.unary import MOST_OPS, UnaryFunction
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.passes.integer.enclosure import Intervals
@@ -24,10 +25,9 @@ from tosa_py.passes.integer.plan import lookup
 from tosa_py.passes.integer.planner import Asking, Lowering, Planner, Steps
 from tosa_py.passes.integer.rescaling import requantize
 from tosa_py.passes.integer.unary import (
-    MOST_OPS,
-    UnaryFunction,
     cell_edges,
     floats_between,
+    function_over,
     levels,
 )
 from tosa_py.rewrite.site import Decline
@@ -76,11 +76,11 @@ class Table(Lowering):
                 inputs = floats_between(root, self.root, edges[:-1], edges[1:])
             recent.clear()
             recent[root] = {root: inputs}
-        return self.function.over(self.planner, recent[root][root], recent[root])
+        return function_over(self.planner, self.function, recent[root])
 
     def _between(self, low: Array, high: Array) -> Intervals:
         inputs = floats_between(self.function.root, self.root, low, high)
-        return self.function.over(self.planner, inputs)
+        return function_over(self.planner, self.function, {self.function.root: inputs})
 
     def lower(self, target: Encoding) -> Steps:
         if not target.is_uniform or not target.inverse_scale:

@@ -1,83 +1,43 @@
-"""Pointwise ops that together are a function of one tensor, and bounds on that function."""
+"""The floats that a value can hold, and bounds on a function of them."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from tosa_py.analysis.axes import compact
-from tosa_py.evaluate import is_pointwise
+from tosa_py.analysis.unary import UnaryFunction
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.graph import operands
-from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_of, integer_range, shape_of
+from tosa_py.ir.handles import Value
+from tosa_py.ir.types import element_of
 from tosa_py.passes.integer.enclosure import Intervals, enclose
 from tosa_py.passes.integer.encoding import limits
 from tosa_py.passes.integer.info import ValueInfo
-from tosa_py.passes.integer.planner import Planner, keeps_shape
+from tosa_py.passes.integer.planner import Planner
 
-#: GELU takes up to 14 ops. The limit keeps the work linear on a long run of pointwise ops.
-MOST_OPS = 32
 # A range is cut into cells whose width is this part of their distance from 0, down to this size.
 _CELL_WIDTH = 2.0**-6
 _SMALLEST_CELL = 2.0**-20
 
 
-class UnaryFunction(NamedTuple):
-    """The last op's result as a function of `root`."""
-
-    root: Value
-    ops: tuple[Op, ...]
-    #: False while the ops only scale, shift and clamp, which takes no table.
-    is_nonlinear: bool
-
-    def over(
-        self, planner: Planner, inputs: Intervals, known: dict[Value, Intervals] | None = None
-    ) -> Intervals:
-        """What the float ops can give. `known` holds what an earlier call found for `inputs`."""
-        known = {} if known is None else known
-        known[self.root] = inputs
-        for op in self.ops:
-            if op.result not in known:
-                known[op.result] = enclose(
-                    op, [known[v] if v in known else _scalar(planner, v) for v in operands(op)]
-                )
-        low, high, may_be_nan = known[self.ops[-1].result]
-        return Intervals(low.astype(np.float64), high.astype(np.float64), may_be_nan)
+def function_over(
+    planner: Planner, function: UnaryFunction, known: dict[Value, Intervals]
+) -> Intervals:
+    """What the float ops can give. `known` has the root's intervals, and gains those of each op."""
+    for op in function.ops:
+        if op.result not in known:
+            inputs = [known[v] if v in known else _scalar(planner, v) for v in operands(op)]
+            known[op.result] = enclose(op, inputs)
+    low, high, may_be_nan = known[function.ops[-1].result]
+    return Intervals(low.astype(np.float64), high.astype(np.float64), may_be_nan)
 
 
 def _scalar(planner: Planner, value: Value) -> Intervals:
     numbers = planner.constants.numbers(value)
     assert numbers is not None
     return Intervals.points(numbers.ravel()[:1])
-
-
-def unary_function(
-    planner: Planner, op: Op, functions: dict[Value, UnaryFunction], is_nonlinear: bool
-) -> UnaryFunction | None:
-    """The longest function that ends in `op`. `functions` has those of the ops before it."""
-    if not is_pointwise(op) or integer_range(element_of(op.result)):
-        return None
-    parts = {}
-    for value in operands(op):
-        if value in planner.constants:
-            if value in planner.lowerings and math.prod(shape_of(value) or ()) > 1:
-                return None
-            numbers = planner.constants.numbers(value)
-            if numbers is None or compact(numbers).ndim:
-                return None
-        elif not keeps_shape(op, value) or integer_range(element_of(value)):
-            return None
-        else:
-            parts[value] = functions.get(value) or UnaryFunction(value, (), False)
-    ops = tuple(dict.fromkeys([*(each for part in parts.values() for each in part.ops), op]))
-    roots = {part.root for part in parts.values()}
-    if len(roots) == 1 and len(ops) <= MOST_OPS:
-        is_nonlinear = is_nonlinear or any(part.is_nonlinear for part in parts.values())
-        return UnaryFunction(roots.pop(), ops, is_nonlinear)
-    return UnaryFunction(next(iter(parts)), (op,), is_nonlinear) if len(parts) == 1 else None
 
 
 def floats_between(value: Value, info: ValueInfo, low: Array, high: Array) -> Intervals:

@@ -36,11 +36,13 @@ def element_sources(op: Op) -> list[Value]:
     return operands(op)[_SOURCES.get(op.name, slice(0))]
 
 
-def behind_rearrangements(value: Value) -> tuple[Value, Op | None, tuple[Op, ...]]:
+def behind_rearrangements(
+    value: Value, names: frozenset[str] = REARRANGEMENTS
+) -> tuple[Value, Op | None, tuple[Op, ...]]:
     """The value that `value` is a rearrangement of, its producer, and the ops in between."""
     passed: tuple[Op, ...] = ()
     op = producer(value)
-    while op is not None and op.name in REARRANGEMENTS and len(passed) < _MOST_IN_A_ROW:
+    while op is not None and op.name in names and len(passed) < _MOST_IN_A_ROW:
         passed = (op, *passed)
         value = op.operands[0]
         op = producer(value)
