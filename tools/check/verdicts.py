@@ -13,12 +13,12 @@ from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import symbol_name
 from tosa_py.ir.types import storage_name
+from tosa_py.pipeline.standalone import inlined_copy
 from tosa_py.tools.check.boundary import Runner, call_each, parameters, result_elements
 from tosa_py.tools.check.comparison import Difference, Tolerances, difference, why_uninformative
 from tosa_py.tools.check.domains import domains
 from tosa_py.tools.check.inputs import spell_shape
 from tosa_py.tools.check.narrowing import NARROWER, lossy_ops
-from tosa_py.tools.check.preparation import inlined_copy
 from tosa_py.tools.check.tracing import result_steps, results_that_read_inputs
 from tosa_py.tools.progress import progress
 

@@ -34,7 +34,7 @@ def load_weights(
     it against its key. Raises TosaPyError if the file or a weight is missing or wrong.
     """
     package_of(module)
-    chosen = _choose(module.operation, function)
+    chosen = choose_function(module.operation, function)
     return arrays_for(chosen, WeightsFile.open(os.fspath(file)), verify=verify)
 
 
@@ -75,7 +75,7 @@ def _error(function: Op, index: int, problem: str) -> TosaPyError:
     return error_at(function, f"argument {index} of @{signature.symbol_name(function)}: {problem}")
 
 
-def _choose(root: Op, name: str | None) -> Op:
+def choose_function(root: Op, name: str | None) -> Op:
     found = functions(root)
     if name is not None:
         found = [each for each in found if signature.symbol_name(each) == name.removeprefix("@")]

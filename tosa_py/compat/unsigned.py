@@ -1,4 +1,4 @@
-"""Spell unsigned tensors as signless ones with the same bits, since Arm's tools know no others."""
+"""Spell unsigned tensors as signless ones with the same bits, since runners know no others."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def _in_signless_ops(op: Op) -> Value:
     if numbers is not None:
         return builder.op("tosa.identity", [builder.constant(numbers, target[1:])], op.result.type)
     if op.name != "tosa.cast":
-        raise error_at(op, f"the reference model cannot run '{op.name}' on unsigned integers")
+        raise error_at(op, f"cannot run '{op.name}' on unsigned integers")
     value, source = op.operands[0], element_of(op.operands[0])
 
     def against(name: str, number: int) -> Value:

@@ -1,0 +1,239 @@
+"""Elementwise TOSA ops on vectors, by op name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tosa_py.evaluate.numbers import ignores_nan, unsigned
+from tosa_py.evaluate.pointwise import DATA_OPERANDS
+from tosa_py.ir.attributes import enum_attr, scalar_attr
+from tosa_py.ir.constants import Array
+from tosa_py.ir.graph import operands
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import bit_width, element_of, integer_range, static_shape_of
+from tosa_py.passes.x86.code import Code
+from tosa_py.passes.x86.rescaling import PerChannel, apply_scale
+from tosa_py.passes.x86.tensors import Tensors
+
+_ELEMENTS = ("i1", "i8", "i16", "i32", "f32")
+
+
+class Lanes(NamedTuple):
+    """One op, at one place of its result."""
+
+    code: Code
+    op: Op
+    tensors: Tensors
+    per_channel: PerChannel
+
+    @property
+    def element(self) -> str:
+        return element_of(self.op.result)
+
+    @property
+    def parameters(self) -> list[Array]:
+        values = operands(self.op)[len(data_operands(self.op)) :]
+        return [self.tensors.require_array(each, "parameter") for each in values]
+
+    def saturated(self, x: Value) -> Value:
+        low, high = integer_range(self.element) or (0, 1)
+        return self.code.resize(self.code.clamp(x, low, high), self.element)
+
+
+Rule = Callable[..., Value]
+
+
+def data_operands(op: Op) -> list[Value]:
+    return operands(op)[: DATA_OPERANDS.get(op.name)]
+
+
+def has_vector_form(op: Op, tensors: Tensors) -> bool:
+    if op.name not in RULES:
+        return False
+    data = data_operands(op)
+    for value in (op.result, *data):
+        shape = static_shape_of(value)
+        if shape is None or 0 in shape or element_of(value) not in _ELEMENTS:
+            return False
+    parameters = [tensors.array(each) for each in operands(op)[len(data) :]]
+    if op.name == "tosa.table" and parameters[0] is not None:
+        return parameters[0].size == (256 if element_of(data[0]) == "i8" else 513)
+    if op.name == "tosa.rescale" and parameters[1] is not None:
+        is_valid = parameters[1].min() >= 2 and parameters[1].max() <= 62
+        return bool(is_valid) and all(each is not None for each in parameters)
+    return all(each is not None for each in parameters)
+
+
+def _plain(integer: str, floating: str = "") -> Rule:
+    def rule(at: Lanes, *inputs: Value) -> Value:
+        return at.code.same(floating if at.element == "f32" else integer, *inputs)
+
+    return rule
+
+
+def _extreme(kind: str) -> Rule:
+    def rule(at: Lanes, one: Value, other: Value) -> Value:
+        floating = "numf" if ignores_nan(at.op) else "imumf"
+        return at.code.same(f"arith.{kind}{floating if at.element == 'f32' else 'si'}", one, other)
+
+    return rule
+
+
+def _comparison(predicate: str) -> Rule:
+    return lambda at, one, other: at.code.compare(predicate, one, other)
+
+
+def _shift(name: str) -> Rule:
+    def rule(at: Lanes, x: Value, amount: Value) -> Value:
+        code = at.code
+        # TOSA leaves a larger shift open. To LLVM it is poison, which could reach an address.
+        amount = code.same("arith.andi", amount, (bit_width(at.element) or 1) - 1)
+        shifted = code.same(name, x, amount)
+        if not scalar_attr(at.op, "round"):
+            return shifted
+        lost = code.same(name, x, code.same("arith.maxsi", code.same("arith.subi", amount, 1), 0))
+        bit = code.select(code.compare("ne", amount, 0), lost, 0)
+        return code.same("arith.addi", shifted, code.same("arith.andi", bit, 1))
+
+    return rule
+
+
+def _mul(at: Lanes, one: Value, other: Value) -> Value:
+    code, shift = at.code, int(at.parameters[0].flat[0]) & 63
+    if at.element == "f32":
+        return code.same("arith.mulf", one, other)
+    wide = "i64" if shift else at.element
+    product = code.same("arith.muli", code.resize(one, wide), code.resize(other, wide))
+    if shift:
+        product = code.same("arith.shrsi", code.same("arith.addi", product, 1 << shift - 1), shift)
+    return code.resize(product, at.element)
+
+
+def _intdiv(at: Lanes, one: Value, other: Value) -> Value:
+    """An f64 holds the quotient of two i32 closely enough, and a division by 0 does not trap."""
+    code = at.code
+    other = code.select(code.compare("ne", other, 0), other, 1)
+    quotient = code.same(
+        "arith.divf", *(code.convert("arith.sitofp", x, "f64") for x in (one, other))
+    )
+    return code.convert("arith.fptosi", code.same("arith.minnumf", quotient, 2**31 - 1), at.element)
+
+
+def _negate(at: Lanes, x: Value) -> Value:
+    if at.element == "f32":
+        return at.code.same("arith.negf", x)
+    wide = at.code.resize(x, "i64" if at.element == "i32" else "i32")
+    zero_points = at.code.like(wide, sum(int(each.flat[0]) for each in at.parameters))
+    return at.saturated(at.code.same("arith.subi", zero_points, wide))
+
+
+def _clamp_floats(code: Code, x: Value, low: float, high: float, keeps_nan: bool) -> Value:
+    """In the form that is one `maxps` and one `minps`."""
+    if keeps_nan:
+        x = code.select(code.compare("slt", x, low), code.like(x, low), x)
+    else:
+        x = code.select(code.compare("sgt", x, low), x, low)
+    return code.select(code.compare("sgt", x, high), code.like(x, high), x)
+
+
+def _clamp(at: Lanes, x: Value) -> Value:
+    low, high = scalar_attr(at.op, "min_val"), scalar_attr(at.op, "max_val")
+    if at.element == "f32":
+        return _clamp_floats(at.code, x, low, high, not ignores_nan(at.op))
+    return at.code.clamp(x, low, high)
+
+
+def _cast(at: Lanes, x: Value) -> Value:
+    code, old, new = at.code, element_of(x), at.element
+    if old == new:
+        return x
+    if new == "i1":
+        return code.compare("ne", x, 0)
+    if new == "f32":
+        return code.convert("arith.uitofp" if old == "i1" else "arith.sitofp", x, new)
+    if old != "f32":
+        return code.resize(x, new, unsigned=old == "i1")
+    low, high = integer_range(new) or (0, 1)
+    # The greatest f32 below 2**31.
+    inside = _clamp_floats(code, x, low, min(high, 2**31 - 128), keeps_nan=False)
+    whole = code.convert("arith.fptosi", code.same("math.roundeven", inside), "i32")
+    if new == "i32":
+        return code.select(code.compare("slt", x, 2.0**31), whole, high)
+    return code.resize(whole, new)
+
+
+def _table(at: Lanes, x: Value) -> Value:
+    code, entries = at.code, at.parameters[0].astype(np.int32)
+    wide = code.resize(x, "i32")
+    if element_of(x) == "i8":
+        found = code.gather(at.tensors.table(entries, "i32"), code.same("arith.addi", wide, 128))
+        return code.resize(found, at.element)
+    # One gather fetches an entry in the low half and its neighbour in the high half.
+    pairs = at.tensors.table((entries[:-1] & 0xFFFF) | (entries[1:] << 16), "i32")
+    found = code.gather(pairs, code.same("arith.addi", code.same("arith.shrsi", wide, 7), 256))
+    base = code.same("arith.shrsi", code.same("arith.shli", found, 16), 16)
+    slope = code.same("arith.subi", code.same("arith.shrsi", found, 16), base)
+    rise = code.same("arith.muli", slope, code.same("arith.andi", wide, 127))
+    return code.resize(code.same("arith.addi", code.same("arith.shli", base, 7), rise), at.element)
+
+
+def _rescale(at: Lanes, x: Value) -> Value:
+    code, (multiplier, shift, before, after) = at.code, at.parameters
+    from_unsigned, to_unsigned = (scalar_attr(at.op, f"{x}put_unsigned") for x in ("in", "out"))
+    bits = min((bit_width(element_of(x)) or 32) + 1, 32)
+    x = code.resize(x, "i32", unsigned=from_unsigned)
+    x = code.same("arith.subi", x, int((unsigned(before) if from_unsigned else before).flat[0]))
+    scaled = apply_scale(
+        code,
+        x,
+        bits,
+        (multiplier, shift),
+        at.per_channel,
+        double_round=enum_attr(at.op, "rounding_mode") == "DOUBLE_ROUND",
+        zero_point=int((unsigned(after) if to_unsigned else after).flat[0]),
+    )
+    if to_unsigned:
+        return code.resize(code.clamp(scaled, 0, min(256**after.itemsize, 2**31) - 1), at.element)
+    return at.saturated(scaled)
+
+
+def _reciprocal(at: Lanes, x: Value) -> Value:
+    return at.code.same("arith.divf", at.code.like(x, 1.0), x)
+
+
+RULES: dict[str, Rule] = {
+    "tosa.add": _plain("arith.addi", "arith.addf"),
+    "tosa.sub": _plain("arith.subi", "arith.subf"),
+    "tosa.abs": _plain("math.absi", "math.absf"),
+    "tosa.floor": _plain("", "math.floor"),
+    "tosa.ceil": _plain("", "math.ceil"),
+    "tosa.clz": _plain("math.ctlz"),
+    **{
+        f"tosa.{family}_{kind}": _plain(f"arith.{kind}i")
+        for family in ("bitwise", "logical")
+        for kind in ("and", "or", "xor")
+    },
+    "tosa.bitwise_not": lambda at, x: at.code.same("arith.xori", x, -1),
+    "tosa.logical_not": lambda at, x: at.code.same("arith.xori", x, 1),
+    "tosa.maximum": _extreme("max"),
+    "tosa.minimum": _extreme("min"),
+    "tosa.equal": _comparison("eq"),
+    "tosa.greater": _comparison("sgt"),
+    "tosa.greater_equal": _comparison("sge"),
+    "tosa.select": lambda at, *inputs: at.code.select(*inputs),
+    "tosa.logical_left_shift": _shift("arith.shli"),
+    "tosa.logical_right_shift": _shift("arith.shrui"),
+    "tosa.arithmetic_right_shift": _shift("arith.shrsi"),
+    "tosa.reciprocal": _reciprocal,
+    "tosa.rsqrt": lambda at, x: _reciprocal(at, at.code.same("math.sqrt", x)),
+    "tosa.mul": _mul,
+    "tosa.intdiv": _intdiv,
+    "tosa.negate": _negate,
+    "tosa.clamp": _clamp,
+    "tosa.cast": _cast,
+    "tosa.table": _table,
+    "tosa.rescale": _rescale,
+}

@@ -1,0 +1,162 @@
+"""`tosa_py.compile`: check the module, the CPU and each call, so that machine code cannot crash."""
+
+from __future__ import annotations
+
+import io
+import os
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tosa_py.compat.quant_dialect import remove_quant_dialect
+from tosa_py.compat.unsigned import remove_unsigned
+from tosa_py.errors import TosaPyError
+from tosa_py.formats.weight_arguments import choose_function
+from tosa_py.ir.attributes import scalar_attr
+from tosa_py.ir.bindings import ir_of, new_context, package_of
+from tosa_py.ir.constants import Array, numpy_dtype
+from tosa_py.ir.diagnostics import error_at, mlir_diagnostics, verify
+from tosa_py.ir.graph import functions, operands, walk
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.signature import arguments, returns, symbol_name, top_level
+from tosa_py.ir.types import DYNAMIC, Shape, element_of, is_tensor, shape_of, static_shape_of
+from tosa_py.passes.x86.cpus import Cpu, cpu_with, missing_features
+from tosa_py.passes.x86.jit.program import Program
+from tosa_py.pipeline.standalone import inlined_copy, make_static
+from tosa_py.targets import load_target
+from tosa_py.targets.machine import cpu_features
+
+# Layers of a small network have too few tiles for more.
+_MOST_DEFAULT_THREADS, _MOST_THREADS = 8, 256
+_MOST_PROGRAMS = 16
+
+
+def compile(
+    module: Any, *, function: str | None = None, threads: int | None = None, target: str = "host"
+) -> CompiledFunction:
+    """Compile a module for this machine, and return a function of numpy arrays.
+
+    It returns an array, or a tuple of them if there are several results. `function` names one of
+    several public functions. `threads` defaults to the cores that the process may use, up to 8.
+    `target` picks the kernels of another CPU, such as `x86-avx2`. The module is not changed.
+    """
+    if threads is None:
+        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+        threads = min(len(cores) or os.cpu_count() or 1, _MOST_DEFAULT_THREADS)
+    if not isinstance(threads, int) or not 1 <= threads <= _MOST_THREADS:
+        raise TosaPyError(f"threads must be a number from 1 to {_MOST_THREADS}, not {threads!r}")
+    package_of(module)
+    described = load_target(target)
+    if described.device != "cpu":
+        raise TosaPyError(f"cannot compile for target {described.name}, which is no CPU")
+    cpu = cpu_with(described.capability("cpu-features").value or _features())
+    if missing := sorted(cpu.features.difference(_features())):
+        raise TosaPyError(
+            f"target {described.name} needs {', '.join(missing)}, which this CPU lacks"
+        )
+    return CompiledFunction(choose_function(module.operation, function), cpu, threads)
+
+
+def _features() -> Sequence[str]:
+    return cpu_features().value or ()
+
+
+class CompiledFunction:
+    """A function with dynamic shapes is compiled when it is called, once for each set of shapes.
+
+    Calls from several threads take turns.
+    """
+
+    def __init__(self, function: Op, cpu: Cpu | None, threads: int) -> None:
+        self._name, self._cpu, self._threads = symbol_name(function), cpu, threads
+        for value in (*arguments(function), *(x for op in returns(function) for x in operands(op))):
+            if not is_tensor(value) or numpy_dtype(element_of(value)) is None:
+                raise error_at(function, f"no numpy array can stand for a {value.type}")
+        self._parameters = [_parameter(value) for value in arguments(function)]
+        self._module: Op | None = _own_copy(top_level(function), self._name)
+        self._programs: dict[tuple[Shape, ...], Program] = {}
+        self._lock = threading.Lock()
+        _check_instructions(self._module)
+        shapes = [static_shape_of(value) for value in arguments(function)]
+        if None not in shapes:
+            self._program(tuple(shape or () for shape in shapes))
+            self._module = None
+
+    def __call__(self, *inputs: Any) -> Any:
+        if len(inputs) != len(self._parameters):
+            count = len(self._parameters)
+            raise TosaPyError(f"@{self._name} takes {count} array(s), and got {len(inputs)}")
+        arrays = [self._checked(index, each) for index, each in enumerate(inputs)]
+        found = self._program(tuple(each.shape for each in arrays))(arrays)
+        return found[0] if len(found) == 1 else tuple(found)
+
+    def _checked(self, index: int, given: Any) -> Array:
+        shape, dtype, text = self._parameters[index]
+        wanted = f"argument {index} of @{self._name} is a {text}"
+        if not isinstance(given, np.ndarray | np.generic):
+            raise TosaPyError(f"{wanted}: pass a numpy array, not a {type(given).__name__}")
+        if given.dtype != dtype:
+            raise TosaPyError(f"{wanted}: pass an array of {dtype}, not of {given.dtype}")
+        if shape is not None and (
+            len(shape) != given.ndim
+            or any(dim not in (size, DYNAMIC) for dim, size in zip(shape, given.shape, strict=True))
+        ):
+            raise TosaPyError(f"{wanted}, and the array has shape {given.shape}")
+        if given.shape != shape and not given.size:
+            raise TosaPyError(f"{wanted}, and TOSA has no empty tensors")
+        return np.require(given, requirements="CA")
+
+    def _program(self, shapes: tuple[Shape, ...]) -> Program:
+        with self._lock:
+            if shapes not in self._programs:
+                assert self._module is not None
+                copy = self._module.clone(ip=False).operation
+                if unknown := make_static(copy, shapes):
+                    raise error_at(unknown, "this shape does not follow from those of the inputs")
+                verify(copy)
+                if len(self._programs) == _MOST_PROGRAMS:
+                    del self._programs[next(iter(self._programs))]
+                self._programs[shapes] = Program(functions(copy)[0], self._cpu, self._threads)
+            return self._programs[shapes]
+
+
+def _parameter(value: Value) -> tuple[Shape | None, Any, str]:
+    return shape_of(value), numpy_dtype(element_of(value)), str(value.type)
+
+
+def _own_copy(module: Op, name: str) -> Op:
+    """In a context of the `mlir` package, which has the JIT, and with plain element types."""
+    if module.name != "builtin.module":
+        raise error_at(module, "cannot compile a function that is in no module")
+    verify(module)
+    context = new_context()
+    with mlir_diagnostics(context):
+        parsed = ir_of(context).Module.parse(_bytecode(module), context)
+    copy = inlined_copy(parsed.operation, name)
+    (function,) = functions(copy)
+    remove_quant_dialect(function)
+    remove_unsigned(function)
+    return copy
+
+
+def _bytecode(module: Op) -> bytes:
+    stream = io.BytesIO()
+    module.write_bytecode(stream)
+    return stream.getvalue()
+
+
+def _check_instructions(module: Op) -> None:
+    """LLVM ends the process on an instruction that the CPU lacks."""
+    for op in walk(module):
+        name = scalar_attr(op, "intrin", "") if op.name == "llvm.call_intrinsic" else ""
+        missing = missing_features(name, _features()) if name else []
+        if missing is None:
+            raise error_at(op, f"cannot tell whether this CPU runs {name}")
+        if missing:
+            raise error_at(
+                op,
+                f"{name} needs {', '.join(missing)}, which this CPU lacks; "
+                "compile the module that --tosa-prepare=target=host gives",
+            )

@@ -1,0 +1,156 @@
+"""Split a function into steps: kernels, and runs of the ops between them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import CONSTANT_OPS, distinct
+from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.graph import block_ops, blocks, erase_dead, operands, producer, results, users, walk
+from tosa_py.ir.handles import Block, Op, Type, Value
+from tosa_py.ir.types import element_of, static_shape_of
+from tosa_py.passes.x86.code import Buffer, Code, Index
+from tosa_py.passes.x86.cpus import Cpu
+from tosa_py.passes.x86.fusion import Group, find_groups
+from tosa_py.passes.x86.tensors import Kernel, Tensors
+
+_VIEWS = ("tosa.reshape", "tosa.identity")
+# Larger constants reach the code as arguments, which spares LLVM from reading them.
+_MOST_INLINE_ELEMENTS = 1024
+
+
+class Step(NamedTuple):
+    """A function that takes these buffers, after the number of a tile if it is a kernel."""
+
+    name: str
+    buffers: list[Buffer]
+    tiles: int | None
+
+
+@dataclass
+class _Leftovers:
+    ops: list[Op] = field(default_factory=list)
+    values: set[Value] = field(default_factory=set)
+
+
+def new_function(module: Op, name: str, inputs: Sequence[Type] = ()) -> tuple[Op, Block]:
+    builder = Builder(blocks(module)[0], module.location)
+    type_ = builder.ir.FunctionType.get(list(inputs), [], module.context)
+    function = builder.create("func.func", [], [], {"sym_name": name, "function_type": type_}, 1)
+    locations = [module.location] * len(inputs)
+    return function, builder.ir.Block.create_at_start(function.regions[0], list(inputs), locations)
+
+
+def finish_function(function: Op, returned: Sequence[Value] = ()) -> None:
+    (block,) = blocks(function)
+    builder = Builder(block, function.location)
+    builder.create("func.return", returned, [])
+    types = [[value.type for value in values] for values in (block.arguments, returned)]
+    type_ = builder.ir.FunctionType.get(*types, function.context)
+    function.attributes["function_type"] = builder.ir.TypeAttr.get(type_, function.context)
+
+
+class Splitter:
+    """Writes kernels into one module and the other ops into another. The function is used up."""
+
+    def __init__(self, kernels: Op, leftovers: Op, cpu: Cpu | None, threads: int) -> None:
+        self._kernels, self._leftovers, self._cpu, self._threads = kernels, leftovers, cpu, threads
+        self.tensors = Tensors()
+        self.steps: list[Step] = []
+
+    def split(self, function: Op) -> None:
+        if len(blocks(function)) > 1:
+            raise error_at(function, "cannot compile a function of several blocks")
+        ops = block_ops(blocks(function)[0])[:-1]
+        groups: dict[Value, Group] = {}
+        # Only tensors of a known size can pass from one step to the next.
+        values = (value for op in ops if not _is_constant(op) for value in results(op))
+        is_divisible = all(static_shape_of(value) is not None for value in values)
+        if self._cpu and is_divisible:
+            groups = find_groups(ops, self.tensors, self._cpu, lambda op, reason: None)
+        pending = _Leftovers()
+        for op in ops:
+            value = op.result if len(op.results) == 1 else None
+            if _is_constant(op) or (value is not None and self.tensors.array(value) is not None):
+                continue
+            if value in groups:
+                if groups[value].result == value:
+                    self._outline(pending)
+                    pending = _Leftovers()
+                    assert self._cpu is not None
+                    for kernel in groups[value].kernels(self.tensors, self._cpu, self._threads):
+                        self._emit(kernel, groups[value].ops[0])
+            elif op.name in _VIEWS and op.operands[0] not in pending.values and is_divisible:
+                self.tensors.alias(op.result, op.operands[0])
+            else:
+                pending.ops.append(op)
+                pending.values.update(results(op))
+        self._outline(pending)
+
+    def _name(self, op: Op) -> str:
+        return f"step{len(self.steps)}_{op.name.rpartition('.')[2]}"
+
+    def _emit(self, kernel: Kernel, op: Op) -> None:
+        name, buffers = self._name(op), []
+        function, block = new_function(self._kernels, name)
+        builder = Builder(block, op.location)
+
+        def bind(buffer: Buffer) -> Value:
+            buffers.append(buffer)
+            type_ = builder.type(f"memref<{buffer.size}x{buffer.element}>")
+            return block.add_argument(type_, op.location)
+
+        tile = block.add_argument(builder.type("index"), op.location)
+        code = Code(builder, bind)
+        kernel.emit(code, Index(code, tile))
+        finish_function(function)
+        self.steps.append(Step(name, buffers, kernel.tiles))
+
+    def _outline(self, run: _Leftovers) -> None:
+        if not run.ops:
+            return
+        name, inner = self._name(run.ops[0]), [each for op in run.ops for each in walk(op)]
+        inside = set(inner)
+        outputs = [v for op in run.ops for v in results(op) if not inside.issuperset(users(v))]
+        defined = {v for op in inner for v in results(op)}
+        defined |= {v for op in inner for block in blocks(op) for v in block.arguments}
+        function, block = new_function(self._leftovers, name)
+        builder, buffers = Builder(block, run.ops[0].location), []
+        mapping: dict[Value, Value] = {}
+        for op in inner:
+            for value in operands(op):
+                if value not in defined and value not in mapping:
+                    copy = self._inline_copy(block, value, op)
+                    if copy is None:
+                        buffers.append(self.tensors.buffer(value))
+                        copy = block.add_argument(value.type, op.location)
+                    mapping[value] = copy
+        for op in run.ops:
+            clone = op.clone(builder.ir.InsertionPoint(block)).operation
+            for each in walk(clone):
+                for index, value in enumerate(operands(each)):
+                    each.operands[index] = mapping.get(value, value)
+            mapping.update(zip(results(op), results(clone), strict=True))
+        finish_function(function, [mapping[value] for value in outputs])
+        erase_dead(walk(function))
+        self.steps.append(Step(name, [*buffers, *map(self.tensors.buffer, outputs)], None))
+
+    def _inline_copy(self, block: Block, value: Value, user: Op) -> Value | None:
+        builder = Builder(block, user.location)
+        source, array = producer(value), self.tensors.constants.array(value)
+        if source is None:
+            return None
+        if array is None or static_shape_of(value) is None:
+            place: Any = builder.ir.InsertionPoint(block)
+            return source.clone(place).operation.result if _is_constant(source) else None
+        is_parameter = user.name == "tosa.rescale" and value != user.operands[0]
+        if distinct(array).size <= _MOST_INLINE_ELEMENTS or is_parameter:
+            return builder.constant(array, element_of(value))
+        return None
+
+
+def _is_constant(op: Op) -> bool:
+    return op.name in CONSTANT_OPS or op.name == "tosa.const_shape"
