@@ -33,6 +33,7 @@ SCALED_PASSES = {
         "--tosa-weights-as-inputs=file=w.safetensors min-bytes=64",
         "--tosa-inline-weights=file=w.safetensors",
     ],
+    "partition": ["--tosa-partition=target=tosa-1.0"],
     "prepare, sink-constants, report-unsupported": ["--tosa-prepare=target=ethos-u85"],
 }
 assert {f"tosa-{name}" for names in SCALED_PASSES for name in names.split(", ")} == set(BUILT_IN)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tosa_py.passes.integer.to_integer import QdqToInteger
     from tosa_py.passes.legalize.legalize import Legalize
     from tosa_py.passes.legalize.registry import legalization
+    from tosa_py.passes.partition.partition import Partition
     from tosa_py.passes.prepare.prepare import Prepare
     from tosa_py.passes.qdq.adaptive import AdaptiveQdq
     from tosa_py.passes.qdq.strip import StripQdq
@@ -47,6 +48,7 @@ __all__ = [
     "LayoutChanges",
     "Legalize",
     "MinimizeTransposes",
+    "Partition",
     "Pass",
     "PatternSet",
     "Prepare",
@@ -98,6 +100,7 @@ _HOMES = {
     "passes.weights.as_inputs": ("WeightsAsInputs",),
     "passes.weights.inline": ("InlineWeights",),
     "formats.weight_arguments": ("load_weights",),
+    "passes.partition.partition": ("Partition",),
     "passes.prepare.prepare": ("Prepare",),
     "targets": ("Target", "register_target"),
 }

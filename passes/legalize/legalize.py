@@ -8,16 +8,21 @@ from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import load_dialect
 from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Op
-from tosa_py.passes.legalize.conformance import DYNAMIC_SHAPE
+from tosa_py.legality import SPECIFICATION, obstacles
+from tosa_py.legality.conformance import DYNAMIC_SHAPE
+from tosa_py.legality.obstacles import FOREIGN
 from tosa_py.passes.legalize.narrowing import NARROWING_TARGET, NARROWINGS, narrow
 from tosa_py.passes.legalize.registry import Legalization, all_rules, rules_for
-from tosa_py.passes.legalize.support import why_beyond_device, why_foreign, why_illegal
+from tosa_py.passes.legalize.storage_types import (
+    STORAGE_TYPES,
+    needs_storage_types,
+    use_storage_types,
+)
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.driver import apply_patterns
 from tosa_py.targets import Target, load_target
-from tosa_py.targets.target import Legality
 
 _MOST_WARNINGS = 20
 # One round rewrites, a second takes what narrowing made of that, and a third finds nothing.
@@ -33,11 +38,14 @@ class Legalize(Pass):
     if it declines, the next has its turn. What a rule builds is legalized as well. There is one
     statistic for each rule, and a remark for each op that a rule declines.
 
+    A rule that gets around a limit applies to every target with that limit, until the op is legal.
+    No built-in rule turns an op that the target runs into one that it does not.
+
     The built-in rules keep results bit for bit, but for the order of a float sum, which TOSA leaves
-    open, and for narrowing: `tosa-1.0` and its descendants turn f64 into f32 and i64 into i32, in
-    function signatures too. Floats then round as f32 does, and integers must fit i32 at run time; a
-    constant that does not fit is an error. For these targets, each op that TOSA 1.0 still forbids
-    gets a warning.
+    open, for a large average, which may be one step off, and for narrowing: `tosa-1.0` and its
+    descendants turn f64 into f32 and i64 into i32, in function signatures too. Floats then round as
+    f32 does, and integers must fit i32 at run time; a constant that does not fit is an error. For
+    these targets, each op that TOSA 1.0 still forbids gets a warning.
     """
 
     name = "tosa-legalize"
@@ -45,6 +53,7 @@ class Legalize(Pass):
     target: str = option("generic", "A target's name, or the path of its TOML file.")
     only: tuple[str, ...] = option((), "Apply just these rules.")
     skip: tuple[str, ...] = option((), "Do not apply these rules.")
+    warn: bool = option(True, "Warn about the ops that TOSA 1.0 still forbids.")
 
     def expand(self) -> None:
         """Refuse a wrong name while the pipeline is resolved, before any pass has run."""
@@ -58,6 +67,8 @@ class Legalize(Pass):
         _report_unknown_ops(root, rules, report)
         narrowings = [name for name in selected if name in NARROWINGS]
         narrow(root, narrowings, report)
+        if STORAGE_TYPES in selected:
+            use_storage_types(root, report)
         remarks_before = len(report.remarks)
         for _ in range(_MOST_ROUNDS):
             # A rule may have built 64-bit ops, and other rules may fit them once they are narrow.
@@ -68,7 +79,8 @@ class Legalize(Pass):
         else:
             names = ", ".join(f"'{name}'" for name in selected if report.statistics[name])
             raise TosaPyError(f"legalization does not end: rules among {names} form a cycle")
-        _report_leftovers(root, target, report)
+        if self.warn:
+            _report_leftovers(root, target, report)
 
     def _setup(self) -> tuple[Target, list[str]]:
         target = load_target(self.target)
@@ -76,8 +88,12 @@ class Legalize(Pass):
 
     def _selection(self, target: Target) -> list[str]:
         narrowings = NARROWINGS if NARROWING_TARGET in target.lineage else ()
-        available = [*narrowings, *(rule.name for rule in rules_for(target))]
-        known = [*NARROWINGS, *(rule.name for rule in all_rules())]
+        available = [
+            *narrowings,
+            *[STORAGE_TYPES] * needs_storage_types(target),
+            *(rule.name for rule in rules_for(target)),
+        ]
+        known = [*NARROWINGS, STORAGE_TYPES, *(rule.name for rule in all_rules())]
         for name in self.skip:
             if name not in known:
                 raise TosaPyError(f"unknown rule '{name}'; the rules are {', '.join(known)}")
@@ -101,14 +117,17 @@ def _report_unknown_ops(root: Op, rules: list[Legalization], report: Report) -> 
 
 def _report_leftovers(root: Op, target: Target, report: Report) -> None:
     """Illegal TOSA is a warning. What the device lacks is a remark: later passes may mend it."""
-    if target.runs == Legality():
+    if not target.runs.is_restricted:
         return
     illegal, has_dynamic_shapes = 0, False
     for op in walk(root):
-        reason = why_foreign(op, target) or why_illegal(op, target)
+        found = list(obstacles(op, target))
+        reason = next(
+            (each.reason for each in found if each.cause in (FOREIGN, SPECIFICATION)), None
+        )
         if reason is None or (reason == DYNAMIC_SHAPE and has_dynamic_shapes):
-            if report.wants_remarks and (reason := why_beyond_device(op, target)):
-                report.remark(op, f"{op.name} cannot run: {reason}")
+            for each in [each for each in found if each.cause != SPECIFICATION][:1]:
+                report.remark(op, each.describe(f"{op.name} cannot run"))
             continue
         has_dynamic_shapes |= reason == DYNAMIC_SHAPE
         illegal += 1

@@ -16,7 +16,16 @@ from tosa_py.targets.catalog import GENERIC
 
 #: Below the default, so that a user's rule comes before a built-in one for the same target.
 BUILT_IN_PRIORITY = -10
-_BUILT_IN_MODULES = ("channels", "ethos_u", "tosa_1_0", "vnni")
+_BUILT_IN_MODULES = (
+    "arithmetic",
+    "axes",
+    "channels",
+    "ethos_u",
+    "sampling",
+    "windows",
+    "tosa_1_0",
+    "vnni",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +35,11 @@ class Legalization(Pattern):
     targets: tuple[str, ...]
     priority: int
     when: Callable[[Target], bool] | None
+
+    @property
+    def asks_target(self) -> bool:
+        """A user's rule may know better, as one that builds a custom op does."""
+        return getattr(self.function, "__module__", "").startswith("tosa_py.")
 
     def applies_to(self, target: Target) -> bool:
         if set(self.targets).isdisjoint(target.lineage):

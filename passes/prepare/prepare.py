@@ -9,6 +9,7 @@ from tosa_py.errors import TosaPyError
 from tosa_py.passes.integer.to_integer import QdqToInteger
 from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.passes.legalize.rules.channels import channel_multiples
+from tosa_py.passes.partition.partition import Partition
 from tosa_py.passes.prepare.sinking import SinkConstants
 from tosa_py.passes.prepare.unsupported import ReportUnsupported
 from tosa_py.passes.qdq.adaptive import AdaptiveQdq
@@ -35,6 +36,10 @@ class Prepare(Pass):
     | is an NPU | `--tosa-adaptive-qdq` |
     | any other | none |
 
+    Every step asks the target, and none turns an op that it runs into one that it does not. With
+    `partition`, `--tosa-partition` comes before the report, and `strict` judges only the device's
+    functions.
+
     Each step runs once. In rare graphs a later step frees a region that stayed in float, which a
     second run then converts.
     """
@@ -47,6 +52,7 @@ class Prepare(Pass):
     permute_signature: bool = option(False, "Let arguments and results change their axis order.")
     strict: bool = option(False, "Fail if a region stays in float, or the target cannot run an op.")
     fast_math: bool | None = option(None, "Let `--tosa-simplify` reassociate float arithmetic.")
+    partition: bool = option(False, "Leave to the CPU what the target cannot run.")
 
     def expand(self) -> Sequence[Pass | str]:
         if not self.target:
@@ -54,28 +60,35 @@ class Prepare(Pass):
         target = load_target(self.target)
         # A swap would exchange a matmul's padded channels for its rows.
         may_swap = channel_multiples(target) == (1, 1)
+        simplify = Simplify(fast_math=bool(self.fast_math), target=self.target)
         qdq_handling = self._qdq_handling(target)
         # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
         # the transposes, since swapping a matmul's operands would hide its weights from them.
         return [
-            Simplify(fast_math=bool(self.fast_math), target=self.target),
+            simplify,
             *qdq_handling,
-            Legalize(target=self.target),
+            Legalize(target=self.target, warn=False),
+            # Lowering and legalization leave chains of reshapes and slices.
+            simplify,
             # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.
             # Dead and repeated ops would pin axis orders, so it also comes before the transposes.
             "cse",
-            MinimizeTransposes(permute_signature=self.permute_signature, swap_matmul=may_swap),
+            MinimizeTransposes(
+                permute_signature=self.permute_signature, swap_matmul=may_swap, target=self.target
+            ),
             "cse",
             SinkConstants(),
+            *[Partition(self.target)] * self.partition,
             # A pass that handles QDQ has checked the zero points already.
             ReportUnsupported(self.target, self.strict, zero_points=not qdq_handling),
         ]
 
     def _qdq_handling(self, target: Target) -> list[Pass]:
-        types = target.runs.element_types
-        has_floats = types is None or any("f" in name for name in types)
+        # The host takes what stays in float.
+        strict, has_floats = self.strict and not self.partition, target.runs.has_floats
         if self.integer_io or not has_floats or target.device == "cpu":
-            return [QdqToInteger(integer_io=self.integer_io, strict=self.strict)]
-        return (
-            [AdaptiveQdq(target=self.target, strict=self.strict)] if target.device == "npu" else []
-        )
+            # Of a model with no Q at all, the later steps would only name the symptoms.
+            is_checked = self.strict and not has_floats
+            check = ReportUnsupported(self.target, strict=True, only_unquantized=True)
+            return [*[check] * is_checked, QdqToInteger(integer_io=self.integer_io, strict=strict)]
+        return [AdaptiveQdq(target=self.target, strict=strict)] if target.device == "npu" else []

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from dataclasses import replace
 from functools import cache
 
 from tosa_py.passes.transposes.block_graph import OpNode
 from tosa_py.passes.transposes.dissolving import Dissolved, Kind, Root
 from tosa_py.passes.transposes.dynamic_sizes import trial_bytes
+from tosa_py.passes.transposes.limits import Conversions, Transposer
 from tosa_py.passes.transposes.permutations import Order, identity, permute
 from tosa_py.passes.transposes.problem import FIXED, End, Ids, Net, Problem
 from tosa_py.passes.transposes.views import Runs, View, memory_order
+from tosa_py.targets import Target
 
 #: The axes whose order matters: those that are not unit in some layout operand or in the result.
 Active = tuple[bool, ...]
@@ -23,6 +26,7 @@ class Formulation:
         dissolved: Dissolved,
         charged: Mapping[OpNode, int],
         stored_as: Mapping[Root, View],
+        target: Target | None = None,
     ) -> None:
         """`charged` nodes cost bytes if they change; `stored_as` roots are given in that view."""
         self.problem = Problem()
@@ -30,6 +34,7 @@ class Formulation:
         #: The orders of each op with a choice. The first is the identity.
         self.orders: dict[OpNode, tuple[Order, ...]] = {}
         self._dissolved, self._trial_bytes = dissolved, trial_bytes(dissolved)
+        self._target = target
         self._variables: dict[OpNode | None, int] = {}
         self._ids: dict[Runs, int] = {}
         self._id_lists: dict[tuple[View, int], Ids] = {}
@@ -78,9 +83,16 @@ class Formulation:
         free: frozenset[int] = frozenset()
         if root.kind is Kind.COMPUTED:
             free = frozenset(self._ids_of(view, _orders_of(tuple(map(bool, view)))))
-        existing = None
+        existing: Container[tuple[int, int]] | None = None
+        present = frozenset((producer.ids[0], reader.ids[0]) for reader in readers)
         if not root.can_copy:
-            existing = frozenset((producer.ids[0], reader.ids[0]) for reader in readers)
+            existing = present
+        elif not root.is_rigid and (
+            transposer := Transposer.of(self._target, root.tensor.info.element)
+        ):
+            legal = Conversions(transposer, view, frozenset(), self.problem.memory_orders)
+            stuck = (pair for pair in present if pair[0] != pair[1] and pair not in legal)
+            existing = replace(legal, present=frozenset(stuck))
         size, trials = root.tensor.info.bytes, self._trial_bytes.get(root, ())
         self.problem.nets.append(Net(size, producer, tuple(readers), free, existing, trials))
 

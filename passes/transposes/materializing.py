@@ -14,8 +14,10 @@ from tosa_py.passes.transposes.constant_store import Rearrangement
 from tosa_py.passes.transposes.dissolving import Kind, Root, Seen
 from tosa_py.passes.transposes.editor import BlockEditor
 from tosa_py.passes.transposes.layouts import Layouts, computed_orders
+from tosa_py.passes.transposes.limits import Transposer
 from tosa_py.passes.transposes.permutations import Order, is_identity, permute
 from tosa_py.passes.transposes.views import Runs, View, memory_order
+from tosa_py.targets import Target
 
 
 class _Forms:
@@ -33,8 +35,8 @@ class _Forms:
 
 
 class Materializer:
-    def __init__(self, layouts: Layouts, editor: BlockEditor) -> None:
-        self._layouts, self._editor = layouts, editor
+    def __init__(self, layouts: Layouts, editor: BlockEditor, target: Target | None = None) -> None:
+        self._layouts, self._editor, self._target = layouts, editor, target
         self._seen = layouts.dissolved.seen
         self._forms: dict[Root, _Forms] = {}
 
@@ -129,20 +131,23 @@ class Materializer:
             origin = seen.last_transpose or (reader if present is root.tensor else present.producer)
             builder = Builder(reader.before, (origin or reader).op.location)
             if runs not in forms.by_memory:
-                self._add_memory_order(forms, view, builder, reader)
+                self._add_memory_order(root, forms, view, builder, reader)
             self._reshape(forms, forms.by_memory[runs], view, builder, reader)
         return forms.by_view[view]
 
     def _add_memory_order(
-        self, forms: _Forms, view: View, builder: Builder, reader: OpNode
+        self, root: Root, forms: _Forms, view: View, builder: Builder, reader: OpNode
     ) -> None:
         runs, source = next(iter(forms.by_memory.items()))
         order = views.order_for(source, view)
-        if order is None:
-            start, order = views.detour(runs, view)
-            self._reshape(forms, source, start, builder, reader)
-            source = start
-        tensor, result = forms.by_view[source], permute(source, order)
+        start, order = views.detour(runs, view) if order is None else (source, order)
+        transposer = (
+            None if root.is_rigid else Transposer.of(self._target, root.tensor.info.element)
+        )
+        if transposer and not transposer.runs(start, order):
+            start, order = transposer.form(root.view, runs, memory_order(view)) or (start, order)
+        self._reshape(forms, source, start, builder, reader)
+        tensor, result = forms.by_view[start], permute(start, order)
         self._editor.keep(tensor)
         moved = builder.transpose(tensor.value, order, tensor.info.permuted(order).type)
         forms.by_view[result] = self._editor.wrap(moved)

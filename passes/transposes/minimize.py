@@ -13,6 +13,7 @@ from tosa_py.passes.transposes.blocks import TOTALS, count_traffic, improve_bloc
 from tosa_py.passes.transposes.constant_store import ConstantStore
 from tosa_py.passes.transposes.editor import BlockEditor, release_captured
 from tosa_py.passes.transposes.growth import GrowthBudget, stored_bytes
+from tosa_py.passes.transposes.limits import within_limits
 from tosa_py.passes.transposes.materializing import Materializer
 from tosa_py.passes.transposes.peepholes import simplify_irregular
 from tosa_py.passes.transposes.planning import plan_block
@@ -22,6 +23,7 @@ from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
+from tosa_py.targets import load_target
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class MinimizeTransposes(Pass):
     max_constant_growth: int | None = option(
         None, "The most bytes that one run may add by storing constants in several orders."
     )
+    target: str = option("", "Keep every op that this target runs within its limits.")
 
     def apply(self, root: Op, report: Report) -> None:
         count_traffic(root, report, "before")
@@ -88,11 +91,16 @@ class _Minimizer:
         self.rules: dict[str, LayoutRule] = dict(RULES)
         if not options.swap_matmul:
             del self.rules[MATMUL]
+        self._target = load_target(options.target) if options.target else None
+        self.rules = self._within_limits(self.rules)
         self._report, self._store = report, report.shared(ConstantStore)
         self._budget = None
         if options.max_constant_growth is not None:
             self._budget = report.shared(GrowthBudget)
             self._budget.open(root, options.max_constant_growth)
+
+    def _within_limits(self, rules: dict[str, LayoutRule]) -> dict[str, LayoutRule]:
+        return rules if self._target is None else within_limits(rules, self._target)
 
     def improve_all(self, work: list[tuple[Op, list[Op] | None]]) -> None:
         """Each function comes with its calls, or with None if its signature must stay."""
@@ -129,6 +137,7 @@ class _Minimizer:
             moves_integers=moves_integers,
             charges=free.charges if free else None,
             budget=self._budget,
+            target=self._target,
         )
         irregular = plan.layouts.dissolved.irregular
         is_final = plan.quality is not Quality.LIMITED and not irregular
@@ -138,7 +147,7 @@ class _Minimizer:
             if self._budget is not None:
                 self._budget.left -= plan.growth
             materializer = Materializer(
-                plan.layouts, BlockEditor(graph, self._store, share_shapes=True)
+                plan.layouts, BlockEditor(graph, self._store, share_shapes=True), self._target
             )
             materializer.apply()
             if free is not None:
@@ -154,7 +163,7 @@ class _Minimizer:
         from tosa_py.passes.transposes.reduce import cancel, cancelling_rules
 
         store, budget = self._store, self._budget
-        graph = BlockGraph(block, cancelling_rules(), is_only)
+        graph = BlockGraph(block, self._within_limits(cancelling_rules()), is_only)
         if budget is None:
             return cancel(graph, store, store.has_data)
         return cancel(graph, store, lambda t: store.has_data(t) and budget.moves_for_free(t))

@@ -15,6 +15,7 @@ from tosa_py.passes.transposes.layouts import Layouts, complete
 from tosa_py.passes.transposes.problem import Problem, Quality
 from tosa_py.passes.transposes.solving import solve
 from tosa_py.passes.transposes.views import View
+from tosa_py.targets import Target
 
 
 class Plan(NamedTuple):
@@ -38,6 +39,7 @@ def plan_block(
     moves_integers: bool = True,
     charges: Mapping[OpNode, int] | None = None,
     budget: GrowthBudget | None = None,
+    target: Target | None = None,
 ) -> Plan:
     """A constant that does not fit the budget becomes an ordinary value, and planning repeats."""
     stored_once: dict[Tensor, View] = {}
@@ -48,7 +50,7 @@ def plan_block(
     while True:
         dissolved = Dissolved(graph, is_stored, moves_integers)
         stored_as = {dissolved.seen[tensor].root: view for tensor, view in stored_once.items()}
-        formulation = Formulation(dissolved, charges or {}, stored_as)
+        formulation = Formulation(dissolved, charges or {}, stored_as, target)
         choices, quality = solve(formulation.problem)
         layouts = complete(dissolved, formulation.chosen(choices), formulation.active, stored_as)
         growth, refused = budget.review(layouts) if budget else (0, {})

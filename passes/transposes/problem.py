@@ -7,7 +7,7 @@ value, and costs its size once for each distinct memory order that is read but n
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
@@ -37,8 +37,8 @@ class Net(NamedTuple):
     readers: tuple[End, ...]
     #: Memory orders that cost nothing besides the produced one.
     free: frozenset[int] = frozenset()
-    #: If the value takes no new transpose: the (produced, read) pairs that it has now.
-    existing: frozenset[tuple[int, int]] | None = None
+    #: If the value does not take every transpose: the (produced, read) pairs that it may have.
+    existing: Container[tuple[int, int]] | None = None
     #: With a dynamic dim: its bytes at each of several real sizes.
     trial_bytes: tuple[int, ...] = ()
 

@@ -44,6 +44,7 @@ OPTIONS = {
         "permute-signature": _SWITCH,
         "strict": (*[None] * 19, "true"),
     },
+    "tosa-partition": {"target": _TARGETS},
     "tosa-sink-constants": {},
     "tosa-report-unsupported": {"target": _TARGETS, "strict": (*[None] * 19, "true")},
 }

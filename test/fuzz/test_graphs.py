@@ -12,7 +12,7 @@ from fuzz.pipelines import OPTIONS
 from fuzz.properties import Case, check
 from fuzz.shrinking import shrink
 from tosa_py.ir.graph import walk
-from tosa_py.passes.legalize.conformance import SIGNATURES
+from tosa_py.legality.conformance import SIGNATURES
 from tosa_py.pipeline import registry
 from tosa_py.pipeline.options import options_of
 

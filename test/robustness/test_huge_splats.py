@@ -30,6 +30,7 @@ PIPELINES = [
     f"tosa-weights-as-inputs{{file={WEIGHTS}}}",
     f"tosa-inline-weights{{file={WEIGHTS}}}",
     "tosa-prepare{target=ethos-u85}",
+    "tosa-partition{target=ethos-u55}",
     "tosa-sink-constants",
     "tosa-report-unsupported{target=ethos-u55}",
 ]

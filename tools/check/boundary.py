@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tosa_py.ir import signature
-from tosa_py.ir.constants import Array
+from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import operands
-from tosa_py.ir.handles import Op
+from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape, element_of, shape_of
 from tosa_py.tools.check.reference_model import dtype_of, run_samples
 
@@ -51,7 +51,9 @@ def parameters(function: Op) -> list[Parameter]:
         if signature.SCALE in attributes:
             found.append(Parameter(shape, np.dtype(np.float32), "f32"))
         else:
-            found.append(Parameter(shape, dtype_of(argument), element_of(argument)))
+            found.append(
+                Parameter(shape, _dtype(argument, attributes), _element(argument, attributes))
+            )
     return found
 
 
@@ -59,7 +61,18 @@ def result_elements(function: Op) -> list[str]:
     """The element type of each result, as the original function had it."""
     returned = operands(signature.returns(function)[0])
     pairs = zip(returned, signature.signature_attributes(function, "res_attrs"), strict=True)
-    return ["f32" if signature.SCALE in each else element_of(value) for value, each in pairs]
+    return ["f32" if signature.SCALE in each else _element(value, each) for value, each in pairs]
+
+
+def _element(value: Value, attributes: dict[str, Any]) -> str:
+    """An unsigned or quantized type may have become the signless one with the same bits."""
+    original = attributes.get(signature.ELEMENT_TYPE)
+    return element_of(value) if original is None else str(original.value)
+
+
+def _dtype(value: Value, attributes: dict[str, Any]) -> np.dtype[Any]:
+    dtype = numpy_dtype(_element(value, attributes))
+    return dtype_of(value) if dtype is None else dtype
 
 
 def call(module: Op, function: Op, inputs: Sequence[Array], weights: str | None) -> list[Array]:
@@ -91,7 +104,7 @@ def _arguments(function: Op, inputs: Sequence[Array], stored: dict[int, Array]) 
             continue
         array = next(given)
         if signature.SCALE in attributes:
-            limits = np.iinfo(dtype_of(argument))  # type: ignore[type-var]
+            limits = np.iinfo(_dtype(argument, attributes))
             steps = np.rint(array * np.float32(1 / attributes[signature.SCALE].value))
             array = np.clip(steps + _zero_point(attributes), limits.min, limits.max).astype(
                 np.int64
@@ -103,7 +116,10 @@ def _arguments(function: Op, inputs: Sequence[Array], stored: dict[int, Array]) 
 def _restored(function: Op, outputs: list[Array]) -> list[Array]:
     restored = []
     all_attributes = signature.signature_attributes(function, "res_attrs")
-    for array, attributes in zip(outputs, all_attributes, strict=True):
+    returned = operands(signature.returns(function)[0])
+    for array, value, attributes in zip(outputs, returned, all_attributes, strict=True):
+        if signature.ELEMENT_TYPE in attributes:
+            array = array.astype(_dtype(value, attributes))
         array = array.transpose(np.argsort(_permutation(function, attributes, array.ndim)))
         if signature.SCALE in attributes:
             steps = array.astype(np.int64) - _zero_point(attributes)

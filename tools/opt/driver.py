@@ -31,7 +31,7 @@ from tosa_py.pipeline.steps import (
     resolve_request,
 )
 from tosa_py.tools.command import killed_by_signals
-from tosa_py.tools.opt import console
+from tosa_py.tools.opt import console, emitting
 from tosa_py.tools.opt.flags import FLAGS, SPLIT_MARKER, CommandLine
 from tosa_py.tools.progress import progress
 
@@ -145,7 +145,7 @@ class _Job:
             for step in steps:
                 self._run(step, module.operation)
             with self._phase("Output"):
-                self._write(module.operation, output)
+                self._write(module.operation, steps, output)
         except TosaPyError as error:
             self.diagnostics += error.diagnostics
             failed = True
@@ -189,11 +189,13 @@ class _Job:
         if dump_after and (before is None or before != _fingerprint(root)):
             console.dump_ir(f"After {name}", root, line.printing)
 
-    def _write(self, root: Op, output: BinaryIO) -> None:
+    def _write(self, root: Op, steps: list[Step], output: BinaryIO) -> None:
         line = self.line
+        chosen = None if line["function"] is None else emitting.keep_only(root, line["function"])
         if line["emit-tosa"]:
             from tosa_py.formats.arm_tools import serialize
 
+            self.diagnostics += emitting.prepare_for_flatbuffer(root, chosen, steps)
             output.write(serialize(root))
         elif line["emit-bytecode"]:
             write_bytecode(root, output, line["emit-bytecode-version"])

@@ -36,6 +36,7 @@ FLAGS = {
     "emit-bytecode": Flag("switch", "Write MLIR bytecode"),
     "emit-bytecode-version": Flag("number", "Write this version of the bytecode format", "n"),
     "emit-tosa": Flag("switch", "Write a TOSA flatbuffer, through Arm's serializer"),
+    "function": Flag("text", "Write only this function, such as a partition's piece", "name"),
     "allow-unregistered-dialect": Flag("switch", "Accept ops of unknown dialects"),
     "split-input-file": Flag("optional", f"Process each part between '{SPLIT_MARKER}'", "marker"),
     "output-split-marker": Flag("text", "Print this between the parts", "marker", SPLIT_MARKER),

@@ -9,8 +9,11 @@ import tempfile
 
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.writing import write_bytecode
-from tosa_py.ir.graph import walk
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.graph import functions, operands, producer, walk
 from tosa_py.ir.handles import Op
+from tosa_py.ir.signature import returns
+from tosa_py.ir.types import is_tensor
 
 _EVERY_FEATURE = (
     "profiles=pro_int,pro_fp level=none extensions=int16,int4,bf16,fp8e4m3,fp8e5m2,fft,"
@@ -48,8 +51,30 @@ def run_arm_tool(name: str, *arguments: str, purpose: str, folder: str | None = 
     return done.stdout
 
 
+def _with_written_results(module: Op) -> Op:
+    """A flatbuffer's outputs are distinct results of ops. In a copy, others get an identity."""
+
+    def unwritten(root: Op) -> list[tuple[Op, int]]:
+        exits = [(op, operands(op)) for function in functions(root) for op in returns(function)]
+        return [
+            (op, index)
+            for op, values in exits
+            for index, value in enumerate(values)
+            if is_tensor(value) and (producer(value) is None or value in values[:index])
+        ]
+
+    if not unwritten(module):
+        return module
+    copy: Op = module.clone(ip=False).operation
+    for op, index in unwritten(copy):
+        value = op.operands[index]
+        op.operands[index] = Builder(op).op("tosa.identity", [value], value.type)
+    return copy
+
+
 def serialize(module: Op) -> bytes:
     """The module as a TOSA flatbuffer."""
+    module = _with_written_results(module)
     has_variable = any(op.name == "tosa.variable" for op in walk(module))
     with tempfile.TemporaryDirectory() as folder:
         with open(os.path.join(folder, "module.mlirbc"), "wb") as file:

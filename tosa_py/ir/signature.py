@@ -17,6 +17,13 @@ SCALE = "tosa_py.scale"
 ZERO_POINT = "tosa_py.zero_point"
 #: string: the argument is the weight stored under this key.
 WEIGHT = "tosa_py.weight"
+#: string: the original had this unsigned or quantized element type, with the same bits.
+ELEMENT_TYPE = "tosa_py.element_type"
+# Attributes on functions.
+#: string: the function is a piece that the target of this name runs.
+DEVICE = "tosa_py.device"
+#: unit: the function runs on the host, and calls such pieces.
+HOST = "tosa_py.host"
 
 Side = Literal["arg_attrs", "res_attrs"]
 

@@ -22,6 +22,7 @@ BUILT_IN = {
     "tosa-qdq-to-integer": ("integer.to_integer", "QdqToInteger"),
     "tosa-weights-as-inputs": ("weights.as_inputs", "WeightsAsInputs"),
     "tosa-inline-weights": ("weights.inline", "InlineWeights"),
+    "tosa-partition": ("partition.partition", "Partition"),
     "tosa-prepare": ("prepare.prepare", "Prepare"),
     "tosa-sink-constants": ("prepare.sinking", "SinkConstants"),
     "tosa-report-unsupported": ("prepare.unsupported", "ReportUnsupported"),

@@ -34,7 +34,7 @@ def target_files(pass_: PassDefinition) -> list[str]:
 
 
 def misspelt_ops(pass_: PassDefinition, context: Context) -> tuple[Diagnostic, ...]:
-    """A warning for each op in the target's `[runs]` that does not exist, and so has no effect."""
+    """A warning for each op that the target names and that does not exist."""
     if (target := _target_of(pass_)) is None:
         return ()
     import difflib
@@ -54,7 +54,7 @@ def misspelt_ops(pass_: PassDefinition, context: Context) -> tuple[Diagnostic, .
         if not context.is_registered_operation(name):
             nearest = difflib.get_close_matches(name[:100], _op_names(dialect, context), 1, 0)
             hint = f"; did you mean '{nearest[0]}'?" if nearest else ""
-            message = f"runs.{key} lists '{name}', and there is no such op{hint}"
+            message = f"{key} lists '{name}', and there is no such op{hint}"
             warnings.append(Diagnostic("warning", message, position))
     return tuple(dict.fromkeys(warnings))
 

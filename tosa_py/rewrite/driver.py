@@ -1,7 +1,8 @@
 """Apply patterns with MLIR's greedy driver, which keeps the worklist.
 
 A pattern builds in a scratch block, and its ops move into the function only once they are checked.
-So one that declines, raises or builds invalid IR leaves nothing behind.
+So one that declines, raises or builds invalid IR leaves nothing behind, and neither does one
+that would make an op which the target cannot run out of ops that it can.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from tosa_py.ir.graph import block_ops, erase_dead, operands, producer, results,
 from tosa_py.ir.handles import Op, Value
 from tosa_py.pipeline.plugins import describe_exception, raised_at
 from tosa_py.pipeline.report import Report
+from tosa_py.rewrite.keeping_legal import harm
 from tosa_py.rewrite.site import FROZEN, Decline, Deferred, Marks, Site
 from tosa_py.targets import Target
 
@@ -34,6 +36,11 @@ class Pattern:
     name: str
     ops: tuple[str, ...]
     function: Callable[[Site], Any]
+
+    @property
+    def asks_target(self) -> bool:
+        """Whether it may not turn an op that the target runs into one that it does not."""
+        return True
 
     @property
     def summary(self) -> str:
@@ -163,11 +170,12 @@ class _Driver:
                     self._discard()
                     break
                 if returned is not None and not isinstance(returned, Decline):
-                    # No later sweep meets this op, so what was said of it is final.
-                    self._report.remarks += self._remarks[earlier:]
-                    del self._remarks[earlier:]
-                    self._replace(pattern, site, returned, rewriter)
-                    return True
+                    returned = self._replace(pattern, site, returned, rewriter)
+                    if returned is None:
+                        # No later sweep meets this op, so what was said of it is final.
+                        self._report.remarks += self._remarks[earlier:]
+                        del self._remarks[earlier:]
+                        return True
                 if returned is not None and self._report.wants_remarks and str(returned):
                     place = position_of(location if returned.op is None else returned.op.location)
                     message = f"{pattern.name} leaves {op.name}: {returned}"
@@ -182,7 +190,9 @@ class _Driver:
             for new in reversed(block_ops(self._scratch)):
                 new.erase()
 
-    def _replace(self, pattern: Pattern, site: Site, returned: Any, rewriter: Any) -> None:
+    def _replace(
+        self, pattern: Pattern, site: Site, returned: Any, rewriter: Any
+    ) -> Decline | None:
         made = block_ops(self._scratch)
         ends = [0, *(other.built for other in site.others)]
         # The site's own op is first, since what replaces it may be the result of another.
@@ -194,10 +204,14 @@ class _Driver:
                 new.move_before(op)
         try:
             replacements = [(op, _checked(pattern, op, values, own)) for op, values, own in parts]
+            if pattern.asks_target and (fault := harm(replacements, made, self._target)):
+                raise Decline(f"it would make {fault}")
             self._record_depth(pattern, site.op, made)
-        except BaseException:
+        except BaseException as error:
             for new in reversed(made):
                 new.erase()
+            if isinstance(error, Decline):
+                return error.with_traceback(None)
             raise
         replaced = [op for op, _ in replacements]
         sources = [op for op in map(producer, _read_by(replaced)) if op and op not in replaced]
@@ -214,6 +228,7 @@ class _Driver:
             marker = Builder(made[-1]).create("builtin.unrealized_conversion_cast", fresh, [])
             rewriter.erase_op(marker)
         erase_dead([*sources, *made], rewriter.erase_op)
+        return None
 
     def _record_depth(self, pattern: Pattern, op: Op, made: list[Op]) -> None:
         depth = 1 + self._depths.get(_key(op), 0)

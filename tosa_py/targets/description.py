@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tosa_py.errors import Position, TosaPyError
+from tosa_py.targets.limits import Limit, parse_limit
 
 FORMAT_VERSION = 1
 #: Capabilities that users define for their own rules start with this.
@@ -59,11 +60,13 @@ _TOP_LEVEL = {
     "summary": _text("one line of text", r".*"),
     "capabilities": _TABLE,
     "runs": _TABLE,
+    "limits": _TABLE,
 }
 CAPABILITIES = {
     "strips-qdq": _Kind('true, false or "unknown"', lambda v: type(v) is bool or v == "unknown"),
     "input-channel-multiple": _MULTIPLE,
     "output-channel-multiple": _MULTIPLE,
+    "prefers-conv2d": _Kind("true or false", lambda value: type(value) is bool),
     "cpu-features": _list_of('names such as "avx2"', r"[\w.]+"),
 }
 _RUNS = {
@@ -86,6 +89,8 @@ class Description(NamedTuple):
     summary: str
     capabilities: dict[str, Any]
     runs: dict[str, Any]
+    #: None lifts the inherited limit of that name.
+    limits: dict[str, Limit | None]
     file: Path | None = None
 
     @property
@@ -153,6 +158,13 @@ def describe(table: Mapping[str, Any], file: Path | None = None, text: str = "")
     top = checked(table, _TOP_LEVEL, "a target")
     if "name" not in top:
         raise fault("name", "a target needs a 'name'")
+    limits = {}
+    for name, entry in top.get("limits", {}).items():
+        try:
+            limits[name] = parse_limit(name, entry)
+        except ValueError as error:
+            key = f"limits.{name}" if f"limits.{name}" in text else str(name)
+            raise fault(key, f"in limit '{name}': {error}") from None
     return Description(
         top["name"],
         top.get("parent"),
@@ -160,5 +172,6 @@ def describe(table: Mapping[str, Any], file: Path | None = None, text: str = "")
         top.get("summary", ""),
         checked(top.get("capabilities", {}), CAPABILITIES, "[capabilities]"),
         checked(top.get("runs", {}), _RUNS, "[runs]"),
+        limits,
         file,
     )

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.targets.description import CAPABILITIES, CUSTOM_PREFIX, Description
+from tosa_py.targets.limits import Limit
 
 
 class Answer(NamedTuple):
@@ -27,6 +29,18 @@ class Legality:
     element_types: tuple[str, ...] | None = None
     #: Each is an op's name, perhaps with `:` and the element type of its first operand.
     unsupported_ops: frozenset[str] = frozenset()
+    limits: tuple[Limit, ...] = ()
+
+    @cached_property
+    def is_restricted(self) -> bool:
+        return self != Legality()
+
+    @property
+    def has_floats(self) -> bool:
+        return self.element_types is None or any("f" in name for name in self.element_types)
+
+    def limits_on(self, name: str) -> list[Limit]:
+        return [limit for limit in self.limits if not limit.ops or name in limit.ops]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +85,13 @@ def derive(
         for op in inherited.unsupported_ops
         if op not in supported and op.partition(":")[0] not in supported
     )
+    limits: dict[str, Limit | None] = {limit.name: limit for limit in inherited.limits}
+    for key, limit in description.limits.items():
+        if limit is None and key not in limits:
+            known = f"its limits are {', '.join(limits)}" if limits else "it has none"
+            message = f"the parent has no limit '{key}' to lift; {known}"
+            raise TosaPyError(message, description.position)
+        limits[key] = limit
     return Target(
         name,
         (name, *(parent.lineage if parent else ())),
@@ -81,6 +102,7 @@ def derive(
             own.get("dialects", inherited.dialects),
             own.get("element-types", inherited.element_types),
             still_unsupported.union(own.get("unsupported-ops", ())),
+            tuple(filter(None, limits.values())),
         ),
         {**(parent._capabilities if parent else {}), **stated, **queries},
         (description, *(parent._descriptions if parent else ())),
@@ -93,10 +115,10 @@ def files_of(target: Target) -> list[Path]:
 
 
 def listed_ops(target: Target) -> list[tuple[str, str, Position | None]]:
-    """Each op that `[runs]` names here or in an ancestor, with its key and its file."""
-    return [
-        (op.partition(":")[0], key, description.position)
-        for description in target._descriptions
-        for key in ("supported-ops", "unsupported-ops")
-        for op in description.runs.get(key, ())
-    ]
+    """Each op that the target or an ancestor names, with its key and its file."""
+    found = []
+    for each in target._descriptions:
+        lists = {f"runs.{k}": each.runs.get(k, ()) for k in ("supported-ops", "unsupported-ops")}
+        lists |= {f"limits.{name}": limit.ops for name, limit in each.limits.items() if limit}
+        found += [(op.partition(":")[0], key, each.position) for key in lists for op in lists[key]]
+    return found

@@ -1,4 +1,4 @@
-"""Rules for Arm's Ethos-U NPUs, as the Vela compiler sees them.
+"""Rules that hand work to the ops which an NPU such as the Ethos-U does best.
 
 matmul(x, constant)  = reshape(conv2d(reshape(x), constantᵀ)), with a 1×1 kernel
 reduce_max(x: i32)   = cast(reshape(max_pool2d(reshape(cast(x, i16)))), i32), if x fits i16
@@ -18,7 +18,9 @@ from tosa_py.ir.constants import Array, distinct
 from tosa_py.ir.graph import producer
 from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
+from tosa_py.legality import MISSING_OP, obstacles
 from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
+from tosa_py.passes.legalize.remedies import is_restricted
 from tosa_py.passes.legalize.rules.operands import (
     feeds_only_a_rescale,
     padded,
@@ -26,6 +28,7 @@ from tosa_py.passes.legalize.rules.operands import (
     zero_points,
 )
 from tosa_py.rewrite.site import Decline, Deferred, Site
+from tosa_py.targets import Target
 
 # A matmul's operand and result -> the weights of the conv2d that computes the same.
 # Not f16 sums, which matmul and conv2d round differently.
@@ -38,12 +41,24 @@ _WEIGHT_ELEMENTS = {
 _LARGEST_KERNEL = 8192
 
 
+def _prefers_conv2d(target: Target) -> bool:
+    return bool(target.capability("prefers-conv2d").value)
+
+
 @legalization(
-    "tosa.matmul", "tosa.rescale", target=("ethos-u55", "ethos-u85"), priority=BUILT_IN_PRIORITY
+    "tosa.matmul",
+    "tosa.rescale",
+    priority=BUILT_IN_PRIORITY + 1,
+    when=lambda target: (
+        _prefers_conv2d(target) or is_restricted(target, ("tosa.matmul",), (MISSING_OP,))
+    ),
 )
 def matmul_to_conv2d(site: Site) -> Value | None:
     """A matmul with constant weights becomes a 1×1 conv2d."""
     builder = site.builder
+    matmul = site if site.name == "tosa.matmul" else site.producer(site.operands[0], "tosa.matmul")
+    if matmul is None or not (_prefers_conv2d(site.target) or _is_missing(matmul)):
+        return None
     if site.op.name == "tosa.rescale":
         return _rescaled_conv2d(site)
     # AB = (BᵀAᵀ)ᵀ. Removing transposes may have moved the weights to the left.
@@ -125,7 +140,15 @@ def _as_conv2d(site: Site, swapped: bool) -> Value:
     )
 
 
-@legalization("tosa.reduce_max", target="ethos-u55", priority=BUILT_IN_PRIORITY)
+def _is_missing(site: Site) -> bool:
+    return any(each.cause == MISSING_OP for each in obstacles(site.op, site.target))
+
+
+@legalization(
+    "tosa.reduce_max",
+    priority=BUILT_IN_PRIORITY,
+    when=lambda target: "tosa.reduce_max:i32" in target.runs.unsupported_ops,
+)
 def reduce_max_to_max_pool2d(site: Site) -> Value | None:
     """A reduce_max of i32 values that provably fit i16 becomes cast, max_pool2d, cast."""
     builder, (value,) = site.builder, site.operands

@@ -7,7 +7,7 @@ from mlir.passmanager import PassManager
 
 from support.products import Function, tensor
 from tosa_py.ir.graph import walk
-from tosa_py.passes.legalize.conformance import SIGNATURES, why_not_tosa_1_0
+from tosa_py.legality.conformance import SIGNATURES, why_not_tosa_1_0
 
 ELEMENTS = ("i1", "i8", "i16", "i32", "i48", "f16", "bf16", "f32", "f8E4M3FN")
 VALIDATE = (

@@ -1,7 +1,7 @@
 """What TOSA 1.0 allows, with every profile and extension: types, shapes and isolated regions.
 
-MLIR's `tosa-validate` knows more, such as the level's limits on kernels. It cannot be asked about
-one op, and what it accepts depends on the build.
+MLIR's `tosa-validate` cannot be asked about one op, and what it accepts depends on the build. The
+8K level is data, in the file of target `tosa-1.0`.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from tosa_py.ir.graph import blocks, operands, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, is_tensor, shape_of, storage_name
+from tosa_py.legality.error_conditions import error_condition
 
 MAX_RANK = 6
 DYNAMIC_SHAPE = "TOSA 1.0 needs static shapes"
@@ -112,7 +113,10 @@ def why_not_tosa_1_0(op: Op) -> str | None:
         return f"TOSA 1.0 has no tensors of more than {MAX_RANK} axes"
     if any(shape is None or DYNAMIC in shape for shape in shapes):
         return DYNAMIC_SHAPE
-    return None
+    if any(shape and 0 in shape for shape in shapes):
+        return "TOSA 1.0 has no empty tensors"
+    broken = error_condition(op)
+    return broken and f"in TOSA 1.0 {broken}"
 
 
 def _reads_from_outside(op: Op) -> bool:

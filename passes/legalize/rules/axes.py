@@ -1,0 +1,123 @@
+"""Remedies for ops on an axis that the target lacks, or on one that is too long. All are exact.
+
+argmax(x, axis)       = argmax(x with that axis last, as one image)
+reduce(x)             = reduce(combine(one half of x, the other half))
+transpose(x)          = concat(transpose(each part of x))
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from tosa_py.ir.handles import Value
+from tosa_py.ir.types import element_of, is_float
+from tosa_py.legality import MISSING_OP
+from tosa_py.passes.legalize.remedies import Stuck, remedy, runs
+from tosa_py.passes.legalize.rules.copies import around_axis, joined, part, reshaped, take
+from tosa_py.passes.legalize.rules.integers import Wide
+from tosa_py.passes.legalize.rules.operands import ranked_shape
+from tosa_py.rewrite.site import Site
+
+_COMBINE = {
+    "tosa.reduce_max": "tosa.maximum",
+    "tosa.reduce_min": "tosa.minimum",
+    "tosa.reduce_sum": "tosa.add",
+}
+_PLACE_FACTS = ("axes-after", "attribute.axis", "rank", "batch")
+_MOST_PARTS = 256
+
+
+@remedy("tosa.argmax", around=(*_PLACE_FACTS, "pixels"))
+def argmax_on_last_axis(site: Site, stuck: Stuck) -> Value:
+    """An argmax gets its axis last, and the other axes merged."""
+    builder, axis = site.builder, site.attribute("axis")
+    rows = around_axis(builder, site.operands[0], axis)
+    before, length, after = ranked_shape(rows)
+    if after > 1 and length > 1:
+        rows = builder.transpose(rows, [0, 2, 1])
+    total, results = before * after, []
+    rows = builder.reshape(rows, [1, 1, total, length])
+    for start, count in _parts(site, total, stuck.obstacle.most("pixels")):
+        type_ = builder.tensor([1, 1, count], element_of(site.result))
+        results.append(site.clone([part(builder, rows, 2, start, count)], type_, axis=3))
+        site.require(runs(site, results[-1]), "it would not run on the last axis either")
+    return reshaped(builder, joined(builder, results, 2), ranked_shape(site.result))
+
+
+@remedy("tosa.reverse", around=(MISSING_OP, *_PLACE_FACTS))
+def reverse_on_middle_axis(site: Site, _: Stuck) -> Value:
+    """A reverse runs on the middle one of three axes, or else becomes slices and a concat."""
+    builder, axis, (x,) = site.builder, site.attribute("axis"), site.operands
+    rows, shape = around_axis(builder, x, axis), ranked_shape(x)
+    if runs(site, y := site.clone([rows], rows.type, axis=1)):
+        return reshaped(builder, y, shape)
+    return take(builder, x, axis, np.arange(shape[axis])[::-1], reverses=False)
+
+
+@remedy(
+    *_COMBINE,
+    around=(MISSING_OP, *_PLACE_FACTS, "axis-length", "size-before-axis", "size-after-axis"),
+)
+def reduce_to_tree(site: Site, _: Stuck) -> Value | None:
+    """A reduction of integers combines the halves of its axis until one element is left."""
+    builder, axis, (x,) = site.builder, site.attribute("axis"), site.operands
+    element, name = element_of(x), _COMBINE[site.name]
+    if is_float(element) or element.startswith("u"):
+        return None
+    x = Wide.of(builder, x).value
+    while (length := ranked_shape(x)[axis]) > 1:
+        half = -(-length // 2)
+        # A maximum may see the middle element twice, and a sum may not.
+        if length % 2 and name == "tosa.add":
+            x = builder.pad(x, [(0, int(each == axis)) for each in range(len(ranked_shape(x)))])
+        ends = (part(builder, x, axis, start, half) for start in (0, ranked_shape(x)[axis] - half))
+        x = builder.elementwise(name, *ends)
+    return Wide(builder, x).narrowed(element)
+
+
+@remedy("tosa.transpose", around=("merged-axis", "largest-axis", "kept-last-axis", "rank"))
+def split_transpose(site: Site, stuck: Stuck) -> Value:
+    """A transpose that is too large merges the axes that stay together, or else runs in parts."""
+    builder, (x,), perms = site.builder, site.operands, site.attribute("perms")
+    shape, result = ranked_shape(x), ranked_shape(site.result)
+    order = [axis for axis in perms if shape[axis] > 1]
+    groups: list[list[int]] = []
+    for axis in order:
+        if groups and sorted(order).index(axis) == sorted(order).index(groups[-1][-1]) + 1:
+            groups[-1].append(axis)
+        else:
+            groups.append([axis])
+    if len(groups) <= 1:
+        return reshaped(builder, x, result)
+    for grouping in ([[axis] for axis in order], groups):
+        stored = sorted(grouping)
+        merged = builder.reshape(x, [math.prod(shape[axis] for axis in each) for each in stored])
+        if runs(site, y := builder.transpose(merged, [stored.index(each) for each in grouping])):
+            return reshaped(builder, y, result)
+    cause, excess = stuck.obstacle.cause, stuck.obstacle.excess
+    site.require(cause != "rank" and excess > 1, "no smaller transpose would run")
+    site.require(excess <= _MOST_PARTS, f"it would take more than {_MOST_PARTS} parts")
+    axis = max(order[-1:] if cause == "kept-last-axis" else order, key=shape.__getitem__)
+    parts = _parts(site, shape[axis], max(shape[axis] // excess, 1))
+    moved = [builder.transpose(part(builder, x, axis, *each), perms) for each in parts]
+    return joined(builder, moved, perms.index(axis))
+
+
+@remedy("tosa.concat", around=("inputs",))
+def split_concat(site: Site, stuck: Stuck) -> Value:
+    """A concat of too many tensors joins them in groups."""
+    inputs, axis, most = site.operands, site.attribute("axis"), stuck.obstacle.most("inputs")
+    site.require(2 <= most < len(inputs), "the target joins no two tensors")
+    groups = [inputs[start : start + int(most)] for start in range(0, len(inputs), int(most))]
+    return joined(site.builder, [joined(site.builder, each, axis) for each in groups], axis)
+
+
+def _parts(site: Site, length: int, longest: float) -> list[tuple[int, int]]:
+    """The start and the length of each."""
+    step = int(min(length, longest))
+    site.require(
+        step and length / step <= _MOST_PARTS, f"it would take more than {_MOST_PARTS} parts"
+    )
+    return [(start, min(step, length - start)) for start in range(0, length, step)]

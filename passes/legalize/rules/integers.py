@@ -1,0 +1,103 @@
+"""Elementwise arithmetic in i32, written as formulas. A Python number stands for a constant."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import Array
+from tosa_py.ir.handles import Value
+from tosa_py.ir.types import element_of
+from tosa_py.passes.legalize.rules.operands import ranked_shape
+
+
+@dataclass(frozen=True)
+class Wide:
+    """A tensor of i32."""
+
+    builder: Builder
+    value: Value
+
+    @staticmethod
+    def of(builder: Builder, value: Value) -> Wide:
+        return Wide(builder, value if element_of(value) == "i32" else builder.cast(value, "i32"))
+
+    def __add__(self, other: Operand) -> Wide:
+        return self._with("tosa.add", other)
+
+    def __sub__(self, other: Operand) -> Wide:
+        return self._with("tosa.sub", other)
+
+    def __rsub__(self, other: int) -> Wide:
+        return self.like(other) - self
+
+    def __mul__(self, other: Operand) -> Wide:
+        return self._with("tosa.mul", other)
+
+    def __lshift__(self, amount: Operand) -> Wide:
+        return self._with("tosa.logical_left_shift", amount)
+
+    def shifted(self, amount: Operand, *, rounds: bool) -> Wide:
+        """To the right. With `rounds`, halves go up."""
+        other = self.like(amount).value
+        shape = np.broadcast_shapes(ranked_shape(self.value), ranked_shape(other))
+        type_ = self.builder.tensor(shape, "i32")
+        name = "tosa.arithmetic_right_shift"
+        return Wide(self.builder, self.builder.op(name, [self.value, other], type_, round=rounds))
+
+    def at_least(self, other: Operand) -> Wide:
+        return self._with("tosa.maximum", other)
+
+    def at_most(self, other: Operand) -> Wide:
+        return self._with("tosa.minimum", other)
+
+    def like(self, other: Operand) -> Wide:
+        """A constant gets this tensor's rank."""
+        if isinstance(other, Wide):
+            return other
+        numbers = np.array(other, np.int32, ndmin=len(ranked_shape(self.value)))
+        return Wide(self.builder, self.builder.constant(numbers, "i32"))
+
+    def narrowed(self, element: str) -> Value:
+        """For values that fit the type."""
+        return self.value if element == "i32" else converted(self.builder, self.value, element)
+
+    def _with(self, name: str, other: Operand) -> Wide:
+        return Wide(
+            self.builder, self.builder.elementwise(name, self.value, self.like(other).value)
+        )
+
+
+Operand = Wide | int | Array
+
+
+def converted(
+    builder: Builder,
+    value: Value,
+    element: str,
+    zero_points: tuple[Value | None, Value | None] = (None, None),
+    unsigned: tuple[bool, bool] = (False, False),
+) -> Value:
+    """A rescale by 1, which saturates."""
+    source = element_of(value).removeprefix("u")
+    bits = 16 if source == "i48" else 32
+    before, after = zero_points
+    inputs = [
+        value,
+        builder.constant([1 << (bits - 2)], f"i{bits}"),
+        builder.constant([bits - 2], "i8"),
+        builder.constant([0], source) if before is None else before,
+        builder.constant([0], element.removeprefix("u")) if after is None else after,
+    ]
+    return builder.op(
+        "tosa.rescale",
+        inputs,
+        builder.tensor(ranked_shape(value), element),
+        scale32=bits == 32,
+        rounding_mode=builder.attribute("#tosa.rounding_mode<SINGLE_ROUND>"),
+        per_channel=False,
+        input_unsigned=unsigned[0],
+        output_unsigned=unsigned[1],
+    )

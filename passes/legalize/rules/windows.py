@@ -1,0 +1,289 @@
+"""Remedies for convolutions and pools.
+
+conv(x, w, stride=s)            = conv(space_to_depth(x), space_to_depth(w), stride=1)
+window(x, stride=s * k)         = window(x, stride=s)[::k]
+transpose_conv(x, w, stride=s)  = depth_to_space(conv(x, the s² phases of w))
+conv3d(x, w)                    = the sum over d of conv2d(x[d::s], w[d])
+conv(x, [w1, w2])               = conv(x1, w1) + conv(x2, w2)
+avg_pool(x)                     = depthwise(x, ones) / the size of each window
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from tosa_py.analysis.constants import is_compact
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import Array
+from tosa_py.ir.handles import Value
+from tosa_py.ir.types import element_of
+from tosa_py.legality import MISSING_OP
+from tosa_py.passes.legalize.remedies import Stuck, remedy
+from tosa_py.passes.legalize.rules.copies import part, reshaped, take
+from tosa_py.passes.legalize.rules.integers import Wide, converted
+from tosa_py.passes.legalize.rules.operands import padded, ranked_shape, zero_points
+from tosa_py.rewrite.site import Decline, Site
+
+_CONV2D, _CONV3D, _DEPTHWISE = "tosa.conv2d", "tosa.conv3d", "tosa.depthwise_conv2d"
+_KERNEL_FACTS = ("kernel", "kernel-height", "kernel-area")
+
+
+@remedy(_CONV2D, around=("stride",))
+def stride_to_channels(site: Site, _: Stuck) -> Value | None:
+    """A strided conv2d reads blocks of pixels as channels, at a stride of 1."""
+    builder, x, stride = site.builder, site.operands[0], site.attribute("stride")
+    if max(stride) == 1 or max(site.attribute("dilation")) > 1:
+        return None
+    (fill, weight_fill), pad = zero_points(site), site.attribute("pad")
+    weights, shape = _weights(site), ranked_shape(site.result)
+    taps = [-(-weights.shape[1 + i] // stride[i]) for i in (0, 1)]
+    blocks = [shape[1 + i] + taps[i] - 1 for i in (0, 1)]
+    batch, *sizes, channels = ranked_shape(x)
+    around = [(pad[2 * i], blocks[i] * stride[i] - pad[2 * i] - sizes[i]) for i in (0, 1)]
+    x = padded(builder, x, [(0, 0), *around, (0, 0)], fill)
+    x = builder.reshape(x, [batch * blocks[0], stride[0], blocks[1], stride[1] * channels])
+    if stride[0] > 1 and blocks[1] > 1:
+        x = builder.transpose(x, [0, 2, 1, 3])
+    x = builder.reshape(x, [batch, *blocks, math.prod(stride) * channels])
+    phases = _phases(weights, stride, weight_fill).transpose(0, 1, 3, 2, 4, 5)
+    return _conv2d(site, x, phases.reshape(len(weights), *taps, -1), shape)
+
+
+@remedy(
+    *(_CONV2D, _CONV3D, _DEPTHWISE, "tosa.avg_pool2d", "tosa.max_pool2d"),
+    around=("stride",),
+    with_rescale=True,
+)
+def stride_to_subsampling(site: Site, stuck: Stuck) -> Value:
+    """A window op runs at a stride that the target takes, and the extra pixels are dropped."""
+    builder, shape, strides = site.builder, ranked_shape(site.result), site.attribute("stride")
+    lower = [
+        next(
+            (each for each in range(old, 0, -1) if not old % each and stuck.obstacle.allows(each)),
+            old,
+        )
+        for old in strides
+    ]
+    site.require(tuple(lower) != strides, "the target takes no divisor of its stride")
+    steps = [old // new for old, new in zip(strides, lower, strict=True)]
+    sizes = [(size - 1) * step + 1 for size, step in zip(shape[1:], steps, strict=False)]
+    type_ = builder.tensor([shape[0], *sizes, shape[-1]], element_of(site.result))
+    y = stuck.rescaled(site.clone(site.operands, type_, stride=lower))
+    for axis, step in enumerate(steps, 1):
+        y = take(builder, y, axis, np.arange(shape[axis]) * step)
+    return y
+
+
+@remedy(
+    "tosa.transpose_conv2d",
+    around=(
+        MISSING_OP,
+        "stride",
+        "stride-pair",
+        "input-type",
+        "padding",
+        "channels",
+        *_KERNEL_FACTS,
+    ),
+    with_rescale=True,
+)
+def transpose_conv_to_conv2d(site: Site, stuck: Stuck) -> Value:
+    """A transposed convolution computes each phase of its stride as channels of one conv2d."""
+    builder, x, stride = site.builder, site.operands[0], site.attribute("stride")
+    batch, *sizes, outputs = ranked_shape(site.result)
+    phases = _phases(_weights(site), stride, zero_points(site)[1])[:, ::-1, :, ::-1]
+    taps, repeats = phases.shape[1:4:2], math.prod(stride)
+    weights = phases.transpose(2, 4, 0, 1, 3, 5).reshape(repeats * outputs, *taps, -1)
+    pad, blocks, crops = [], [], []
+    for i, before in enumerate(site.attribute("out_pad")[::2]):
+        first, crop = divmod(-before, stride[i])
+        blocks.append(-(-(crop + sizes[i]) // stride[i]))
+        x, amounts = _window(builder, x, 1 + i, first - taps[i] + 1, blocks[i] + taps[i] - 1)
+        pad += amounts
+        crops.append(crop)
+    bias = np.tile(
+        np.broadcast_to(site.require_constant(site.operands[2], "its bias"), outputs), repeats
+    )
+    y = _conv2d(site, x, weights, [batch, *blocks, len(weights)], pad, bias=bias)
+    y = stuck.rescaled(y, repeats)
+    if stride[0] > 1 and blocks[1] > 1:
+        y = builder.reshape(y, [batch * blocks[0], blocks[1], stride[0], stride[1] * outputs])
+        y = builder.transpose(y, [0, 2, 1, 3])
+    y = reshaped(builder, y, [batch, blocks[0] * stride[0], blocks[1] * stride[1], outputs])
+    return part(builder, part(builder, y, 1, crops[0], sizes[0]), 2, crops[1], sizes[1])
+
+
+@remedy(
+    _CONV3D,
+    around=(MISSING_OP, "kernel-depth", "stride", "channels", *_KERNEL_FACTS),
+    with_rescale=True,
+)
+def conv3d_to_conv2d(site: Site, stuck: Stuck) -> Value:
+    """A conv3d becomes one conv2d for each plane of its kernel, with the depth in the batch."""
+    builder, weights = site.builder, _weights(site)
+    batch, depth, *sizes = shape = ranked_shape(site.result)
+    pad, stride, dilation = map(site.attribute, ("pad", "stride", "dilation"))
+    x = padded(builder, site.operands[0], [(0, 0), pad[:2], *[(0, 0)] * 3], zero_points(site)[0])
+    terms = []
+    for plane in range(weights.shape[1]):
+        images = take(builder, x, 1, np.arange(depth) * stride[0] + plane * dilation[0])
+        images = builder.reshape(images, [batch * depth, *ranked_shape(x)[2:]])
+        geometry = [batch * depth, *sizes], pad[2:], stride[1:], dilation[1:]
+        bias = np.zeros(1) if plane else None
+        terms.append(_conv2d(site, images, weights[:, plane], *geometry, bias=bias))
+    return builder.reshape(stuck.rescaled(_sum(site, terms)), shape)
+
+
+@remedy(
+    *(_CONV2D, _DEPTHWISE, "tosa.matmul"),
+    around=("channels", "terms", "weight-sum", *_KERNEL_FACTS),
+)
+def split_sum(site: Site, stuck: Stuck) -> Value:
+    """A product with too many channels or too large a kernel becomes the sum of two halves."""
+    builder, (x, weights, *others) = site.builder, site.operands
+    shape, is_matmul = ranked_shape(weights), site.name == "tosa.matmul"
+    # The axis of the input -> that of the weights.
+    axes = {2: 1} if is_matmul else {1: 0, 2: 1} if site.name == _DEPTHWISE else {1: 1, 2: 2, 3: 3}
+    wanted = {"channels": [3], "kernel-height": [1], "kernel": [1, 2], "kernel-area": [1, 2]}
+    choices = [each for each in axes if is_matmul or each in wanted.get(stuck.obstacle.cause, axes)]
+    axis = max(choices, key=lambda each: shape[axes[each]], default=None)
+    if axis is None or (length := shape[axes[axis]]) == 1:
+        raise Decline("it has no sum to split there")
+    terms = []
+    for start, count in ((0, length // 2), (length // 2, length - length // 2)):
+        changes = {}
+        if is_matmul or axis == 3:
+            piece = part(builder, x, axis, start, count)
+        else:
+            pad, i = list(site.attribute("pad")), axis - 1
+            step, stride = site.attribute("dilation")[i], site.attribute("stride")[i]
+            span = (ranked_shape(site.result)[axis] - 1) * stride + (count - 1) * step + 1
+            piece, pad[2 * i : 2 * i + 2] = _window(
+                builder, x, axis, start * step - pad[2 * i], span
+            )
+            changes["pad"] = pad
+        if start and not is_matmul:
+            others[0] = builder.constant(np.zeros(ranked_shape(others[0])), element_of(others[0]))
+        if is_matmul:
+            factors = part(builder, weights, 1, start, count)
+        else:
+            numbers = _weights(site).take(range(start, start + count), axes[axis])
+            factors = builder.constant(numbers, element_of(weights))
+        terms.append(site.clone([piece, factors, *others], **changes))
+    return _sum(site, terms)
+
+
+@remedy(_CONV2D, _CONV3D, _DEPTHWISE, "tosa.transpose_conv2d", around=("constant-weights",))
+def bias_to_add(site: Site, _: Stuck) -> Value | None:
+    """A bias that is computed at run time is added after the convolution."""
+    builder, (x, weights, bias, *zeros) = site.builder, site.operands
+    if site.constant(bias) is not None or site.constant(weights) is None:
+        return None
+    shape = ranked_shape(site.result)
+    product = site.clone(
+        [x, weights, builder.constant(np.zeros(shape[-1]), element_of(bias)), *zeros]
+    )
+    return _sum(
+        site, [product, builder.reshape(bias, [*[1] * (len(shape) - 1), *ranked_shape(bias)])]
+    )
+
+
+@remedy("tosa.avg_pool2d", around=(MISSING_OP, "padding", *_KERNEL_FACTS))
+def average_to_depthwise(site: Site, stuck: Stuck) -> Value | None:
+    """An average of integers becomes a sum, and a multiplier for each window's size."""
+    builder, (x, before, after) = site.builder, site.operands
+    element, shape = element_of(x), ranked_shape(site.result)
+    kernel, stride, pad = map(site.attribute, ("kernel", "stride", "pad"))
+    if element not in ("i8", "i16") or stuck.obstacle.is_unsettled:
+        return None
+    site.require(element == "i8" or math.prod(kernel) < 2**16, "its sum may not fit i32")
+    lengths = []
+    for i in (0, 1):
+        starts = np.arange(shape[1 + i]) * stride[i] - pad[2 * i]
+        lengths.append(
+            np.minimum(starts + kernel[i], ranked_shape(x)[1 + i]) - np.maximum(starts, 0)
+        )
+    counts = np.outer(*lengths)[None, :, :, None]
+    site.require(counts.min() > 0, "a window holds only padding")
+    total_type = "i32" if element == "i8" else "i48"
+    inputs = [
+        builder.constant(np.ones([*kernel, shape[3], 1]), "i8"),
+        builder.constant(np.zeros(shape[3]), total_type),
+        before,
+        builder.constant([0], "i8"),
+    ]
+    geometry = {
+        "pad": pad,
+        "stride": stride,
+        "dilation": [1, 1],
+        "acc_type": builder.type(total_type),
+    }
+    total = builder.op(_DEPTHWISE, [x, *inputs], builder.tensor(shape, total_type), **geometry)
+    total = total if element == "i8" else converted(builder, total, "i32")
+    # A little above 1 / count, as TOSA's multiplier is, so halves round away from 0.
+    shift = 29 + int(counts.min()).bit_length()
+    factors = Wide(builder, total).like((1 << shift) // counts + 1).value
+    mean = builder.op("tosa.mul", [total, factors, builder.constant([shift], "i8")], total.type)
+    return converted(builder, mean, element, (None, after))
+
+
+def _weights(site: Site) -> Array:
+    weights = site.require_constant(site.operands[1], "its kernel")
+    site.require(is_compact(weights), "its kernel is too large to write out")
+    return weights
+
+
+def _phases(weights: Array, stride: Sequence[int], fill: int) -> Array:
+    """[output, tap, phase, tap, phase, input], where a kernel's index is tap * stride + phase."""
+    outputs, height, width, inputs = weights.shape
+    more = [(0, 0), (0, -height % stride[0]), (0, -width % stride[1]), (0, 0)]
+    whole = np.pad(weights, more, constant_values=np.array(fill).astype(weights.dtype))
+    return whole.reshape(outputs, -1, stride[0], whole.shape[2] // stride[1], stride[1], inputs)
+
+
+def _window(
+    builder: Builder, x: Value, axis: int, start: int, span: int
+) -> tuple[Value, list[int]]:
+    """The part of `x` in a range that may reach past its ends, and the padding for the rest."""
+    low, high = max(start, 0), min(start + span, ranked_shape(x)[axis])
+    if low >= high:
+        raise Decline("a part of its kernel reads only padding")
+    return part(builder, x, axis, low, high - low), [low - start, start + span - high]
+
+
+def _conv2d(
+    site: Site,
+    x: Value,
+    weights: Array,
+    shape: Sequence[int],
+    pad: Sequence[int] = (0, 0, 0, 0),
+    stride: Sequence[int] = (1, 1),
+    dilation: Sequence[int] = (1, 1),
+    *,
+    bias: Array | None = None,
+) -> Value:
+    """With the types and zero points of the site's convolution, and by default its bias."""
+    builder, (_, old_weights, old_bias, *zeros) = site.builder, site.operands
+    if bias is not None:
+        old_bias = builder.constant(np.broadcast_to(bias, len(weights)), element_of(old_bias))
+    return builder.op(
+        _CONV2D,
+        [x, builder.constant(weights, element_of(old_weights)), old_bias, *zeros],
+        builder.tensor(shape, element_of(site.result)),
+        pad=pad,
+        stride=stride,
+        dilation=dilation,
+        acc_type=site.attributes["acc_type"],
+    )
+
+
+def _sum(site: Site, terms: Sequence[Value]) -> Value:
+    element = element_of(terms[0])
+    site.require(
+        len(terms) == 1 or element in ("i32", "f32"), f"a sum in {element} cannot be split"
+    )
+    return functools.reduce(functools.partial(site.builder.elementwise, "tosa.add"), terms)

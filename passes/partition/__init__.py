@@ -1,0 +1,1 @@
+"""Split a function between a device and its host."""

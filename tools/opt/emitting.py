@@ -1,0 +1,60 @@
+"""`--function`, and what `--emit-tosa` checks before it writes."""
+
+from __future__ import annotations
+
+from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.ir import signature
+from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.graph import functions, walk
+from tosa_py.ir.handles import Op
+from tosa_py.pipeline.steps import PythonStep, Step
+
+
+def keep_only(module: Op, name: str) -> Op:
+    """Make the named function the module's only one, and public."""
+    by_name = {signature.symbol_name(each): each for each in functions(module)}
+    function = by_name.get(name.removeprefix("@"))
+    if function is None:
+        known = f"the functions are {', '.join(by_name)}" if by_name else "the module has none"
+        raise TosaPyError(f"there is no function '{name}'; {known}")
+    if any(op.name == "func.call" for op in walk(function)):
+        message = f"--function cannot write '{name}' alone, as it calls other functions"
+        raise error_at(function, message + _choices(module))
+    module.regions[0].blocks[0].append(function)
+    for view in list(module.regions[0].blocks[0].operations)[:-1]:
+        if view.operation.name in ("func.func", "builtin.module"):
+            view.operation.erase()
+    if "sym_visibility" in function.attributes:
+        del function.attributes["sym_visibility"]
+    return function
+
+
+def prepare_for_flatbuffer(module: Op, chosen: Op | None, steps: list[Step]) -> list[Diagnostic]:
+    """A warning if the last target that was reported on cannot run what is about to be written."""
+    if chosen is not None:
+        # Arm's tools start at this name.
+        chosen.attributes["sym_name"] = ir_of(module).StringAttr.get("main", module.context)
+    elif choices := _choices(module):
+        raise TosaPyError(f"a flatbuffer holds one piece of a partitioned module{choices}")
+    passes = [step.pass_ for step in steps if isinstance(step, PythonStep)]
+    names = [each.target for each in passes if each.name == "tosa-report-unsupported"]  # type: ignore[attr-defined]
+    if not names:
+        return []
+    from tosa_py.legality import obstacles
+    from tosa_py.targets import load_target
+
+    target = load_target(names[-1])
+    if all(each.is_unsettled for op in walk(module) for each in obstacles(op, target)):
+        return []
+    message = (
+        f"the compiler for {target.name} will refuse this file, as it cannot run all of its ops"
+    )
+    return [Diagnostic("warning", message)]
+
+
+def _choices(module: Op) -> str:
+    pieces = [
+        signature.symbol_name(f) for f in functions(module) if signature.DEVICE in f.attributes
+    ]
+    return f"; choose one with --function={' or '.join(pieces)}" if pieces else ""

@@ -1,0 +1,151 @@
+"""What keeps a target from running an op, as data for rules and as words for users."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tosa_py.ir.constants import CONSTANT_OPS
+from tosa_py.ir.graph import operands, results
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import bit_width, element_of, is_tensor
+from tosa_py.legality.conformance import stored_element, why_not_tosa_1_0
+from tosa_py.legality.facts import Subject
+from tosa_py.targets import Target
+from tosa_py.targets.limits import FACTS, Condition, Limit, Scalar
+
+#: The causes besides a fact and an element type.
+MISSING_OP, FOREIGN, SPECIFICATION = "op", "dialect", "specification"
+
+_STRUCTURE = frozenset({"builtin.module", "func.func", "func.return"})
+
+
+class Obstacle(NamedTuple):
+    #: The fact that is past a limit, the element type that the target lacks, or one of the above.
+    cause: str
+    #: Such as "ethos-u55 takes at most 127".
+    reason: str
+    #: What of the op is at fault, such as "over 1,000 values".
+    circumstance: str = ""
+    limit: Limit | None = None
+    #: How many times too large the fact is, rounded up; 0 if that is not its fault.
+    excess: int = 0
+
+    def allows(self, value: Scalar) -> bool:
+        """Whether the fact at fault may have this value."""
+        return all(each.holds_for(value) for each in self._conditions(self.cause))
+
+    def most(self, fact: str) -> float:
+        """The upper bound that the same limit puts on a fact."""
+        return min((each.most for each in self._conditions(fact)), default=math.inf)
+
+    def _conditions(self, fact: str) -> list[Condition]:
+        return [each for each in self.limit.require if each.fact == fact] if self.limit else []
+
+    @property
+    def is_unsettled(self) -> bool:
+        """The op compiles. It is best avoided all the same."""
+        return self.limit is not None and self.limit.unsettled
+
+    def describe(self, name: str) -> str:
+        return f"{name} {self.circumstance}".rstrip() + f": {self.reason}"
+
+
+def obstacles(op: Op, target: Target) -> Iterator[Obstacle]:
+    """All of them, the plainest first. A caller that stops early saves the work of the rest."""
+    runs, name = target.runs, op.name
+    if not runs.is_restricted or name in _STRUCTURE:
+        return
+    dialect = name.partition(".")[0]
+    if runs.dialects is not None and dialect not in runs.dialects:
+        yield Obstacle(FOREIGN, f"{target.name} runs no ops of the {dialect} dialect")
+    if runs.element_types is not None:
+        values = (*operands(op), *results(op))
+        elements = {stored_element(value) for value in values if is_tensor(value)}
+        for element in sorted(elements.difference(runs.element_types)):
+            yield Obstacle(element, f"{target.name} has no {element}")
+        # Only MLIR has these types, and a device that follows the specification reads its format.
+        if runs.specification and dialect == "tosa" and any(map(_is_quantized, values)):
+            yield Obstacle("!quant", f"{target.name} has no quantized types")
+    if name in runs.unsupported_ops:
+        yield Obstacle(MISSING_OP, f"{target.name} has no {name}")
+    elif len(op.operands):
+        element = stored_element(op.operands[0])
+        if f"{name}:{element}" in runs.unsupported_ops:
+            yield Obstacle(MISSING_OP, f"{target.name} has no {name} on {element}")
+    if runs.specification and dialect == "tosa" and (reason := why_not_tosa_1_0(op)):
+        yield Obstacle(SPECIFICATION, reason)
+    yield from broken_limits(Subject(op), target)
+
+
+def broken_limits(op: Subject, target: Target) -> Iterator[Obstacle]:
+    for limit in _limits_for(op, target):
+        for condition in limit.require:
+            wrong = [
+                each for each in op.fact(condition.fact) or () if not condition.holds_for(each)
+            ]
+            if wrong:
+                reason = f"{target.name} takes {_allowed(condition, wrong[0])}"
+                words, excess = _circumstance(condition, wrong[0]), _excess(condition, wrong[0])
+                yield Obstacle(condition.fact, reason, words, limit, excess)
+
+
+def neighbour_facts(op: Op, target: Target) -> tuple[bool, bool]:
+    """Whether the op runs only because of what produces its input, and because of its readers."""
+    subject = Subject(op)
+    facts = {each.fact for limit in _limits_for(subject, target) for each in limit.require}
+    narrows = "wraps" in facts and (bit_width(subject.element(0)) or 0) > (
+        bit_width(subject.element(None)) or 0
+    )
+    return "producer" in facts or narrows, "readers" in facts
+
+
+def _limits_for(op: Subject, target: Target) -> Iterator[Limit]:
+    is_constant = op.name in CONSTANT_OPS or op.name == "tosa.const_shape"
+    for limit in target.runs.limits_on(op.name):
+        if (is_constant and not limit.ops) or not all(_holds(op, each) for each in limit.when):
+            continue
+        if not (limit.unless and all(_holds(op, each) for each in limit.unless)):
+            yield limit
+
+
+def _is_quantized(value: Value) -> bool:
+    return element_of(value).startswith("!quant.")
+
+
+def _excess(condition: Condition, value: Scalar) -> int:
+    is_over = not isinstance(value, str) and 0 < condition.most < value < math.inf
+    return math.ceil(float(value) / condition.most) if is_over else 0
+
+
+def _holds(op: Subject, condition: Condition) -> bool:
+    values = op.fact(condition.fact)
+    return values is not None and all(map(condition.holds_for, values))
+
+
+def _spelled(value: Scalar) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value if isinstance(value, str) else f"{value:,}"
+
+
+def _circumstance(condition: Condition, value: Scalar) -> str:
+    fact = condition.fact
+    if fact == "upsampling" and not value:
+        return "that does not just repeat pixels"
+    if fact in FACTS:
+        return FACTS[fact][1].format(_spelled(value))
+    return f"with {fact.removeprefix('attribute.')} = {_spelled(value)}"
+
+
+def _allowed(condition: Condition, value: Scalar) -> str:
+    if isinstance(value, bool) and condition.fact in FACTS:
+        return "none"
+    if condition.choices:
+        *others, last = map(_spelled, condition.choices)
+        return f"only {', '.join(others)} or {last}" if others else f"only {last}"
+    if isinstance(value, str):
+        return "only numbers"
+    is_low = value < condition.least
+    return f"at least {condition.least:,}" if is_low else f"at most {condition.most:,}"

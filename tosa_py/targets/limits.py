@@ -1,0 +1,153 @@
+"""A limit as a target file states it: conditions on facts about an op.
+
+This is the vocabulary. `legality/facts.py` measures each fact, and docs/targets.md explains it.
+"""
+
+from __future__ import annotations
+
+import re
+import reprlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+Scalar = bool | int | float | str
+
+#: Each fact, with the kind of its values, and words for an op that has such a value.
+FACTS: dict[str, tuple[type, str]] = {
+    "input-type": (str, "on {}"),
+    "result-type": (str, "into {}"),
+    "producer": (str, "that reads from {}"),
+    "readers": (str, "whose result goes to {}"),
+    "uses": (int, "whose result is read {} times"),
+    "inputs": (int, "of {} tensors"),
+    "rank": (int, "on {} axes"),
+    "largest-axis": (int, "with an axis of {}"),
+    "bytes": (int, "on a tensor of {} bytes"),
+    "batch": (int, "with a batch of {}"),
+    "channels": (int, "over {} channels"),
+    "pixels": (int, "on {} pixels"),
+    "axes-after": (int, "along an axis that has {} more after it"),
+    "axis-length": (int, "over {} values"),
+    "size-before-axis": (int, "with {} elements before its axis"),
+    "size-after-axis": (int, "with {} elements after its axis"),
+    "stride": (int, "with a stride of {}"),
+    "dilation": (int, "with a dilation of {}"),
+    "padding": (int, "with a padding of {}"),
+    "kernel": (int, "with a kernel {} long"),
+    "kernel-height": (int, "with a kernel {} high"),
+    "kernel-depth": (int, "with a kernel {} deep"),
+    "kernel-area": (int, "with a kernel of {} pixels"),
+    "terms": (int, "that sums {} products"),
+    "weight-sum": (int, "whose weights add up to {}"),
+    "bias-bits": (int, "with a bias of {} bits"),
+    "constant-weights": (bool, "with weights or a bias from run time"),
+    "constant-parameters": (bool, "with a parameter from run time"),
+    "scale": (int, "by a factor of {}"),
+    "upsampling": (int, "that repeats each pixel {} times"),
+    "merged-axis": (int, "whose axes merge into one of {}"),
+    "kept-last-axis": (int, "that keeps a last axis of {}"),
+    "wraps": (bool, "of values that may not fit"),
+    "stride-pair": (str, "with strides of {}"),
+    "nesting": (int, "inside {} regions"),
+}
+#: The facts that need no name of their own.
+PLAIN_FACT = re.compile(
+    r"attribute\.(?P<attribute>\w+)"
+    r"|(?:operand(?P<operand>\d{1,3})|result)\.(?P<part>type|rank|shape|dim\d|constant|values)"
+)
+_KEYS = ("ops", "when", "unless", "require", "advice", "unsettled")
+
+
+class Condition(NamedTuple):
+    """A fact is one of `choices`, or if there are none lies between the bounds."""
+
+    fact: str
+    choices: tuple[Scalar, ...] = ()
+    least: float = float("-inf")
+    most: float = float("inf")
+
+    def holds_for(self, value: Scalar) -> bool:
+        if self.choices:
+            return value in self.choices
+        return not isinstance(value, str) and self.least <= value <= self.most
+
+
+class Limit(NamedTuple):
+    """An op for which all of `when` hold, and not all of `unless`, must meet all of `require`."""
+
+    name: str
+    #: Empty for every op but constants.
+    ops: tuple[str, ...]
+    when: tuple[Condition, ...]
+    unless: tuple[Condition, ...]
+    require: tuple[Condition, ...]
+    advice: str
+    #: The compiler takes an op past this limit, but its result is in doubt.
+    unsettled: bool
+
+
+def parse_limit(name: str, table: Any) -> Limit | None:
+    """None for `false`, which lifts an inherited limit. Raises ValueError with the fault."""
+    if table is False:
+        return None
+    if not isinstance(table, Mapping):
+        raise ValueError("it must be a table, or false to lift the parent's")
+    for key in table:
+        if key not in _KEYS:
+            raise ValueError(f"unknown key '{key}'; the keys are {', '.join(_KEYS)}")
+    ops, advice = table.get("ops", ()), table.get("advice", "")
+    if not isinstance(ops, list | tuple) or not all(
+        isinstance(op, str) and re.fullmatch(r"\w+\.[\w.]+", op) for op in ops
+    ):
+        raise ValueError("""'ops' takes a list of op names, such as ["tosa.conv2d"]""")
+    if not isinstance(advice, str) or not advice.isprintable():
+        raise ValueError("'advice' takes one line of text")
+    if not isinstance(unsettled := table.get("unsettled", False), bool):
+        raise ValueError("'unsettled' takes true or false")
+    when, unless, require = (_conditions(key, table.get(key, {})) for key in _KEYS[1:4])
+    if not require:
+        raise ValueError("it needs a 'require', such as require.stride = { max = 2 }")
+    return Limit(name, tuple(ops), when, unless, require, advice, unsettled)
+
+
+def _conditions(key: str, table: Any) -> tuple[Condition, ...]:
+    if not isinstance(table, Mapping):
+        raise ValueError(f"'{key}' takes a table of facts")
+    facts = {}
+    for fact, value in table.items():
+        # TOML reads `require.operand1.rank` as a table in a table.
+        if re.fullmatch(r"attribute|result|operand\d+", str(fact)) and isinstance(value, Mapping):
+            facts.update({f"{fact}.{part}": each for part, each in value.items()})
+        else:
+            facts[str(fact)] = value
+    return tuple(_condition(*each) for each in facts.items())
+
+
+def _condition(fact: str, value: Any) -> Condition:
+    kind = _kind_of(fact)
+    if isinstance(value, Mapping):
+        bounds_only = value and set(value) <= {"min", "max"} and kind in (int, None)
+        if bounds_only and all(type(each) in (int, float) for each in value.values()):
+            least, most = value.get("min", float("-inf")), value.get("max", float("inf"))
+            if least <= most:
+                return Condition(fact, (), least, most)
+    else:
+        choices = tuple(value) if isinstance(value, list | tuple) else (value,)
+        kinds = (kind,) if kind else (bool, int, float, str)
+        if choices and all(type(each) in kinds for each in choices):
+            return Condition(fact, choices)
+    expected = {bool: "true or false", str: "a name or a list of names"}.get(
+        kind or int, "a number, a list of them, or { min = ..., max = ... }"
+    )
+    raise ValueError(f"'{fact}' takes {expected}, not {reprlib.repr(value)}")
+
+
+def _kind_of(fact: str) -> type | None:
+    if fact in FACTS:
+        return FACTS[fact][0]
+    if plain := PLAIN_FACT.fullmatch(fact):
+        return {"type": str, "constant": bool, "values": None, None: None}.get(plain["part"], int)
+    import difflib
+
+    nearest = difflib.get_close_matches(fact[:100], FACTS, 1, 0)
+    raise ValueError(f"unknown fact '{fact}'; did you mean '{nearest[0]}'?")
