@@ -13,6 +13,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import shape_of
 from tosa_py.passes.simplify.matching import changed, covers, given, is_frozen, need
+from tosa_py.passes.simplify.survey import SIGNLESS_ZERO
 from tosa_py.passes.simplify.weights import FLOATS, LARGEST_PARAMETER
 from tosa_py.rewrite.site import Site
 
@@ -103,6 +104,8 @@ def step_of(site: Site) -> Step | None:
             return None
         if site.name == "tosa.mul":
             return Step(x, constant, Affine(scale=numbers))
+        if not numbers.any() and not site.is_marked(site.result, SIGNLESS_ZERO):
+            return None
         if site.name == "tosa.add":
             return Step(x, constant, Affine(shift=numbers))
         return Step(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import islice
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from tosa_py.rewrite.site import Site
 BROADCASTS = PatternSet()
 
 _ELEMENTWISE = sorted(ELEMENTWISE_OPS - {"tosa.negate"} | {"tosa.mul"})
-_MOST_MOVES = 4
+_MOST_MOVES, _MOST_FOLLOWED = 4, 12
 
 
 def _data(site: Site) -> list[Value]:
@@ -104,6 +105,8 @@ def shared_matrix(site: Site) -> Value:
     need(axes and dims(site.operands[1])[0] == batch)
     group = math.prod(dims(value)) // math.prod(dims(b))
     need(math.prod(dims(b)[axes[0] :]) == math.prod(dims(b)[axes[-1] :]) == inner * columns)
+    if rows > 1 and site.constant(b) is None:
+        site.require(not _is_transposed(site), "merging heads with rows would pin their order")
     for move in reversed(transposes):
         perms, shape = move.attribute("perms"), dims(move.operands[0])
         first = next((axis for axis, other in enumerate(perms) if axis != other), len(perms))
@@ -115,3 +118,17 @@ def shared_matrix(site: Site) -> Value:
     b = reshaped(site, b, (batch, inner, columns))
     type_ = site.builder.tensor((batch, group * rows, columns), element_type_of(site.result))
     return reshaped(site, site.clone([a, b, *zero_points], type_), dims(site.result))
+
+
+def _is_transposed(matmul: Site) -> bool:
+    """Whether a transpose is near its first operand or its result, as one that splits heads is.
+
+    `--tosa-minimize-transposes` can remove that only while heads and rows are separate axes.
+    """
+    between = (*_ELEMENTWISE, "tosa.reshape", "tosa.transpose")
+    above = list(filter(None, [matmul.producer(matmul.operands[0], *between)]))
+    for op in islice(above, _MOST_FOLLOWED):
+        above += filter(None, (op.producer(value, *between) for value in op.operands))
+    below = matmul.users(matmul.result)
+    below += [user for op in below if op.name == "tosa.reshape" for user in op.users(op.result)]
+    return any(op.name == "tosa.transpose" for op in above + below)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tosa_py.errors import TosaPyError
 from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import top_level
@@ -20,10 +21,11 @@ from tosa_py.passes.simplify.movement import MOVEMENT
 from tosa_py.passes.simplify.scaling import SCALING
 from tosa_py.passes.simplify.storage import Store
 from tosa_py.passes.simplify.survey import survey
-from tosa_py.pipeline.options import option
+from tosa_py.pipeline.options import did_you_mean, option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
-from tosa_py.rewrite.driver import apply_patterns
+from tosa_py.rewrite.driver import Pattern, apply_patterns
+from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Marks
 from tosa_py.targets import load_target
 from tosa_py.targets.catalog import GENERIC
@@ -58,6 +60,16 @@ class Simplify(Pass):
         None,
         "The most bytes that one run may add to the constants; if unset, 64 KiB a rewrite.",
     )
+    only: tuple[str, ...] = option((), "Apply only these patterns.")
+    skip: tuple[str, ...] = option((), "Do not apply these patterns.")
+
+    def _chosen(self, patterns: PatternSet) -> list[Pattern]:
+        known = [pattern.name for pattern in BILINEAR + EXACT + FAST_MATH]
+        for name in (*self.only, *self.skip):
+            if name not in known:
+                raise TosaPyError(f"{self.name} has no pattern '{name}'{did_you_mean(name, known)}")
+        wanted = set(self.only or known).difference(self.skip)
+        return [pattern for pattern in patterns if pattern.name in wanted]
 
     def apply(self, root: Op, report: Report) -> None:
         target, store = load_target(self.target or GENERIC), report.shared(Store)
@@ -71,6 +83,6 @@ class Simplify(Pass):
         with np.errstate(all="ignore"):
             # First, since each of its gathers alone would pass for a nearest resize.
             if any(op.name == "tosa.gather" for op in walk(root)):
-                apply_patterns(root, list(BILINEAR), report, target, look_around)
+                apply_patterns(root, self._chosen(BILINEAR), report, target, look_around)
             patterns = EXACT + FAST_MATH if self.fast_math else EXACT
-            apply_patterns(root, list(patterns), report, target, look_around)
+            apply_patterns(root, self._chosen(patterns), report, target, look_around)
