@@ -77,7 +77,6 @@ class Code:
         self._types: dict[str, Type] = {}
         # One for each open block.
         self._constants: list[dict[tuple[str, str], Value]] = [{}]
-        self.written: set[Buffer] = set()
 
     def type(self, element: str, lanes: int | None = None) -> Type:
         name = element if lanes is None else f"vector<{lanes}x{element}>"
@@ -188,7 +187,6 @@ class Code:
         return self.builder.op("vector.load", operands, self.type(buffer.element, lanes))
 
     def store(self, vector: Value, buffer: Buffer, at: Index | int) -> None:
-        self.written.add(buffer)
         self.builder.create("vector.store", [vector, self.memref(buffer), self.index(at).value], [])
 
     def gather(self, buffer: Buffer, indices: Value) -> Value:

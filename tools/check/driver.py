@@ -18,6 +18,7 @@ from tosa_py.tools.check.boundary import parameters
 from tosa_py.tools.check.comparison import DEFAULT_TOLERANCE, Tolerances
 from tosa_py.tools.check.domains import domains
 from tosa_py.tools.check.inputs import inputs_from_file, seeded_inputs
+from tosa_py.tools.check.jit import run_compiled
 from tosa_py.tools.check.reference_model import run_samples
 from tosa_py.tools.check.verdicts import Subject, Verdict, judge, signature_changes
 from tosa_py.tools.command import ArgumentParser
@@ -25,6 +26,7 @@ from tosa_py.tools.progress import progress
 
 # The deviations of the further samples that are tried when a result does not vary.
 _OTHER_SPREADS = (1 / 16, 4, 16, 256, 256, 4096)
+_RUNNERS = {"reference": run_samples, "jit": run_compiled}
 
 
 def _parser() -> ArgumentParser:
@@ -59,6 +61,12 @@ def _parser() -> ArgumentParser:
     add("--atol", type=_amount, metavar="X", help="allowed difference on top of that")
     add("--steps", type=_amount, metavar="N", help="allowed difference of a quantized result")
     add("--min-snr", type=_amount, metavar="DB", help="the least signal-to-noise ratio, in dB")
+    add(
+        "--runner",
+        choices=_RUNNERS,
+        default="reference",
+        help="what runs the second module: the reference model (default), or tosa_py.compile",
+    )
     add("--weights", metavar="FILE", help="the file from --tosa-weights-as-inputs")
     add("--version", action="version", version=f"tosa-py {tosa_py.__version__}")
     return parser
@@ -80,8 +88,8 @@ def main(arguments: list[str]) -> int:
     passed = True
     for name in options.function or public:
         one, other = (
-            Subject(module.operation, name.removeprefix("@"), path, run_samples, options.weights)
-            for module, path in ((before, options.before), (after, options.after))
+            Subject(module.operation, name.removeprefix("@"), path, runner, options.weights)
+            for module, path, runner in ((before, options.before, run_samples), (after, options.after, _RUNNERS[options.runner]))
         )
         for verdict in list(signature_changes(one, other)) or _verdicts(one, other, options):
             print(verdict.text)

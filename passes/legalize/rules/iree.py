@@ -1,0 +1,71 @@
+"""Rules for what IREE's CPU backend refuses, or runs slowly."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+
+from tosa_py.ir.handles import Value
+from tosa_py.ir.types import is_float
+from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
+from tosa_py.passes.legalize.rules.operands import padded, ranked_shape
+from tosa_py.rewrite.site import Site
+
+# Beyond this, the ops of the slices cost more compile time than the matmul saves.
+_MOST_TAPS = 49
+
+
+@legalization("tosa.cast", target="host", priority=BUILT_IN_PRIORITY)
+def cast_through_i32(site: Site) -> Value | None:
+    """A cast between i64 and a float goes through i32, which the integers must fit."""
+    (value,), element = site.operands, site.element(site.result)
+    pair = site.element(value), element
+    if "i64" not in pair or not any(map(is_float, pair)):
+        return None
+    narrow = site.builder.tensor(ranked_shape(value), "i32")
+    return site.clone([site.clone([value], narrow)])
+
+
+@legalization("tosa.conv2d", target="iree-cpu", priority=BUILT_IN_PRIORITY)
+def conv2d_as_matmul(site: Site) -> Value | None:
+    """A float conv2d with a window becomes slices, a concat and a matmul."""
+    builder, (data, weights, bias, *zero_points) = site.builder, site.operands
+    if {site.element(each) for each in (data, weights, site.result)} != {"f32"}:
+        return None
+    outputs, rows, columns, channels = site.require_static_shape(weights)
+    if rows * columns == 1:
+        return None
+    site.require(rows * columns <= _MOST_TAPS, f"its window has more than {_MOST_TAPS} taps")
+    site.require_static_shape(data)
+    batch, height, width, _ = site.require_static_shape(site.result)
+    top, bottom, left, right = site.attribute("pad")
+    (down, across), (tall, wide) = site.attribute("stride"), site.attribute("dilation")
+    # TOSA's slice has no stride, so each strided axis is split into steps and phases.
+    steps = height + (rows - 1) * tall // down, width + (columns - 1) * wide // across
+    _, old_height, old_width, _ = ranked_shape(data)
+    bottom = max(steps[0] * down - top - old_height, 0)
+    right = max(steps[1] * across - left - old_width, 0)
+    data = padded(builder, data, [(0, 0), (top, bottom), (left, right), (0, 0)], 0)
+    size = [batch, steps[0] * down, steps[1] * across, channels]
+    if list(ranked_shape(data)) != size:
+        data = builder.slice(data, [0] * 4, size)
+    data = builder.reshape(data, [batch, steps[0], down, steps[1], across, channels])
+    taps = []
+    for row, column in itertools.product(range(rows), range(columns)):
+        start = [0, *divmod(row * tall, down), *divmod(column * wide, across), 0]
+        taps.append(builder.slice(data, start, [batch, height, 1, width, 1, channels]))
+    terms = rows * columns * channels
+    type_ = builder.tensor([batch, height, 1, width, 1, terms], "f32")
+    windows = builder.op("tosa.concat", taps, type_, axis=5)
+    windows = builder.reshape(windows, [1, batch * height * width, terms])
+    known = site.constant(weights)
+    if known is None:
+        matrix = builder.transpose(builder.reshape(weights, [1, outputs, terms]), [0, 2, 1])
+    else:
+        matrix = builder.constant(np.reshape(known, (1, outputs, terms)).transpose(0, 2, 1), "f32")
+    type_ = builder.tensor([1, batch * height * width, outputs], "f32")
+    product = builder.op("tosa.matmul", [windows, matrix, *zero_points], type_)
+    product = builder.reshape(product, [batch, height, width, outputs])
+    bias = builder.reshape(bias, [1, 1, 1, *ranked_shape(bias)])
+    return builder.op("tosa.add", [product, bias], site.result.type)

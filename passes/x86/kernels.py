@@ -1,0 +1,99 @@
+"""`--tosa-x86-kernels`: put the kernels into the module, as upstream MLIR."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from tosa_py.errors import TosaPyError
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.graph import block_ops, blocks, erase_dead, functions, producer
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import element_of
+from tosa_py.passes.x86.code import Buffer, Code
+from tosa_py.passes.x86.cpus import Cpu, cpu_with
+from tosa_py.passes.x86.fusion import Group, find_groups
+from tosa_py.passes.x86.tensors import Tensors, dims
+from tosa_py.pipeline.options import option
+from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.report import Report
+from tosa_py.targets import load_target
+
+
+@dataclass(frozen=True)
+class X86Kernels(Pass):
+    """Lower convolutions, matmuls, pools and elementwise ops to vector loops for an x86 CPU.
+
+    The loops use the `scf`, `vector`, `arith`, `memref` and `llvm` dialects, and meet the other ops
+    through `bufferization.to_buffer` and `to_tensor`. Weights are packed, and the elementwise ops
+    after a kernel are fused into its store. Integer results stay bit for bit; a float sum may be
+    added in another order. The target's `cpu-features` pick the instructions.
+
+    `--tosa-legalize` and `--tosa-prepare` end with this pass for `x86-avx2` and its descendants.
+    `tosa_py.compile` needs no such step: it makes the same kernels, and runs them on threads.
+    """
+
+    name = "tosa-x86-kernels"
+    statistics: ClassVar[Mapping[str, str]] = {
+        "x86-kernels": "loop nests that were made",
+        "ops-in-kernels": "the ops that they replace",
+    }
+
+    target: str = option("host", "A target that states its `cpu-features`.")
+    intrinsics: bool = option(True, "If false, spell each step in vector ops that any CPU runs.")
+
+    def expand(self) -> None:
+        self._cpu()
+
+    def _cpu(self) -> Cpu:
+        features = load_target(self.target).capability("cpu-features")
+        if features.value is None:
+            raise TosaPyError(f"{self.name} needs to know the cpu-features: {features.reason}")
+        return replace(cpu_with(features.value), uses_intrinsics=self.intrinsics)
+
+    def apply(self, root: Op, report: Report) -> None:
+        cpu = report.shared(self._cpu)
+
+        def declined(op: Op, reason: str) -> None:
+            report.remark(op, f"{op.name} gets no kernel: {reason}")
+
+        for block in (each for function in functions(root) for each in blocks(function)):
+            ops, tensors = block_ops(block), Tensors()
+            groups = list(dict.fromkeys(find_groups(ops, tensors, cpu, declined).values()))
+            made = [_emit(group, tensors, cpu) for group in groups]
+            report.count("x86-kernels", len(groups))
+            report.count("ops-in-kernels", sum(len(group.ops) for group in groups))
+            for group, value in zip(groups, made, strict=True):
+                group.result.replace_all_uses_with(value)
+            erase_dead([group.ops[-1] for group in groups])
+
+
+def _emit(group: Group, tensors: Tensors, cpu: Cpu) -> Value:
+    builder, output = Builder(group.ops[-1], group.ops[0].location), tensors.buffer(group.result)
+    unit = builder.ir.UnitAttr.get(builder.context)
+
+    def bind(buffer: Buffer) -> Value:
+        type_ = builder.type(f"memref<{buffer.size}x{buffer.element}>")
+        if buffer.data is not None:
+            flat = above.constant(buffer.data.reshape(-1), buffer.element)
+        elif buffer.value is None or buffer is output:
+            sizes = builder.ir.DenseI32ArrayAttr.get([0, 0], builder.context)
+            alignment = builder.number(64, "i64")
+            return above.op("memref.alloc", [], type_, operandSegmentSizes=sizes, alignment=alignment)
+        else:
+            flat = above.reshape(buffer.value, [buffer.size])
+            flat = above.cast(flat, "i8") if element_of(flat) == "i1" else flat
+        return above.op("bufferization.to_buffer", [flat], type_, read_only=unit)
+
+    code = Code(builder, bind)
+    first = producer(code.index(0).value)
+    assert first is not None
+    above = Builder(first, builder.location)
+    for kernel in group.kernels(tensors, cpu, threads=1):
+        with code.loop(kernel.tiles) as tile:
+            kernel.emit(code, tile)
+    type_ = builder.tensor([output.size], output.element)
+    flat = builder.op("bufferization.to_tensor", [code.memref(output)], type_, restrict=unit)
+    flat = builder.cast(flat, "i1") if element_of(group.result) == "i1" else flat
+    return builder.reshape(flat, dims(group.result))
