@@ -42,6 +42,8 @@ IMPORTS = {
     module: {each for each in _imports(module, file) if each.startswith("tosa_py.")} - {module}
     for module, file in FILES.items()
 }
+# `--runner=jit` runs the second module on the JIT, which it imports only then.
+UNDER_TEST = {"tosa_py.tools.check.jit": ["tosa_py.passes.x86.jit.compiling"]}
 EDGES = [(a.split(".")[1:], b.split(".")[1:]) for a in IMPORTS for b in sorted(IMPORTS[a])]
 
 
@@ -67,5 +69,5 @@ def test_the_check_shares_nothing_with(package):
     reached = [module for module in FILES if module.startswith("tosa_py.tools.check")]
     assert reached
     for module in reached:
-        reached += IMPORTS.get(module, set()).difference(reached)
+        reached += IMPORTS.get(module, set()).difference(reached, UNDER_TEST.get(module, ()))
     assert [each for each in reached if each.split(".")[1] == package] == []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import load_dialect
@@ -12,7 +13,14 @@ from tosa_py.legality import SPECIFICATION, obstacles
 from tosa_py.legality.conformance import DYNAMIC_SHAPE
 from tosa_py.legality.obstacles import FOREIGN
 from tosa_py.passes.legalize.narrowing import NARROWING_TARGET, NARROWINGS, narrow
-from tosa_py.passes.legalize.registry import Legalization, all_rules, rules_for
+from tosa_py.passes.legalize.registry import (
+    KERNELS,
+    KERNELS_PASS,
+    Legalization,
+    all_rules,
+    has_kernels,
+    rules_for,
+)
 from tosa_py.passes.legalize.storage_types import (
     STORAGE_TYPES,
     needs_storage_types,
@@ -20,6 +28,7 @@ from tosa_py.passes.legalize.storage_types import (
 )
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.registry import find_pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.driver import apply_patterns
 from tosa_py.targets import Target, load_target
@@ -81,6 +90,9 @@ class Legalize(Pass):
             raise TosaPyError(f"legalization does not end: rules among {names} form a cycle")
         if self.warn:
             _report_leftovers(root, target, report)
+        if KERNELS in selected:
+            kernels: Any = find_pass(KERNELS_PASS)
+            kernels(target=self.target).apply(root, report)
 
     def _setup(self) -> tuple[Target, list[str]]:
         target = load_target(self.target)
@@ -92,8 +104,9 @@ class Legalize(Pass):
             *narrowings,
             *[STORAGE_TYPES] * needs_storage_types(target),
             *(rule.name for rule in rules_for(target)),
+            *[KERNELS] * has_kernels(target),
         ]
-        known = [*NARROWINGS, STORAGE_TYPES, *(rule.name for rule in all_rules())]
+        known = [*NARROWINGS, STORAGE_TYPES, KERNELS, *(rule.name for rule in all_rules())]
         for name in self.skip:
             if name not in known:
                 raise TosaPyError(f"unknown rule '{name}'; the rules are {', '.join(known)}")

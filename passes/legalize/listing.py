@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from tosa_py.passes.legalize.narrowing import NARROWING_TARGET, NARROWINGS
-from tosa_py.passes.legalize.registry import Legalization, all_rules, rules_for
+from tosa_py.passes.legalize.registry import (
+    KERNELS,
+    KERNELS_PASS,
+    Legalization,
+    all_rules,
+    has_kernels,
+    rules_for,
+)
 from tosa_py.passes.legalize.storage_types import STORAGE_TYPES, SUMMARY, needs_storage_types
 from tosa_py.pipeline.plugins import load_installed_plugins
 from tosa_py.targets import Target, load_target, target_names
@@ -32,6 +39,7 @@ def _section(target: Target) -> str:
     lines = [f"  {name}: {narrowing.summary}" for name, narrowing in narrowings.items()]
     lines += [f"  {STORAGE_TYPES}: {SUMMARY}"] * needs_storage_types(target)
     lines += map(_line, rules_for(target))
+    lines += [f"  {KERNELS}: Vector loops, as --{KERNELS_PASS} makes them."] * has_kernels(target)
     return "\n".join([heading, *(lines or ["  no rules"])])
 
 

@@ -21,11 +21,19 @@ _BUILT_IN_MODULES = (
     "axes",
     "channels",
     "ethos_u",
+    "iree",
     "sampling",
     "windows",
     "tosa_1_0",
     "vnni",
 )
+#: Kernels span several ops, so a pass makes them, after all patterns. This is its name as a rule.
+KERNELS = "x86-kernels"
+KERNELS_PASS = "tosa-x86-kernels"
+
+
+def has_kernels(target: Target) -> bool:
+    return "x86-avx2" in target.lineage
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,7 +80,9 @@ def _emit(group: Group, tensors: Tensors, cpu: Cpu) -> Value:
         elif buffer.value is None or buffer is output:
             sizes = builder.ir.DenseI32ArrayAttr.get([0, 0], builder.context)
             alignment = builder.number(64, "i64")
-            return above.op("memref.alloc", [], type_, operandSegmentSizes=sizes, alignment=alignment)
+            return above.op(
+                "memref.alloc", [], type_, operandSegmentSizes=sizes, alignment=alignment
+            )
         else:
             flat = above.reshape(buffer.value, [buffer.size])
             flat = above.cast(flat, "i8") if element_of(flat) == "i1" else flat

@@ -68,13 +68,15 @@ def test_a_registered_target_says_what_it_runs(monkeypatch):
     assert "reduce_max" not in reasons["mine"]
 
 
-@pytest.mark.parametrize(("flags", "vnni"), [("avx2 avx_vnni", True), ("avx2", False), ("", False)])
-def test_host_reads_the_cpu(tmp_path, monkeypatch, flags, vnni):
+@pytest.mark.parametrize("flags", ["avx2 avx_vnni", "avx2", ""])
+def test_host_reads_the_cpu(tmp_path, monkeypatch, flags):
     if flags:
         (tmp_path / "cpuinfo").write_text(f"processor\t: 0\nflags\t\t: {flags}\n")
     monkeypatch.setattr(machine, "_CPU_INFO", tmp_path / "cpuinfo")
-    monkeypatch.setattr(catalog, "cpu_features", machine.cpu_features.__wrapped__)
-    assert ("x86-vnni" in load_target("host").lineage) == vnni
+    monkeypatch.setitem(catalog._QUERIES["host"], "cpu-features", machine.cpu_features.__wrapped__)
+    host = load_target("host")
+    assert host.lineage == ("host", "generic")
+    assert host.capability("cpu-features").value == (tuple(flags.split()) or None)
 
 
 def test_the_real_openvino_is_asked_once():

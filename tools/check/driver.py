@@ -89,7 +89,10 @@ def main(arguments: list[str]) -> int:
     for name in options.function or public:
         one, other = (
             Subject(module.operation, name.removeprefix("@"), path, runner, options.weights)
-            for module, path, runner in ((before, options.before, run_samples), (after, options.after, _RUNNERS[options.runner]))
+            for module, path, runner in (
+                (before, options.before, run_samples),
+                (after, options.after, _RUNNERS[options.runner]),
+            )
         )
         for verdict in list(signature_changes(one, other)) or _verdicts(one, other, options):
             print(verdict.text)

@@ -17,7 +17,6 @@ from tosa_py.targets.target import Answer, Target, derive
 GENERIC = "generic"
 
 _BUILT_IN_FOLDER = Path(__file__).with_name("builtin")
-_VNNI_FEATURES = frozenset({"avx512_vnni", "avx_vnni"})
 # The capabilities of built-in targets that are asked of the machine.
 _QUERIES: dict[str, dict[str, Callable[[], Answer]]] = {
     "host": {"cpu-features": cpu_features},
@@ -58,8 +57,6 @@ def _built_in_names() -> list[str]:
 def _built_in(name: str) -> Target:
     description = read_description(_BUILT_IN_FOLDER / f"{name}.toml")
     parent = description.parent or GENERIC
-    if name == "host" and _VNNI_FEATURES.intersection(cpu_features().value or ()):
-        parent = "x86-vnni"
     inherited = None if name == GENERIC else _built_in(parent)
     return derive(description, inherited, _QUERIES.get(name, {}))
 
