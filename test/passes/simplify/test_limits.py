@@ -31,7 +31,7 @@ def test_a_shared_constant_is_copied_within_the_limit(size, options, transposes)
 def test_quantized_weights_take_in_no_factor():
     g = Graph()
     weights = g.dequantize(g.constant([[[1, 2], [3, 4]]], "i8"), Encoding(0.5, 1))
-    product = g.op("matmul", g.argument([1, 2, 2]), weights, extra=[g.constant([0.0])] * 2)
+    product = g.op("matmul", g.argument([1, 2, 2]), weights, *[g.constant([0.0])] * 2)
     counts = op_counts(
         transformed(g.text(g.with_number("mul", product, 3.0)), "tosa-simplify{fast-math}")
     )
