@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tosa_py.passes.prepare.prepare import Prepare
     from tosa_py.passes.qdq.adaptive import AdaptiveQdq
     from tosa_py.passes.qdq.strip import StripQdq
+    from tosa_py.passes.quantize.quantize import Quantize
     from tosa_py.passes.simplify.batch_norm import FoldBatchNorm
     from tosa_py.passes.simplify.simplify import Simplify
     from tosa_py.passes.transposes.minimize import MinimizeTransposes
@@ -53,6 +54,7 @@ __all__ = [
     "PatternSet",
     "Prepare",
     "QdqToInteger",
+    "Quantize",
     "ReduceTransposes",
     "Report",
     "Result",
@@ -91,6 +93,7 @@ _HOMES = {
     "passes.transposes.minimize": ("MinimizeTransposes",),
     "passes.transposes.rules": ("LayoutChanges", "layout_rule"),
     "passes.legalize.legalize": ("Legalize",),
+    "passes.quantize.quantize": ("Quantize",),
     "passes.simplify.batch_norm": ("FoldBatchNorm",),
     "passes.simplify.simplify": ("Simplify",),
     "passes.legalize.registry": ("legalization",),

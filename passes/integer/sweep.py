@@ -9,13 +9,13 @@ from contextlib import suppress
 import numpy as np
 
 from tosa_py.analysis import norms
-from tosa_py.analysis.layers import RowLayer, find_layers, layer_name
+from tosa_py.analysis.layers import RowLayer, find_layers, layer_name, only_inside
 from tosa_py.analysis.moves import (
     DATA_MOVEMENT,
     behind_rearrangements,
     element_sources,
 )
-from tosa_py.analysis.qdq.chains import Chain, integer_range, is_float
+from tosa_py.analysis.qdq.chains import integer_range, is_float
 from tosa_py.analysis.unary import UnaryFunction, unary_function
 from tosa_py.ir.graph import operands, producer, results, users
 from tosa_py.ir.handles import Op, Value
@@ -79,7 +79,7 @@ def analyse(planner: Planner, ops: Sequence[Op]) -> None:
     """Fill in the planner's lowerings and obstacles from a function's ops."""
     qdq, functions = planner.qdq, dict[Value, UnaryFunction]()
     layers = find_layers(ops, planner.constants)
-    hidden = planner.hidden = _only_inside([*qdq.chains(), *layers.values()], ops)
+    hidden = planner.hidden = only_inside([*qdq.chains(), *layers.values()], ops)
     for op in ops:
         values = results(op)
         if values and values[0] in qdq.quantizes:
@@ -107,18 +107,6 @@ def analyse(planner: Planner, ops: Sequence[Op]) -> None:
             if not integer_range(element) and result not in planner.constants:
                 obstacle = next(filter(None, map(planner.obstacles.get, inputs)), None)
                 planner.obstacles.update(dict.fromkeys(values, obstacle or located(declined, op)))
-
-
-def _only_inside(groups: Sequence[Chain | RowLayer], ops: Sequence[Op]) -> set[Value]:
-    """The steps of Qs, DQs and layers that nothing else reads. They need no lowering."""
-    hidden = {op.result for group in groups for op in group.ops[:-1]}
-    hidden.difference_update(group.input for group in groups)
-    ends = {group.result for group in groups}
-    for op in reversed(ops):
-        result = op.results[0] if len(op.results) else None
-        if result is None or not (result in hidden or result in ends):
-            hidden.difference_update(operands(op))
-    return hidden
 
 
 def _admit(planner: Planner, value: Value) -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from tosa_py.errors import TosaPyError
 from tosa_py.passes.integer.to_integer import QdqToInteger
@@ -13,6 +14,14 @@ from tosa_py.passes.partition.partition import Partition
 from tosa_py.passes.prepare.sinking import SinkConstants
 from tosa_py.passes.prepare.unsupported import ReportUnsupported
 from tosa_py.passes.qdq.adaptive import AdaptiveQdq
+from tosa_py.passes.quantize.quantize import (
+    BITS_HELP,
+    CALIBRATION_HELP,
+    RANGES_HELP,
+    WIDE_HELP,
+    Quantize,
+    RangeMethod,
+)
 from tosa_py.passes.simplify.simplify import Simplify
 from tosa_py.passes.transposes.minimize import MinimizeTransposes
 from tosa_py.pipeline.options import option
@@ -36,6 +45,9 @@ class Prepare(Pass):
     | is an NPU | `--tosa-adaptive-qdq` |
     | any other | none |
 
+    With `calibration`, `--tosa-quantize` follows the first step and makes a float network a QDQ
+    one. `fast-math` is then on, unless it is set to false.
+
     Every step asks the target, and none turns an op that it runs into one that it does not. With
     `partition`, `--tosa-partition` comes before the report, and `strict` judges only the device's
     functions.
@@ -53,6 +65,10 @@ class Prepare(Pass):
     strict: bool = option(False, "Fail if a region stays in float, or the target cannot run an op.")
     fast_math: bool | None = option(None, "Let `--tosa-simplify` reassociate float arithmetic.")
     partition: bool = option(False, "Leave to the CPU what the target cannot run.")
+    calibration: str | Iterable[Any] | None = option(None, CALIBRATION_HELP)
+    activation_bits: int = option(8, BITS_HELP)
+    wide_ops: tuple[str, ...] = option((), WIDE_HELP)
+    ranges: RangeMethod = option("least-error", RANGES_HELP)
 
     def expand(self) -> Sequence[Pass | str]:
         if not self.target:
@@ -60,12 +76,14 @@ class Prepare(Pass):
         target = load_target(self.target)
         # A swap would exchange a matmul's padded channels for its rows.
         may_swap = channel_multiples(target) == (1, 1)
-        simplify = Simplify(fast_math=bool(self.fast_math), target=self.target)
+        fast_math = self.calibration is not None if self.fast_math is None else self.fast_math
+        simplify = Simplify(fast_math=fast_math, target=self.target)
         qdq_handling = self._qdq_handling(target)
         # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
         # the transposes, since swapping a matmul's operands would hide its weights from them.
         return [
             simplify,
+            *self._quantizing(),
             *qdq_handling,
             Legalize(target=self.target, warn=False),
             # Lowering and legalization leave chains of reshapes and slices.
@@ -82,6 +100,17 @@ class Prepare(Pass):
             # A pass that handles QDQ has checked the zero points already.
             ReportUnsupported(self.target, self.strict, zero_points=not qdq_handling),
         ]
+
+    def _quantizing(self) -> list[Pass | str]:
+        if self.calibration is not None:
+            # Equal ops would each get a Q of their own.
+            return [
+                "cse",
+                Quantize(self.calibration, self.activation_bits, self.wide_ops, self.ranges),
+            ]
+        if self.activation_bits != 8 or self.wide_ops:
+            raise TosaPyError("activation-bits and wide-ops need samples: add calibration=FILE.npz")
+        return []
 
     def _qdq_handling(self, target: Target) -> list[Pass]:
         # The host takes what stays in float.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import BinaryIO
 
@@ -161,10 +161,10 @@ class _Job:
         return not failed
 
     @contextmanager
-    def _phase(self, name: str) -> Iterator[None]:
+    def _phase(self, name: str) -> Iterator[Callable[[str], None]]:
         start = time.perf_counter()
-        with progress(name):
-            yield
+        with progress(name) as add:
+            yield add
         self.phases.append((name, time.perf_counter() - start))
 
     def _run(self, step: Step, root: Op) -> None:
@@ -178,7 +178,8 @@ class _Job:
         report.wants_statistics = bool(line["mlir-pass-statistics"])
         self.reports.append(report)
         try:
-            with self._phase(name), killed_by_signals() if is_native else nullcontext():
+            with self._phase(name) as add, killed_by_signals() if is_native else nullcontext():
+                report.progress = add
                 run_step(step, root, report, verify=line["verify-each"])
         except TosaPyError:
             if dump_after or line["mlir-print-ir-after-failure"]:

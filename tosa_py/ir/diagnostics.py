@@ -23,13 +23,16 @@ def unescaped(text: bytes) -> bytes:
     )
 
 
+def positions_of(location: Location) -> Iterator[Position]:
+    """Each place in a file that a location names, such as the frames of a call stack."""
+    for found in _FILE_LOCATION.finditer(str(location)):
+        name = unescaped(found[1].encode())
+        yield Position(name.decode(errors="replace"), int(found[2]), int(found[3] or 0))
+
+
 def position_of(location: Location) -> Position | None:
     """The first place in a file that a location names."""
-    found = _FILE_LOCATION.search(str(location))
-    if found is None:
-        return None
-    name = unescaped(found[1].encode())
-    return Position(name.decode(errors="replace"), int(found[2]), int(found[3] or 0))
+    return next(positions_of(location), None)
 
 
 def error_at(op: Op, message: str) -> TosaPyError:

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.handles import Op
-from tosa_py.pipeline.options import format_value, options_of
+from tosa_py.pipeline.options import options_of
 from tosa_py.pipeline.report import Report
 
 
@@ -45,5 +45,5 @@ class PassDefinition:
     def __str__(self) -> str:
         """The pass as pipeline text."""
         values = ((each, getattr(self, each.field)) for each in options_of(type(self)).values())
-        changed = [f"{o.name}={format_value(value)}" for o, value in values if value != o.default]
+        changed = [text for each, value in values if (text := each.as_text(value))]
         return f"{self.name}{{{' '.join(changed)}}}" if changed else self.name

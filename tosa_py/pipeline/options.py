@@ -30,6 +30,8 @@ class Option(NamedTuple):
     kind: Any
     default: Any
     help: str
+    #: True if Python callers may give any iterable in place of a path.
+    takes_iterable: bool = False
 
     @property
     def name(self) -> str:
@@ -62,7 +64,13 @@ class Option(NamedTuple):
             return isinstance(value, tuple | list) and all(isinstance(v, str) for v in value)
         if self.kind in (int, float):
             return type(value) in (int, self.kind) and value >= 0
-        return isinstance(value, self.kind)
+        return isinstance(value, Iterable if self.takes_iterable else self.kind)
+
+    def as_text(self, value: Any) -> str | None:
+        """`name=value`; None for the default. Data that is not text has no spelling."""
+        if self.takes_iterable and not isinstance(value, str | None):
+            return f"{self.name}=..."
+        return None if value == self.default else f"{self.name}={format_value(value)}"
 
     def from_text(self, text: str | None) -> Any:
         """The value that `text` spells; the text itself if it spells none."""
@@ -85,9 +93,11 @@ def options_of(pass_class: Any) -> dict[str, Option]:
     found = []
     for field in fields:
         kind = hints[field.name]
+        takes_iterable = Iterable in map(typing.get_origin, typing.get_args(kind))
         if type(None) in typing.get_args(kind):
             kind = typing.get_args(kind)[0]
-        found.append(Option(field.name, kind, field.default, field.metadata.get("help", "")))
+        help_ = field.metadata.get("help", "")
+        found.append(Option(field.name, kind, field.default, help_, takes_iterable))
     return {each.name: each for each in found}
 
 

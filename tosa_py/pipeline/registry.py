@@ -19,6 +19,7 @@ BUILT_IN = {
     "tosa-fold-batch-norm": ("simplify.batch_norm", "FoldBatchNorm"),
     "tosa-strip-qdq": ("qdq.strip", "StripQdq"),
     "tosa-adaptive-qdq": ("qdq.adaptive", "AdaptiveQdq"),
+    "tosa-quantize": ("quantize.quantize", "Quantize"),
     "tosa-qdq-to-integer": ("integer.to_integer", "QdqToInteger"),
     "tosa-weights-as-inputs": ("weights.as_inputs", "WeightsAsInputs"),
     "tosa-inline-weights": ("weights.inline", "InlineWeights"),

@@ -28,6 +28,8 @@ class Report:
     wants_remarks: bool = field(default=True, repr=False)
     #: False if nobody reads the statistics, so a pass can skip those that take work.
     wants_statistics: bool = field(default=True, repr=False)
+    #: Takes a few words on how far a long pass has come.
+    progress: Callable[[str], None] = field(default=lambda _: None, repr=False, compare=False)
     _shared: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def count(self, statistic: str, amount: int = 1) -> None:

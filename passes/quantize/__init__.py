@@ -1,0 +1,1 @@
+"""Make a float network a QDQ one, from calibration samples. `quantize.py` is the pass."""

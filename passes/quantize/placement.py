@@ -1,0 +1,267 @@
+"""Decide which values get a Q and DQ pair, so that each region between pairs has an integer form.
+
+A value is rounded where an integer op has to write it out: before a convolution, a matmul, a table,
+a softmax, a norm, an op on two activations, and wherever it has several readers. It is not rounded
+on its way through a bias, a scale, a clamp, data movement or a concat, which cost integer lowering
+nothing. What only moves after a pair is still on that pair's grid, and needs no other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tosa_py.analysis.constants import Constants
+from tosa_py.analysis.layers import find_layers, layer_name, only_inside
+from tosa_py.analysis.moves import DATA_MOVEMENT, element_sources
+from tosa_py.analysis.qdq.chains import Chain
+from tosa_py.analysis.qdq.recognize import recognize
+from tosa_py.analysis.softmax import Softmax
+from tosa_py.analysis.unary import UnaryFunction, keeps_shape, unary_function
+from tosa_py.evaluate import is_pointwise
+from tosa_py.ir.attributes import enum_attr
+from tosa_py.ir.graph import block_ops, blocks, operands, producer, results, users
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.signature import arguments
+from tosa_py.ir.traits import CONVOLUTION_OPS
+from tosa_py.ir.types import bit_width, element_of, is_float, shape_of
+
+CONTRACTIONS = CONVOLUTION_OPS | {"tosa.matmul"}
+#: A logit's bias of this or less masks it.
+MASKED = -1e3
+
+_WITH_CONSTANT = frozenset(f"tosa.{name}" for name in ("add", "sub", "mul", "maximum", "minimum"))
+_PICKING = DATA_MOVEMENT | {"tosa.gather", "tosa.max_pool2d", "tosa.reduce_max", "tosa.reduce_min"}
+
+
+@dataclass(eq=False)
+class Point:
+    """A value that gets a pair."""
+
+    value: Value
+    #: The ops that compute it from rounded values. The first one names it.
+    ops: list[Op]
+    name: str
+    #: The grids that the elements come from, and whose scale the pair shares.
+    sources: list[Point | Chain] = field(default_factory=list)
+    #: The ops that read it, also after data movement.
+    readers: list[Op] = field(default_factory=list)
+
+
+class Placement:
+    def __init__(self, function: Op) -> None:
+        self.ops, self.qdq = block_ops(blocks(function)[0]), recognize(function)
+        self.constants, self.points = Constants(), dict[Value, Point]()
+        self.layers = find_layers(self.ops, self.constants)
+        #: Biases of logits. Their very low numbers need only stay very low.
+        self.masks: set[Value] = set()
+        self._hidden = only_inside([*self.qdq.chains(), *self.layers.values()], self.ops)
+        self._first_ops = {each.ops[0]: each for each in self.qdq.quantizes.values()}
+        self._unrounded: set[Value] = set()
+        self._forced: set[Value] = set()
+        #: None for a grid that is only a multiple of a pair's.
+        self._grids: dict[Value, Point | Chain | None] = {}
+        self._regions: dict[Value, list[Op]] = {}
+        self._find_masks()
+        self._functions = self._find_functions()
+        for index, argument in enumerate(arguments(function)):
+            if _is_real(argument):
+                point = self._add(argument, [function], f"argument {index}")
+                point.sources = self._existing_quantizes(argument)
+        for op in self.ops:
+            self._visit(op)
+
+    def float_uses(self, value: Value) -> list[Op]:
+        """The ops that are to read the pair's result: all but the Qs that the export has."""
+        return [op for op in users(value) if op not in self._first_ops]
+
+    def inputs(self, op: Op) -> list[Value]:
+        """The activations that an op, or the layer that ends in it, reads."""
+        layer = self.layers.get(op.results[0]) if len(op.results) else None
+        values = operands(op) if layer is None else [layer.input]
+        return [each for each in values if _is_real(each) and each not in self.constants]
+
+    def name_of(self, op: Op) -> str:
+        layer = self.layers.get(op.results[0]) if len(op.results) else None
+        return op.name if layer is None else layer_name(layer)
+
+    def _visit(self, op: Op) -> None:
+        if len(op.results) and (op.results[0] in self._hidden or op.results[0] in self.constants):
+            return
+        inputs = self.inputs(op)
+        for grid in map(self._grids.get, inputs):
+            if isinstance(grid, Point):
+                grid.readers.append(op)
+        region = [each for value in inputs for each in self._regions.get(value, ())]
+        for value in filter(_is_real, results(op)):
+            if value in self.qdq.quantizes:
+                continue
+            if chain := self.qdq.dequantizes.get(value):
+                if (bit_width(chain.storage) or 0) <= 16:
+                    self._grids[value] = chain
+                    continue
+            elif all(each in self._grids for each in inputs) and self._keeps_grid(op):
+                is_same = inputs and op.name not in ("tosa.mul", "tosa.negate")
+                self._grids[value] = self._grids[inputs[0]] if is_same else None
+                continue
+            sources = self._shared_grids(op, inputs)
+            if value in self._unrounded or not self.float_uses(value):
+                continue
+            ops = list(dict.fromkeys([*region[:64], op]))
+            if not sources and (self._flows_on(value) or self._is_inside_function(value)):
+                self._regions[value] = ops
+            else:
+                self._add(value, ops, self.name_of(ops[0])).sources = sources
+
+    def _add(self, value: Value, ops: list[Op], name: str) -> Point:
+        point = self._grids[value] = self.points[value] = Point(value, ops, name)
+        return point
+
+    def _keeps_grid(self, op: Op) -> bool:
+        if op.result in self.layers or op.result in self._forced:
+            return op.name in _PICKING
+        if op.name == "tosa.mul":
+            factors = [self.constants.scalar(each) for each in operands(op)[:2]]
+            return any(factors) and self._is_linear(op)
+        if op.name == "tosa.resize":
+            return enum_attr(op, "mode") != "BILINEAR"
+        return op.name in _PICKING or (
+            op.name in ("tosa.negate", "tosa.cast") and self._is_linear(op)
+        )
+
+    def _shared_grids(self, op: Op, inputs: list[Value]) -> list[Point | Chain]:
+        """Elements that a concat, a pad or a clamp passes on need not be rounded again."""
+        if op.name not in ("tosa.concat", "tosa.pad", "tosa.clamp"):
+            return []
+        if self._is_inside_function(op.result):
+            return []
+        grids = [grid for each in inputs if (grid := self._grids.get(each)) is not None]
+        return [each for each in grids if isinstance(each, Point) or op.name != "tosa.concat"]
+
+    def _is_linear(self, op: Op) -> bool:
+        """Whether the op only scales, shifts or clamps one activation."""
+        if len(op.results) != 1 or op.result in self.layers or len(self.inputs(op)) != 1:
+            return False
+        if op.name in _WITH_CONSTANT:
+            is_fixed = any(each in self.constants for each in operands(op)[:2])
+            return is_fixed and keeps_shape(op, self.inputs(op)[0])
+        return op.name in ("tosa.clamp", "tosa.negate", "tosa.cast") and _is_real(op.result)
+
+    def _flows_on(self, value: Value) -> bool:
+        """Whether the one reader of a value takes it as it comes out of an accumulator."""
+        readers, source = users(value), producer(value)
+        if len(readers) != 1 or source is None or value in self._forced or is_conversion(value):
+            return False
+        (op,) = readers
+        if len(op.results) != 1 or op.result in self._hidden or op.result in self.layers:
+            return False
+        if (source.name, op.name) in (("tosa.reduce_sum",) * 2, ("tosa.reciprocal", "tosa.mul")):
+            return True
+        passes = op.name in DATA_MOVEMENT or op.name in ("tosa.concat", "tosa.select")
+        return passes or self._is_linear(op)
+
+    def _find_functions(self) -> dict[Value, UnaryFunction]:
+        functions: dict[Value, UnaryFunction] = {}
+        for op in self.ops:
+            if len(op.results) != 1 or op.result in self.constants or op.result in self._hidden:
+                continue
+            if op.result in self.layers or op.result in self.qdq.dequantizes:
+                continue
+            found = unary_function(op, self.constants, functions, not self._is_linear(op))
+            if found and (found.is_nonlinear or not self._flows_on(found.root)):
+                functions[op.result] = found
+        return functions
+
+    def _is_inside_function(self, value: Value) -> bool:
+        """Whether it is one of the steps that a table takes the place of."""
+        source = producer(value)
+        later = [
+            self._functions.get(op.results[0]) if len(op.results) else None for op in users(value)
+        ]
+        return value not in self._forced and all(each and source in each.ops for each in later)
+
+    def function_of(self, point: Point) -> UnaryFunction | None:
+        """The function that is all that reads a point, if there is one."""
+        ends = set()
+        pending = [point.value]
+        while pending:
+            for op in users(pending.pop()):
+                found = self._functions.get(op.results[0]) if len(op.results) else None
+                if found is None or found.root != point.value:
+                    return None
+                if self._is_inside_function(op.result):
+                    pending.append(op.result)
+                else:
+                    ends.add(op.result)
+        return self._functions[ends.pop()] if len(ends) == 1 else None
+
+    def _existing_quantizes(self, argument: Value) -> list[Point | Chain]:
+        """An argument takes the scale of the export's own Qs, if they agree."""
+        found: dict[object, Chain] = {}
+        pending = [argument]
+        while pending:
+            for op in users(pending.pop()):
+                if chain := self._first_ops.get(op):
+                    found[chain.scale.tobytes(), chain.zero_point.tobytes(), chain.storage] = chain
+                elif op.name in DATA_MOVEMENT:
+                    pending.append(op.result)
+        return list(found.values()) if len(found) == 1 else []
+
+    def _find_masks(self) -> None:
+        """A Q of masked logits would spend its steps on the mask. So the scores get it instead."""
+        of_integers: set[Value] = set()
+        for op in self.ops:
+            if len(op.results) == 1 and op.result not in self.qdq.dequantizes:
+                passes = is_pointwise(op) or op.name in DATA_MOVEMENT
+                if passes and of_integers.issuperset(self.inputs(op)):
+                    of_integers.add(op.result)
+        for layer in self.layers.values():
+            value, path = layer.input, []
+            while isinstance(layer, Softmax) and (op := producer(value)) is not None:
+                inputs, biases = self.inputs(op), []
+                if op.name in ("tosa.add", "tosa.select"):
+                    biases = [
+                        v
+                        for v in element_sources(op) or operands(op)
+                        if self._may_mask(v, of_integers)
+                    ]
+                elif not (op.name in DATA_MOVEMENT or self._is_linear(op)):
+                    break
+                scores = [each for each in inputs if each not in biases]
+                if len(scores) != 1 or value in self.qdq.dequantizes or value in self.layers:
+                    break
+                path.append(value)
+                if biases:
+                    self._unrounded.update(path)
+                    self._forced.difference_update(path)
+                    self._forced.add(scores[0])
+                    self._mark_mask(biases)
+                value = scores[0]
+
+    def _may_mask(self, value: Value, of_integers: set[Value]) -> bool:
+        numbers = self.constants.numbers(value)
+        if numbers is not None:
+            return bool(numbers.min() <= MASKED)
+        while (op := producer(value)) is not None and op.name in DATA_MOVEMENT:
+            value = op.operands[0]
+        return op is None or value in of_integers
+
+    def _mark_mask(self, biases: Iterable[Value]) -> None:
+        pending = [each for each in biases if each not in self.constants]
+        while pending:
+            value = pending.pop()
+            if value not in self.masks and not is_conversion(value):
+                self.masks.add(value)
+                if (op := producer(value)) is not None:
+                    self._unrounded.add(value)
+                    pending += self.inputs(op)
+
+
+def is_conversion(value: Value) -> bool:
+    """Whether the value is integers or booleans that were cast to a float."""
+    op = producer(value)
+    return op is not None and op.name == "tosa.cast" and not is_float(element_of(op.operands[0]))
+
+
+def _is_real(value: Value) -> bool:
+    return element_of(value) in ("f32", "f64") and shape_of(value) is not None

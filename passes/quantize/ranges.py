@@ -1,0 +1,85 @@
+"""Choose the range of a Q from the numbers that calibration saw."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tosa_py.ir.constants import Array, distinct
+
+# A number's bin is the sign, the exponent and the first five bits of its f32. So bins are 3% wide
+# at any magnitude, and none has to move when a later sample is larger.
+_DROPPED_BITS = 18
+_BINS = 2 ** (32 - _DROPPED_BITS)
+# The tail beyond the samples is estimated from this many of their most extreme numbers.
+_TAIL_COUNT = 12
+_TAIL_STEPS = np.arange(0.25, 8, 0.5)
+_CANDIDATES = np.geomspace(1 / 16, 2, 61)
+
+
+class Histogram:
+    """The finite numbers of a value. Those at or below `ignored` are a mask's, and do not count."""
+
+    def __init__(self, ignored: float = -np.inf) -> None:
+        self._counts, self._ignored = np.zeros(_BINS, np.int64), ignored
+        self.low, self.high = 0.0, 0.0
+
+    def add(self, array: Array) -> None:
+        numbers = distinct(array).astype(np.float32, copy=False).ravel("K")
+        if numbers.size and not self._ignored < numbers.min() <= numbers.max() < np.inf:
+            numbers = numbers[(numbers > self._ignored) & (numbers < np.inf)]
+        if numbers.size:
+            self.low = min(self.low, float(numbers.min()))
+            self.high = max(self.high, float(numbers.max()))
+            self._counts += np.bincount(numbers.view(np.uint32) >> _DROPPED_BITS, minlength=_BINS)
+
+    def least_error_range(
+        self, levels: int, function: Callable[[Array], Array] | None = None
+    ) -> tuple[float, float]:
+        """The range with the least squared error from rounding and clipping, after `function`.
+
+        It clips a few outliers where there are many numbers. Where there are few, it reaches past
+        them, since the next sample is likely to.
+        """
+        numbers, weights = self._with_tails()
+        if not self.high > self.low:
+            return self.low, self.high
+        function = function or (lambda x: x)
+        results, nudge = function(numbers), (self.high - self.low) / levels / 2
+        slopes = (function(numbers + nudge) - function(numbers - nudge)) / (2 * nudge)
+        weights = np.where(np.isfinite(results + slopes), weights, 0)
+        results, rounding = np.nan_to_num(results), weights * np.nan_to_num(slopes) ** 2 / 12
+        lows, highs = self.low * _CANDIDATES, self.high * _CANDIDATES
+        clipped, spared = [], []
+        for ends, is_beyond in ((lows, np.less), (highs, np.greater)):
+            beyond = is_beyond(numbers, ends[:, None])
+            clipped.append((beyond * (results - function(ends)[:, None]) ** 2) @ weights)
+            spared.append(beyond @ rounding)
+        steps = (highs - lows[:, None]) / levels
+        rounded = np.maximum(rounding.sum() - spared[0][:, None] - spared[1], 0)
+        errors = rounded * steps**2 + clipped[0][:, None] + clipped[1]
+        if not (np.isfinite(errors).all() and np.ptp(errors)):
+            return self.low, self.high
+        low, high = np.unravel_index(errors.argmin(), errors.shape)
+        return float(lows[low]), float(highs[high])
+
+    def _with_tails(self) -> tuple[Array, Array]:
+        """The bins' middles and counts, and one more number's worth beyond each end."""
+        bins = np.flatnonzero(self._counts)
+        bins = bins[bins % (_BINS // 2) > 0]  # 0 is always on the grid
+        bits = (bins.astype(np.uint32) << _DROPPED_BITS) + (1 << _DROPPED_BITS - 1)
+        numbers = np.clip(bits.view(np.float32).astype(np.float64), self.low, self.high)
+        counts = self._counts[bins].astype(np.float64)
+        found = [(numbers, counts)]
+        for end in filter(None, (self.low, self.high)):
+            order = np.argsort(-numbers / end)
+            order = order[numbers[order] / end > 0]
+            taken = np.diff(np.minimum(counts[order].cumsum(), _TAIL_COUNT), prepend=0)
+            if taken.any():
+                outermost = numbers[order][taken > 0]
+                excess = np.average(outermost - outermost[-1], weights=taken[taken > 0])
+                found.append((end + excess * _TAIL_STEPS, np.exp(-_TAIL_STEPS) / 2))
+        return np.concatenate([each[0] for each in found]), np.concatenate(
+            [each[1] for each in found]
+        )

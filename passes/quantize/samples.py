@@ -1,0 +1,125 @@
+"""Calibration samples, read one at a time and checked against a function's arguments."""
+
+from __future__ import annotations
+
+import math
+import zipfile
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import IO, Any
+
+import numpy as np
+
+from tosa_py.errors import Position, TosaPyError
+from tosa_py.ir.constants import Array, numpy_dtype
+from tosa_py.ir.handles import Value
+from tosa_py.ir.types import DYNAMIC, element_of, is_float, shape_of
+
+_FORMAT = "an .npz with the arrays input0, input1, ..., each with a leading axis of samples"
+
+
+def read_samples(
+    source: str | Iterable[Any], arguments: Sequence[Value], masks: Collection[Value]
+) -> Iterator[list[Array]]:
+    """One array for each argument, in its shape and type. Only `masks` may hold -inf."""
+    names = [f"input{index}" for index in range(len(arguments))]
+    where = Position(source) if isinstance(source, str) else None
+    count = 0
+    try:
+        for count, sample in enumerate(_samples(source, names), 1):
+            if len(sample) != len(names):
+                raise ValueError(f"sample {count - 1} has {len(sample)} inputs, not {len(names)}")
+            yield [
+                _checked(array, argument, f"{name} of sample {count - 1}", argument in masks)
+                for array, argument, name in zip(sample, arguments, names, strict=True)
+            ]
+    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise TosaPyError(f"cannot calibrate: {reason}", where) from error
+    if not count:
+        raise TosaPyError("cannot calibrate: there are no samples", where)
+
+
+def _samples(source: str | Iterable[Any], names: list[str]) -> Iterator[Sequence[Any]]:
+    if isinstance(source, str):
+        yield from _from_file(source, names)
+    elif isinstance(source, Mapping):
+        _require_names(source, names)
+        _require_one_count({name: np.shape(source[name]) for name in names})
+        yield from zip(*(source[name] for name in names), strict=True)
+    else:
+        for sample in source:
+            if isinstance(sample, Mapping):
+                _require_names(sample, names)
+                yield [sample[name] for name in names]
+            else:
+                yield sample if isinstance(sample, tuple | list) else [sample]
+
+
+def _from_file(path: str, names: list[str]) -> Iterator[Sequence[Array]]:
+    with ExitStack() as stack:
+        file = stack.enter_context(open(path, "rb"))
+        if not zipfile.is_zipfile(file):
+            raise ValueError(f"the file is not {_FORMAT}; write it with numpy.savez")
+        archive = stack.enter_context(zipfile.ZipFile(file))
+        _require_names([each.removesuffix(".npy") for each in archive.namelist()], names)
+        opened = {
+            name: _rows(stack.enter_context(archive.open(f"{name}.npy")), name) for name in names
+        }
+        _require_one_count({name: shape for name, (shape, _) in opened.items()})
+        yield from zip(*(rows for _, rows in opened.values()), strict=True)
+
+
+def _rows(file: IO[bytes], name: str) -> tuple[tuple[int, ...], Iterator[Array]]:
+    """An array's shape, and its rows. `numpy.load` would hold them all in memory."""
+    is_first_version = np.lib.format.read_magic(file) == (1, 0)
+    read_header = getattr(np.lib.format, f"read_array_header_{1 if is_first_version else 2}_0")
+    shape, is_column_major, dtype = read_header(file)
+    if dtype.hasobject:
+        raise ValueError(f"{name} holds pickled objects, which are not loaded; save plain arrays")
+
+    def read(dims: tuple[int, ...]) -> Array:
+        data = np.frombuffer(file.read(math.prod(dims) * dtype.itemsize), dtype)
+        return data.reshape(dims, order="F" if is_column_major else "C")
+
+    if is_column_major:
+        return shape, iter(read(shape))
+    return shape, (read(shape[1:]) for _ in range(shape[0] if shape else 0))
+
+
+def _require_names(found: Collection[str], names: list[str]) -> None:
+    inputs = {each for each in found if str(each).startswith("input")}
+    if inputs != set(names):
+        has = ", ".join(sorted(map(str, found))[:8]) or "no arrays"
+        raise ValueError(f"the function needs {', '.join(names)}, but the samples have {has}")
+
+
+def _require_one_count(shapes: Mapping[str, tuple[int, ...]]) -> None:
+    if len({shape[:1] for shape in shapes.values()}) > 1 or not all(shapes.values()):
+        found = ", ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
+        raise ValueError(f"each input needs the same number of samples on its first axis: {found}")
+
+
+def _checked(sample: Any, argument: Value, what: str, is_mask: bool) -> Array:
+    array = np.asarray(sample.detach().cpu() if hasattr(sample, "detach") else sample)
+    shape, element = shape_of(argument), element_of(argument)
+    given, dtype = array.shape, numpy_dtype(element)
+    if shape is not None:
+        if array.ndim + 1 == len(shape) and shape[0] in (1, DYNAMIC):
+            array = array[None]
+        dims = zip(shape, array.shape, strict=False)
+        if array.ndim != len(shape) or any(dim not in (DYNAMIC, size) for dim, size in dims):
+            raise ValueError(f"{what} has shape {given}, but the function takes {argument.type}")
+    if dtype is None or array.dtype.kind not in ("f" if is_float(element) else "iub"):
+        raise ValueError(f"{what} has type {array.dtype}, but the function takes {argument.type}")
+    with np.errstate(over="ignore"):
+        converted = array.astype(dtype, copy=False)
+    if not is_float(element):
+        if not np.array_equal(converted, array):
+            raise ValueError(f"{what} has numbers that do not fit {element}")
+    elif np.isnan(converted).any():
+        raise ValueError(f"{what} holds NaN")
+    elif (converted == np.inf).any() or (not is_mask and np.isinf(converted).any()):
+        raise ValueError(f"{what} holds numbers that are infinite as {element}")
+    return converted
