@@ -90,7 +90,16 @@ class Step(NamedTuple):
 
 
 def step_of(site: Site) -> Step | None:
-    if site.name not in STEP_OPS or site.element(site.result) not in FLOATS or is_frozen(site):
+    if site.name not in STEP_OPS:
+        return None
+    if (key := (step_of, site.result)) not in site.memo:
+        site.memo[key] = _read_step(site)
+    step: Step | None = site.memo[key]
+    return step
+
+
+def _read_step(site: Site) -> Step | None:
+    if site.element(site.result) not in FLOATS or is_frozen(site):
         return None
     inputs = site.operands
     for index in (1, 0):

@@ -30,6 +30,14 @@ class _Chain(NamedTuple):
 
 
 def _chain(site: Site) -> _Chain:
+    if (key := (_chain, site.result)) not in site.memo:
+        site.memo[key] = None
+        site.memo[key] = _read_chain(site)
+    chain: _Chain = given(site.memo[key])
+    return chain
+
+
+def _read_chain(site: Site) -> _Chain:
     """The steps that end here. If they go on, their last one takes them all, and rounds once."""
     x, _, affine = given(step_of(site))
     length = 1

@@ -1,10 +1,12 @@
-"""Say, for each transpose that stays, which two ops force it."""
+"""Say, for each transpose that stays, which two ops force it and what would remove it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from tosa_py.analysis.constants import Constants
+from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import byte_size
@@ -13,6 +15,8 @@ from tosa_py.passes.transposes.blocks import blocks_inside_out
 from tosa_py.passes.transposes.constant_store import ConstantStore
 from tosa_py.passes.transposes.rules import MATMUL, LayoutRule
 from tosa_py.pipeline.report import Report
+
+_MOST_INDEX_OPS = 512
 
 
 class _Anchor(NamedTuple):
@@ -50,11 +54,27 @@ def explain(function: Op, rules: Mapping[str, LayoutRule], report: Report, hint:
             reason = f"{source} gives one axis order and {reader} needs another"
             if node.output is None or node.perms is None:
                 reason = "its input or result has no known shape"
-            elif hint and (source.is_signature or reader.is_signature):
-                reason += f"; {hint}"
+            else:
+                reason += f"; {_way_out(source, reader, rules, hint)}"
             report.remark(
                 node.op, f"transpose stays ({byte_size(node.op.result):,} bytes): {reason}"
             )
+
+
+def _way_out(source: _Anchor, reader: _Anchor, rules: Mapping[str, LayoutRule], hint: str) -> str:
+    if source.is_signature or reader.is_signature:
+        return hint or "another axis order in the function's signature would remove it"
+    ops = [each.op for each in (source, reader) if each.op is not None]
+    for op in ops:
+        if op.name == "tosa.gather" and op.operands[1] in Constants(most_values=_MOST_INDEX_OPS):
+            return "--tosa-simplify would remove it, if the gather spells a resize or a slice"
+        if op.name in CONSTANT_OPS:
+            return "the constant's data would let it be folded"
+        if op.name not in rules and not op.name.startswith(("tosa.", "func.")):
+            return f"a layout rule for {op.name} would remove it"
+    if MATMUL not in rules and any(op.name == MATMUL for op in ops):
+        return "--tosa-minimize-transposes with swap-matmul may remove it"
+    return "only a network in which the two agree would do without it"
 
 
 def _passes_order_on(node: OpNode, index: int) -> bool:

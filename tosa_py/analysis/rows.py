@@ -7,6 +7,7 @@ back through every transpose and reshape, shows that each element meets its own 
 from __future__ import annotations
 
 import math
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -133,8 +134,12 @@ class Trace(NamedTuple):
             if trace.made_by(name):
                 dim = (shape_of(trace.op.operands[0]) or ())[scalar_attr(trace.op, "axis")]
                 count = DYNAMIC if DYNAMIC in (count, dim) else count * dim
-                trace = trace.operand()
+                passed, trace = len(trace.path) + 1, trace.operand()
                 found = Reduction(trace, count, factor)
+                # What other ops read is the row itself, even if it is a mean in turn.
+                values = [trace.value, *(op.result for op in trace.path[:-passed])]
+                if any(len(list(islice(value.uses, 2))) > 1 for value in values):
+                    return found
             elif constants and (scaled := trace.with_scalar(constants, "tosa.mul")):
                 trace, factor = scaled[0], factor * scaled[1]
             elif found is None and constants is None:

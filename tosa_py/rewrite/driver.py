@@ -180,6 +180,8 @@ class _Driver:
                     place = position_of(location if returned.op is None else returned.op.location)
                     message = f"{pattern.name} leaves {op.name}: {returned}"
                     self._remarks.append(Diagnostic("remark", message, place))
+                if site.builder.created or len(self._scratch.operations):
+                    site.memo.clear()
                 self._discard()
                 site.builder.created.clear()
                 site.others.clear()

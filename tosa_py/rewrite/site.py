@@ -1,7 +1,7 @@
 """What a pattern sees of an op, and how it matches the ops around it.
 
 A method that starts with `require`, and `match`, declines where the others return None. Nothing is
-cached, since a new value can take the place of an erased one.
+kept from one op to the next, since a new value can take an erased one's place.
 """
 
 from __future__ import annotations
@@ -63,6 +63,8 @@ class Site:
     marks: Marks = field(default_factory=dict)
     #: What `also_replace` was given.
     others: list[Replacement] = field(default_factory=list)
+    #: What has been worked out for this op's patterns. The driver empties it when the IR changes.
+    memo: dict[object, Any] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -113,8 +115,13 @@ class Site:
 
     def constant(self, value: Value) -> Array | None:
         """The read-only elements of a constant or a shape, also behind data movement."""
-        sizes = constant_shape(value)
-        return stored_constant(value) if sizes is None else np.array(sizes, np.int64)
+        if value not in self.memo:
+            sizes = constant_shape(value)
+            self.memo[value] = (
+                stored_constant(value) if sizes is None else np.array(sizes, np.int64)
+            )
+        numbers: Array | None = self.memo[value]
+        return numbers
 
     def evaluate(self, value: Value) -> Array | None:
         """The elements of any value that a few ops compute from constants, a dequantize too."""
@@ -132,7 +139,7 @@ class Site:
 
     def at(self, op: Op) -> Site:
         """A site for reading another op. It shares this one's builder."""
-        return Site(op, self.target, self.builder, self.report, self.marks, self.others)
+        return Site(op, self.target, self.builder, self.report, self.marks, self.others, self.memo)
 
     def producer(self, value: Value, *names: str) -> Site | None:
         """The op that defines `value`, if it has one of `names`, or if none are given."""
