@@ -157,6 +157,8 @@ def _cast(at: Lanes, x: Value) -> Value:
     if old != "f32":
         return code.resize(x, new, unsigned=old == "i1")
     low, high = integer_range(new) or (0, 1)
+    # TOSA leaves NaN open. The reference model gives 0.
+    x = code.select(code.compare("eq", x, x), x, 0.0)
     # The greatest f32 below 2**31.
     inside = _clamp_floats(code, x, low, min(high, 2**31 - 128), keeps_nan=False)
     whole = code.convert("arith.fptosi", code.same("math.roundeven", inside), "i32")

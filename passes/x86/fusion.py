@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from tosa_py.ir.graph import producer, users
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import byte_size
+from tosa_py.passes.x86 import winograd
 from tosa_py.passes.x86.channelwise import AveragePool, Channelwise, Depthwise, MaxPool
 from tosa_py.passes.x86.cpus import Cpu
 from tosa_py.passes.x86.elementwise import data_operands, has_vector_form
@@ -47,6 +48,8 @@ class Group:
         if self.anchor is None:
             return [elementwise_kernel(Epilogue(self.elementwise, None, tensors), cpu)]
         epilogue = Epilogue(self.elementwise, self.anchor.op.result, tensors)
+        if isinstance(self.anchor, Product) and winograd.suits(self.anchor):
+            return [winograd.kernel(self.anchor, epilogue, threads)]
         return self.anchor.kernels(epilogue, threads)
 
 

@@ -101,7 +101,7 @@ class Product:
             with code.loop((code.index(panels) - first_panel).at_most(tiling.panels)) as counter:
                 panel, weight_set = first_panel + counter, image % self.sets
                 column = chunk_start(panel, outputs, lanes)
-                start = self._start(code, epilogue, weight_set, column, lanes)
+                start = self.start(code, epilogue, weight_set, column, lanes)
                 start = code.shuffle(start, start, (each % lanes for each in range(channels)))
                 with code.chunks(tiling.band * width, tiling.pixels) as pixel:
                     weights = packed, weight_set * panels + panel
@@ -112,7 +112,7 @@ class Product:
 
         return [*packing, Kernel(window.batch * bands * groups, emit)]
 
-    def _start(
+    def start(
         self, code: Code, epilogue: Epilogue, weight_set: Index, column: Index, lanes: int
     ) -> Value:
         """The bias with the correction."""
@@ -138,7 +138,7 @@ class Product:
         """The sums of each pixel from the given one on, for the channels of the given panel."""
         (staged, pixel), (packed, panel) = data, weights
         dot, window, vectors = self.factors.dot, self.window, tiling.vectors
-        size, width = dot.lanes * dot.group, window.result[1]
+        width = window.result[1]
         down, across = window.row_length, window.channels
         corners = [
             each // width * (down * window.stride[0]) + each % width * (across * window.stride[1])
@@ -149,26 +149,15 @@ class Product:
             offset = number // self.runs_across * (down * window.dilation[0])
             offset += number % self.runs_across * (across * window.dilation[1])
             first_step = (panel * self.runs + number) * self.run_steps
-
-            def step(count: Index, totals: list[Value]) -> list[Value]:
-                at, within = (first_step + count) * (vectors * size), offset + count * dot.group
-                loaded = [code.load(packed, at + each * size, size) for each in range(vectors)]
-                sums: list[Value] = []
-                for corner in corners:
-                    inputs = code.bitcast(code.load(staged, corner + within, dot.group), "i32")
-                    inputs = code.bitcast(code.repeat(inputs, dot.lanes), dot.element)
-                    for each in loaded:
-                        sums.append(dot.step(code, totals[len(sums)], inputs, each))
-                return sums
-
-            return code.fold(self.run_steps, totals, step)
+            data = staged, [corner + offset for corner in corners]
+            return accumulate(code, dot, data, (packed, first_step), self.run_steps, totals)
 
         parts = [code.part(start, each * dot.lanes, dot.lanes) for each in range(vectors)]
         totals = code.fold(self.runs, parts * tiling.pixels, run)
         return [code.join(totals[at : at + vectors]) for at in range(0, len(totals), vectors)]
 
     def _packed(self, dot: Dot, panels: int, channels: int) -> tuple[Buffer, list[Kernel]]:
-        """Weights as [set, panel, run, step, channel, group], and the kernel that packs them."""
+        """The packed weights, and the kernel that packs them if they are not constant."""
         weights, outputs = self.factors.weights, self.outputs
         if weights is None:
             size = self.sets * panels * self.runs * self.run_steps * channels * dot.group
@@ -177,11 +166,7 @@ class Product:
         if self.op.name == "tosa.matmul":
             weights = weights.transpose(0, 2, 1)
         weights = weights.reshape(self.sets, outputs, self.runs, self.run_length)
-        weights = np.pad(weights, [(0, 0)] * 3 + [(0, -self.run_length % dot.group)])
-        starts = np.minimum(np.arange(panels) * channels, max(outputs - channels, 0))
-        chosen = weights[:, (starts[:, None] + np.arange(channels)) % outputs]
-        chosen = chosen.reshape(self.sets, panels, channels, -1, dot.group)
-        return constant_buffer(chosen.transpose(0, 1, 3, 2, 4), dot.element), []
+        return pack(weights, dot, channels), []
 
     def _packing(self, packed: Buffer, panels: int, channels: int) -> Kernel:
         dot, outputs, length = self.factors.dot, self.outputs, self.run_length
@@ -210,3 +195,39 @@ class Product:
                 code.store(code.shuffle(members[0], members[-1], picks), packed, place)
 
         return Kernel(self.sets * panels, emit)
+
+
+def pack(weights: Array, dot: Dot, channels: int) -> Buffer:
+    """From [set, output, run, term] to [set, panel, run, step, channel, group]."""
+    sets, outputs, _, length = weights.shape
+    weights = np.pad(weights, [(0, 0)] * 3 + [(0, -length % dot.group)])
+    starts = np.minimum(np.arange(0, outputs, channels), max(outputs - channels, 0))
+    chosen = weights[:, (starts[:, None] + np.arange(channels)) % outputs]
+    chosen = chosen.reshape(sets, len(starts), channels, -1, dot.group)
+    return constant_buffer(chosen.transpose(0, 1, 3, 2, 4), dot.element)
+
+
+def accumulate(
+    code: Code,
+    dot: Dot,
+    data: tuple[Buffer, list[Index]],
+    weights: tuple[Buffer, Index],
+    steps: int,
+    totals: list[Value],
+) -> list[Value]:
+    """The inner loop. `data` has each pixel's start, and `weights` the number of the first step."""
+    (staged, starts), (packed, first_step) = data, weights
+    vectors, size = len(totals) // len(starts), dot.lanes * dot.group
+
+    def step(count: Index, totals: list[Value]) -> list[Value]:
+        at, within = (first_step + count) * (vectors * size), count * dot.group
+        loaded = [code.load(packed, at + each * size, size) for each in range(vectors)]
+        sums: list[Value] = []
+        for start in starts:
+            inputs = code.bitcast(code.load(staged, start + within, dot.group), "i32")
+            inputs = code.bitcast(code.repeat(inputs, dot.lanes), dot.element)
+            for each in loaded:
+                sums.append(dot.step(code, totals[len(sums)], inputs, each))
+        return sums
+
+    return code.fold(steps, totals, step)

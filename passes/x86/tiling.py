@@ -33,12 +33,18 @@ def tile_sizes(size: int) -> list[int]:
 
 
 def choose_tiling(
-    window: Window, outputs: int, steps: int, dot: Dot, cpu: Cpu, threads: int
+    window: Window,
+    outputs: int,
+    steps: int,
+    dot: Dot,
+    cpu: Cpu,
+    threads: int,
+    most_staged: int = STAGED_BYTES,
 ) -> Tiling:
     """`steps` is the number of dot-product steps in one sum."""
     height, width = window.result
     item = element_bytes(dot.element)
-    bands = [x for x in tile_sizes(height) if window.staged_size(x) * item <= STAGED_BYTES] or [1]
+    bands = [x for x in tile_sizes(height) if window.staged_size(x) * item <= most_staged] or [1]
 
     def cycles(tiling: Tiling) -> float:
         pixels, vectors, band, panels = tiling

@@ -13,6 +13,7 @@ import numpy as np
 from tosa_py.compat.quant_dialect import remove_quant_dialect
 from tosa_py.compat.unsigned import remove_unsigned
 from tosa_py.errors import TosaPyError
+from tosa_py.evaluate import Interpreter
 from tosa_py.formats.weight_arguments import choose_function
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import ir_of, new_context, package_of
@@ -24,6 +25,7 @@ from tosa_py.ir.signature import arguments, returns, symbol_name, top_level
 from tosa_py.ir.types import DYNAMIC, Shape, element_of, is_tensor, shape_of, static_shape_of
 from tosa_py.passes.x86.cpus import Cpu, cpu_with, missing_features
 from tosa_py.passes.x86.jit.program import Program
+from tosa_py.passes.x86.jit.stock import can_lower
 from tosa_py.pipeline.standalone import inlined_copy, make_static
 from tosa_py.targets import load_target
 from tosa_py.targets.machine import cpu_features
@@ -66,6 +68,7 @@ def _features() -> Sequence[str]:
 class CompiledFunction:
     """A function with dynamic shapes is compiled when it is called, once for each set of shapes.
 
+    One with control flow, variables, bf16, fp8 or i4 runs on numpy instead.
     Calls from several threads take turns.
     """
 
@@ -75,12 +78,15 @@ class CompiledFunction:
             if not is_tensor(value) or numpy_dtype(element_of(value)) is None:
                 raise error_at(function, f"no numpy array can stand for a {value.type}")
         self._parameters = [_parameter(value) for value in arguments(function)]
+        self._results: list[Any] = [_parameter(x)[1] for x in operands(returns(function)[0])]
         self._module: Op | None = _own_copy(top_level(function), self._name)
         self._programs: dict[tuple[Shape, ...], Program] = {}
         self._lock = threading.Lock()
         _check_instructions(self._module)
         shapes = [static_shape_of(value) for value in arguments(function)]
-        if None not in shapes:
+        (own,) = functions(self._module)
+        self._interpreter = None if can_lower(own) else Interpreter(own)
+        if None not in shapes and self._interpreter is None:
             self._program(tuple(shape or () for shape in shapes))
             self._module = None
 
@@ -89,7 +95,13 @@ class CompiledFunction:
             count = len(self._parameters)
             raise TosaPyError(f"@{self._name} takes {count} array(s), and got {len(inputs)}")
         arrays = [self._checked(index, each) for index, each in enumerate(inputs)]
-        found = self._program(tuple(each.shape for each in arrays))(arrays)
+        if self._interpreter is None:
+            found = self._program(tuple(each.shape for each in arrays))(arrays)
+        else:
+            with self._lock:
+                found = [np.array(each) for each in self._interpreter.run(arrays)]
+        # Unsigned results were computed as signless ones.
+        found = [each.view(dtype) for each, dtype in zip(found, self._results, strict=True)]
         return found[0] if len(found) == 1 else tuple(found)
 
     def _checked(self, index: int, given: Any) -> Array:
@@ -106,7 +118,8 @@ class CompiledFunction:
             raise TosaPyError(f"{wanted}, and the array has shape {given.shape}")
         if given.shape != shape and not given.size:
             raise TosaPyError(f"{wanted}, and TOSA has no empty tensors")
-        return np.require(given, requirements="CA")
+        array = np.require(given, requirements="CA")
+        return array.view(f"i{array.itemsize}") if text.endswith(("ui8>", "ui16>")) else array
 
     def _program(self, shapes: tuple[Shape, ...]) -> Program:
         with self._lock:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
+from tosa_py.ir.attributes import enum_attr
 from tosa_py.ir.bindings import package_of, submodule
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import constant_array
+from tosa_py.ir.constants import constant_array, constant_shape
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
 from tosa_py.ir.graph import operands, results, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_of, integer_range, static_shape_of
+from tosa_py.ir.signature import arguments
+from tosa_py.ir.types import element_of, integer_range, is_tensor, static_shape_of
+from tosa_py.passes.x86.jit.booleans import widen_booleans
+from tosa_py.passes.x86.tensors import dims
 
 _TO_LINALG = """
-  func.func(tosa-optional-decompositions, tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg),
+  func.func(tosa-optional-decompositions, tosa-to-linalg-named, tosa-to-linalg),
   tosa-to-arith{include-apply-rescale}, tosa-to-tensor, canonicalize"""
 _TO_BUFFERS = """
   linalg-fuse-elementwise-ops, cse, empty-tensor-to-alloc-tensor,
@@ -23,10 +27,24 @@ _TO_BUFFERS = """
   buffer-results-to-out-params{hoist-static-allocs modify-public-functions},
   buffer-deallocation-pipeline, convert-bufferization-to-memref"""
 _TO_LLVM = """
-  convert-linalg-to-loops, expand-strided-metadata, lower-affine, convert-vector-to-llvm,
-  convert-scf-to-cf, arith-expand{include-bf16}, convert-math-to-llvm, convert-math-to-libm,
+  expand-strided-metadata, lower-affine, convert-vector-to-llvm,
+  convert-scf-to-cf, arith-expand, convert-math-to-llvm, convert-math-to-libm,
   convert-vector-to-llvm, convert-func-to-llvm{use-bare-ptr-memref-call-conv}, convert-to-llvm,
   reconcile-unrealized-casts"""
+
+
+# It needs a runtime library for the small floats, and fails on much of TOSA's control flow.
+_ELEMENTS = frozenset({"i1", "i8", "i16", "i32", "i48", "i64", "f16", "f32", "f64", "index"})
+_OPS_BEYOND = ("tosa.cond_if", "tosa.while_loop", "tosa.variable")
+
+
+def can_lower(function: Op) -> bool:
+    values = arguments(function)
+    for op in walk(function):
+        if op.name.startswith(_OPS_BEYOND):
+            return False
+        values += results(op)
+    return all(element_of(each) in _ELEMENTS for each in values if is_tensor(each))
 
 
 def _run(module: Op, pipeline: str) -> None:
@@ -41,6 +59,8 @@ def lower_to_buffers(module: Op) -> None:
     for op in walk(module):
         if op.name in ("tosa.gather", "tosa.scatter"):
             _keep_indices_inside(op)
+        elif op.name == "tosa.resize" and (static_shape_of(op.operands[0]) or ())[1:3] == (1, 1):
+            _repeat_pixel(op)
         elif op.name == "tosa.const":
             _inline_resource(op)
     _run(module, _TO_LINALG)
@@ -58,6 +78,8 @@ def lower_to_buffers(module: Op) -> None:
             with module.context, op.location, Builder(op).ir.InsertionPoint(op):
                 linalg.copy(op.operands[0], outs=[op.operands[1]])
             op.erase()
+    _run(module, "convert-linalg-to-loops")
+    widen_booleans(module)
 
 
 def lower_to_llvm(module: Op) -> None:
@@ -72,6 +94,20 @@ def _keep_indices_inside(op: Op) -> None:
             bound = builder.constant(np.full((1, 1), limit), element_of(indices))
             indices = builder.elementwise(name, indices, bound)
         op.operands[1] = indices
+
+
+def _repeat_pixel(resize: Op) -> None:
+    """MLIR crashes on some resizes of a single pixel."""
+    builder, element = Builder(resize), element_of(resize.result)
+    pixel, scale = builder.cast(resize.operands[0], element), constant_shape(resize.operands[1])
+    if scale and integer_range(element) and enum_attr(resize, "mode") == "BILINEAR":
+        factor = builder.constant(np.full(dims(pixel), scale[0] * scale[2]), element)
+        pixel = builder.elementwise("tosa.mul", pixel, factor)
+    repeats = builder.shape([1, *dims(resize.result)[1:3], 1])
+    resize.result.replace_all_uses_with(
+        builder.op("tosa.tile", [pixel, repeats], resize.result.type)
+    )
+    resize.erase()
 
 
 def _keep_from_trapping(division: Op) -> None:
