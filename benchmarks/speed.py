@@ -34,6 +34,7 @@ SCALED_PASSES = {
         "--tosa-inline-weights=file=w.safetensors",
     ],
     "partition": ["--tosa-partition=target=tosa-1.0"],
+    "x86-kernels": ["--tosa-x86-kernels=target=x86-avx2"],
     "prepare, sink-constants, report-unsupported": ["--tosa-prepare=target=ethos-u85"],
 }
 assert {f"tosa-{name}" for names in SCALED_PASSES for name in names.split(", ")} == set(BUILT_IN)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from tosa_py.passes.transposes.rules import LayoutChanges, layout_rule
     from tosa_py.passes.weights.as_inputs import WeightsAsInputs
     from tosa_py.passes.weights.inline import InlineWeights
+    from tosa_py.passes.x86.jit.compiling import compile
     from tosa_py.pipeline.options import option
     from tosa_py.pipeline.passes import Pass
     from tosa_py.pipeline.plugins import load_plugin
@@ -64,6 +65,7 @@ __all__ = [
     "Target",
     "TosaPyError",
     "WeightsAsInputs",
+    "compile",
     "layout_rule",
     "legalization",
     "load_plugin",
@@ -105,6 +107,7 @@ _HOMES = {
     "formats.weight_arguments": ("load_weights",),
     "passes.partition.partition": ("Partition",),
     "passes.prepare.prepare": ("Prepare",),
+    "passes.x86.jit.compiling": ("compile",),
     "targets": ("Target", "register_target"),
 }
 

@@ -46,6 +46,7 @@ OPTIONS = {
     },
     "tosa-partition": {"target": _TARGETS},
     "tosa-sink-constants": {},
+    "tosa-x86-kernels": {"target": ("x86-avx2", "x86-avx512-vnni"), "intrinsics": _SWITCH},
     "tosa-report-unsupported": {"target": _TARGETS, "strict": (*[None] * 19, "true")},
 }
 # The passes that a module gives work to: a sign of it in the text, and each with any target.

@@ -32,6 +32,7 @@ PIPELINES = [
     "tosa-prepare{target=ethos-u85}",
     "tosa-partition{target=ethos-u55}",
     "tosa-sink-constants",
+    "tosa-x86-kernels{target=x86-avx2}",
     "tosa-report-unsupported{target=ethos-u55}",
 ]
 

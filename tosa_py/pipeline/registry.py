@@ -21,6 +21,7 @@ BUILT_IN = {
     "tosa-adaptive-qdq": ("qdq.adaptive", "AdaptiveQdq"),
     "tosa-quantize": ("quantize.quantize", "Quantize"),
     "tosa-qdq-to-integer": ("integer.to_integer", "QdqToInteger"),
+    "tosa-x86-kernels": ("x86.kernels", "X86Kernels"),
     "tosa-weights-as-inputs": ("weights.as_inputs", "WeightsAsInputs"),
     "tosa-inline-weights": ("weights.inline", "InlineWeights"),
     "tosa-partition": ("partition.partition", "Partition"),
