@@ -28,13 +28,16 @@ from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.targets import Target, load_target
 
+# What moving the transposes leaves behind. These patterns cannot undo its choices.
+_TIDYING = ("fold-constant", "shrink-constant", "idle-move", "merge-reshapes", "merge-clamps")
+
 
 @dataclass(frozen=True)
 class Prepare(Pass):
     """Run the passes that a target needs, and name the ops that it still cannot run.
 
     The steps are `--tosa-simplify`, QDQ handling, `--tosa-legalize`, `--tosa-minimize-transposes`
-    between two runs of `--cse`, `--tosa-sink-constants` and `--tosa-report-unsupported`;
+    between two clean-ups, `--tosa-sink-constants` and `--tosa-report-unsupported`;
     `--dump-pass-pipeline` shows them. The target's description decides how QDQ is handled. The
     first line that matches applies:
 
@@ -94,6 +97,7 @@ class Prepare(Pass):
             MinimizeTransposes(
                 permute_signature=self.permute_signature, swap_matmul=may_swap, target=self.target
             ),
+            Simplify(target=self.target, only=_TIDYING),
             "cse",
             SinkConstants(),
             *[Partition(self.target)] * self.partition,

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from tosa_py.ir.constants import Array, constant_array, distinct
+from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import ELEMENTWISE_OPS
 from tosa_py.ir.types import element_type_of, shape_of
@@ -20,7 +21,7 @@ from tosa_py.rewrite.site import Site
 BROADCASTS = PatternSet()
 
 _ELEMENTWISE = sorted(ELEMENTWISE_OPS - {"tosa.negate"} | {"tosa.mul"})
-_MOST_MOVES, _MOST_FOLLOWED = 4, 12
+_MOST_MOVES, _MOST_FOLLOWED = 4, 64
 
 
 def _data(site: Site) -> list[Value]:
@@ -125,10 +126,13 @@ def _is_transposed(matmul: Site) -> bool:
 
     `--tosa-minimize-transposes` can remove that only while heads and rows are separate axes.
     """
-    between = (*_ELEMENTWISE, "tosa.reshape", "tosa.transpose")
-    above = list(filter(None, [matmul.producer(matmul.operands[0], *between)]))
+    between = (*_ELEMENTWISE, "tosa.cast", "tosa.reshape", "tosa.transpose")
+    # Not `Site.producer`, since the way may lead through a Q and a DQ.
+    above, below = [matmul.op], [matmul.op]
     for op in islice(above, _MOST_FOLLOWED):
-        above += filter(None, (op.producer(value, *between) for value in op.operands))
-    below = matmul.users(matmul.result)
-    below += [user for op in below if op.name == "tosa.reshape" for user in op.users(op.result)]
+        sources = map(producer, operands(op)[: 1 if op == matmul.op else None])
+        above += [each for each in sources if each and each.name in between and each not in above]
+    for op in islice(below, _MOST_FOLLOWED):
+        following = [use.owner.operation for use in islice(op.result.uses, _MOST_FOLLOWED)]
+        below += [each for each in following if each.name in between and each not in below]
     return any(op.name == "tosa.transpose" for op in above + below)

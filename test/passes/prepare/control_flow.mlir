@@ -7,12 +7,10 @@
 // CHECK-LABEL: @bodies_keep_their_constants
 // CHECK: tosa.cond_if
 // CHECK: %[[ONE:.*]] = "tosa.const"
-// CHECK: %[[SAME:.*]] = tosa.abs %[[ONE]]
-// CHECK: tosa.sub %{{.*}}, %[[SAME]]
+// CHECK: tosa.sub %{{.*}}, %[[ONE]]
 // CHECK: tosa.cond_if
 // CHECK: %[[INNER:.*]] = "tosa.const"
-// CHECK: %[[INNER_SAME:.*]] = tosa.abs %[[INNER]]
-// CHECK: tosa.clz %[[INNER_SAME]]
+// CHECK: tosa.sub %{{.*}}, %[[INNER]]
 func.func @bodies_keep_their_constants(%condition: tensor<1xi1>, %arg: tensor<1xi32>) -> tensor<1xi32> {
   %one = "tosa.const"() <{values = dense<1> : tensor<1xi32>}> : () -> tensor<1xi32>
   %same = tosa.abs %one : (tensor<1xi32>) -> tensor<1xi32>
