@@ -122,7 +122,7 @@ def shared_matrix(site: Site) -> Value:
 
 
 def _is_transposed(matmul: Site) -> bool:
-    """Whether a transpose is near its first operand or its result, as one that splits heads is.
+    """Whether a transpose may be near its first operand or its result, as where heads are split.
 
     `--tosa-minimize-transposes` can remove that only while heads and rows are separate axes.
     """
@@ -135,4 +135,5 @@ def _is_transposed(matmul: Site) -> bool:
     for op in islice(below, _MOST_FOLLOWED):
         following = [use.owner.operation for use in islice(op.result.uses, _MOST_FOLLOWED)]
         below += [each for each in following if each.name in between and each not in below]
-    return any(op.name == "tosa.transpose" for op in above + below)
+    is_unknown = max(len(above), len(below)) > _MOST_FOLLOWED
+    return is_unknown or any(op.name == "tosa.transpose" for op in above + below)
