@@ -15,11 +15,12 @@ from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import CONSTANT_OPS, Array, array_attribute
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import block_ops, blocks, is_used, operands, users
+from tosa_py.ir.graph import block_ops, blocks, erase_dead, is_used, operands, users
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.types import bit_width, element_type_of, storage_name, tensor_type
 from tosa_py.passes.weights.calls import Function, call_graph, change_operands
 from tosa_py.passes.weights.origin import ORIGIN, Origin, read_origin
+from tosa_py.passes.weights.views import follow_view
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -80,6 +81,7 @@ def _inline(function: Op, weights: dict[int, Array], made: dict[tuple[Any, ...],
     entry, arguments = blocks(function)[0], signature.arguments(function)
     keys = weight_keys(function)
     all_attributes = signature.signature_attributes(function, "arg_attrs")
+    views = {index: _fold_view(arguments[index], weights, index) for index in weights}
     ops = block_ops(entry)
     positions = {op: position for position, op in enumerate(ops)}
     first_readers = {
@@ -102,7 +104,8 @@ def _inline(function: Op, weights: dict[int, Array], made: dict[tuple[Any, ...],
         element = element_type_of(argument)
         if origin.resource is None or not origin.quantized_data:
             element = builder.type(storage_name(str(element)))
-        identity = keys[index], str(attributes.get(signature.PERMUTATION)), element, origin.resource
+        order = str(attributes.get(signature.PERMUTATION)), views[index]
+        identity = keys[index], order, element, origin.resource
         if identity not in made:
             made[identity] = _data(array, element, origin.resource)
         name = origin.op if element == element_type_of(argument) else Origin().op
@@ -115,6 +118,17 @@ def _inline(function: Op, weights: dict[int, Array], made: dict[tuple[Any, ...],
     signature.update_function_type(function)
     signature.set_signature_attributes(function, "arg_attrs", all_attributes)
     return count
+
+
+def _fold_view(argument: Value, weights: dict[int, Array], index: int) -> str:
+    """Make the argument and its array what their view gives. Returns what tells views apart."""
+    ops, weights[index] = follow_view(argument, weights[index])
+    identity = str([(op.result.type, op.attributes.get("perms")) for op in ops])
+    if ops:
+        argument.set_type(ops[-1].result.type)
+        ops[-1].result.replace_all_uses_with(argument)
+        erase_dead(ops[-1:])
+    return identity
 
 
 def _in_body(op: Op, function: Op) -> Op:

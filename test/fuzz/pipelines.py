@@ -35,7 +35,12 @@ OPTIONS = {
         "keep-saturation": (*[None] * 6, "false"),
     },
     "tosa-qdq-to-integer": {"integer-io": _SWITCH, "strict": (*[None] * 9, "true")},
-    "tosa-weights-as-inputs": {"file": (WEIGHTS,), "min-bytes": (0, 16, 64)},
+    "tosa-weights-as-inputs": {
+        "file": (WEIGHTS,),
+        "min-bytes": (0, 16, 64),
+        "iree-parameters": (None,),
+        "iree-scope": (None,),
+    },
     "tosa-inline-weights": {"file": (WEIGHTS,)},
     "tosa-prepare": {
         "target": _TARGETS,

@@ -194,11 +194,11 @@ def add_weights(path: str, weights: Mapping[str, Weight], required: Iterable[str
     required = list(required)
     try:
         target = _resolved(path)
-        held = _open_if_present(path)
+        held = open_if_present(path)
         if held is not None and not _missing(path, held, weights, required):
             return 0
         with FileLock(f"{target}.lock"):
-            held = _open_if_present(path)
+            held = open_if_present(path)
             missing = _missing(path, held, weights, required)
             if held is None:
                 _write(path, {VERSION_KEY: VERSION}, missing)
@@ -225,7 +225,7 @@ def _resolved(path: str) -> str:
     return target
 
 
-def _open_if_present(path: str) -> WeightsFile | None:
+def open_if_present(path: str) -> WeightsFile | None:
     """An empty file, as `mktemp` leaves, counts as none. One that cannot be looked at does not."""
     try:
         status = os.stat(path)

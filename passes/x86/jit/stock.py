@@ -17,7 +17,7 @@ from tosa_py.passes.x86.jit.booleans import widen_booleans
 from tosa_py.passes.x86.tensors import dims
 
 _TO_LINALG = """
-  func.func(tosa-optional-decompositions, tosa-to-linalg-named, tosa-to-linalg),
+  func.func(tosa-optional-decompositions, tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg),
   tosa-to-arith{include-apply-rescale}, tosa-to-tensor, canonicalize"""
 _TO_BUFFERS = """
   linalg-fuse-elementwise-ops, cse, empty-tensor-to-alloc-tensor,
