@@ -19,6 +19,7 @@ BUILT_IN_PRIORITY = -10
 _BUILT_IN_MODULES = (
     "arithmetic",
     "axes",
+    "bytewise",
     "channels",
     "ethos_u",
     "iree",

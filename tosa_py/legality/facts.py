@@ -300,5 +300,9 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "kept-last-axis": _kept_last_axis,
     "wraps": _wraps,
     "stride-pair": lambda op: op.attribute("stride") and _stride_pair(op),
+    "result-strides": lambda op: [
+        size // max(step, 1)
+        for size, step in zip(op.shape(None)[1:], op.attribute("stride") or (), strict=False)
+    ],
     "nesting": lambda op: _nesting(op.op),
 }

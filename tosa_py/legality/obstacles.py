@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tosa_py.ir.constants import CONSTANT_OPS
-from tosa_py.ir.graph import operands, results
+from tosa_py.ir.graph import operands, producer, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import bit_width, element_of, is_tensor
 from tosa_py.legality.conformance import stored_element, why_not_tosa_1_0
@@ -18,7 +18,7 @@ from tosa_py.targets.limits import FACTS, Condition, Limit, Scalar
 #: The causes besides a fact and an element type.
 MISSING_OP, FOREIGN, SPECIFICATION = "op", "dialect", "specification"
 
-_STRUCTURE = frozenset({"builtin.module", "func.func", "func.return"})
+_STRUCTURE = frozenset({"builtin.module", "func.func"})
 
 
 class Obstacle(NamedTuple):
@@ -57,14 +57,16 @@ def obstacles(op: Op, target: Target) -> Iterator[Obstacle]:
     runs, name = target.runs, op.name
     if not runs.is_restricted or name in _STRUCTURE:
         return
+    if name == "func.return":
+        # The device copies an argument to a result, and the others have an op to answer for them.
+        yield from _missing_types([each for each in operands(op) if not producer(each)], target)
+        return
     dialect = name.partition(".")[0]
     if runs.dialects is not None and dialect not in runs.dialects:
         yield Obstacle(FOREIGN, f"{target.name} runs no ops of the {dialect} dialect")
     if runs.element_types is not None:
-        values = (*operands(op), *results(op))
-        elements = {stored_element(value) for value in values if is_tensor(value)}
-        for element in sorted(elements.difference(runs.element_types)):
-            yield Obstacle(element, f"{target.name} has no {element}")
+        values = [*operands(op), *results(op)]
+        yield from _missing_types(values, target)
         # Only MLIR has these types, and a device that follows the specification reads its format.
         if runs.specification and dialect == "tosa" and any(map(_is_quantized, values)):
             yield Obstacle("!quant", f"{target.name} has no quantized types")
@@ -108,6 +110,15 @@ def _limits_for(op: Subject, target: Target) -> Iterator[Limit]:
             continue
         if not (limit.unless and all(_holds(op, each) for each in limit.unless)):
             yield limit
+
+
+def _missing_types(values: list[Value], target: Target) -> Iterator[Obstacle]:
+    elements, allowed = (
+        {stored_element(each) for each in values if is_tensor(each)},
+        target.runs.element_types,
+    )
+    for element in () if allowed is None else sorted(elements.difference(allowed)):
+        yield Obstacle(element, f"{target.name} has no {element}")
 
 
 def _is_quantized(value: Value) -> bool:

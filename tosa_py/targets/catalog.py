@@ -54,8 +54,13 @@ def _built_in_names() -> list[str]:
     return sorted(file.stem for file in _BUILT_IN_FOLDER.glob("*.toml"))
 
 
+@cache
+def _built_in_description(name: str) -> Description:
+    return read_description(_BUILT_IN_FOLDER / f"{name}.toml")
+
+
 def _built_in(name: str) -> Target:
-    description = read_description(_BUILT_IN_FOLDER / f"{name}.toml")
+    description = _built_in_description(name)
     parent = description.parent or GENERIC
     inherited = None if name == GENERIC else _built_in(parent)
     return derive(description, inherited, _QUERIES.get(name, {}))

@@ -48,6 +48,7 @@ FACTS: dict[str, tuple[type, str]] = {
     "kept-last-axis": (int, "that keeps a last axis of {}"),
     "wraps": (bool, "of values that may not fit"),
     "stride-pair": (str, "with strides of {}"),
+    "result-strides": (int, "whose result is {} strides long"),
     "nesting": (int, "inside {} regions"),
 }
 #: The facts that need no name of their own.

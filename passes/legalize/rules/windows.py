@@ -84,6 +84,7 @@ def stride_to_subsampling(site: Site, stuck: Stuck) -> Value:
         MISSING_OP,
         "stride",
         "stride-pair",
+        "result-strides",
         "input-type",
         "padding",
         "channels",
@@ -119,7 +120,7 @@ def transpose_conv_to_conv2d(site: Site, stuck: Stuck) -> Value:
 
 @remedy(
     _CONV3D,
-    around=(MISSING_OP, "kernel-depth", "stride", "channels", *_KERNEL_FACTS),
+    around=(MISSING_OP, "kernel-depth", "stride", "padding", "channels", *_KERNEL_FACTS),
     with_rescale=True,
 )
 def conv3d_to_conv2d(site: Site, stuck: Stuck) -> Value:

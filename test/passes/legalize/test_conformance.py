@@ -90,13 +90,14 @@ def ops_that_convert(source, result):
 def text_of(name, operands, type_, attributes):
     function = Function()
 
-    def value(operand):
+    def value(index, operand):
         if isinstance(operand, list):
             return function.shape(operand)
-        zero = 0.0 if "f" in operand else 0
-        return function.op("const", [], operand, f"values = dense<{zero}> : {operand}")
+        number = 0.0 if "f" in operand else 2 if (name, index) == ("rescale", 2) else 0
+        return function.op("const", [], operand, f"values = dense<{number}> : {operand}")
 
-    return function.text(function.op(name, list(map(value, operands)), type_, attributes))
+    values = [value(*each) for each in enumerate(operands)]
+    return function.text(function.op(name, values, type_, attributes))
 
 
 def test_the_table_agrees_with_the_validator():

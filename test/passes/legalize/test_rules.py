@@ -214,8 +214,12 @@ def test_reduce_max_within_i16_runs_on_the_u55(shape, axis, offset):
 
 
 @pytest.mark.parametrize("offset", [32641, -32641])
-def test_reduce_max_beyond_i16_stays(offset):
-    assert_declines(reduce_max((2, 4), 1, offset), U55, "does not fit i16")
+def test_reduce_max_beyond_i16_is_no_pool(offset):
+    assert_declines(
+        reduce_max((2, 4), 1, offset),
+        "tosa-legalize{target=ethos-u55 skip=reduce-to-tree}",
+        "does not fit i16",
+    )
 
 
 def test_the_u85_keeps_reduce_max():
