@@ -101,7 +101,9 @@ def _transform(case, context, weights, tally, run):
         once = _apply(with_files(step, weights), after, printed)
         if once != printed:
             changers.append(step)
-            if step.startswith(("tosa-fold-batch-norm", "tosa-simplify")) and "tosa.cast" in once:
+            # With fast-math, x * 0 can make a pair one of constants, which is never stripped.
+            folds = step.startswith(("tosa-fold-batch-norm", "tosa-simplify{fast-math=false"))
+            if folds and "tosa.cast" in once:
                 _check_pairs_survive(printed, once, context)
             tally[f"changed by {step.partition('{')[0]}"] += 1
             if (twice := _apply(with_files(step, weights), after, once)) != once:
