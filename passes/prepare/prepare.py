@@ -9,6 +9,7 @@ from typing import Any
 from tosa_py.errors import TosaPyError
 from tosa_py.passes.integer.to_integer import QdqToInteger
 from tosa_py.passes.legalize.legalize import Legalize
+from tosa_py.passes.legalize.registry import KERNELS, has_kernels
 from tosa_py.passes.legalize.rules.channels import channel_multiples
 from tosa_py.passes.partition.partition import Partition
 from tosa_py.passes.prepare.sinking import SinkConstants
@@ -24,6 +25,7 @@ from tosa_py.passes.quantize.quantize import (
 )
 from tosa_py.passes.simplify.simplify import Simplify
 from tosa_py.passes.transposes.minimize import MinimizeTransposes
+from tosa_py.passes.x86.kernels import X86Kernels
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.targets import Target, load_target
@@ -77,8 +79,10 @@ class Prepare(Pass):
         if not self.target:
             raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
         target = load_target(self.target)
-        # A swap would exchange a matmul's padded channels for its rows.
-        may_swap = channel_multiples(target) == (1, 1)
+        # A swap would exchange a matmul's padded channels for its rows. A CPU packs the second
+        # operand, which should stay the weights.
+        may_swap = channel_multiples(target) == (1, 1) and target.device != "cpu"
+        kernels = [X86Kernels(self.target)] * has_kernels(target)
         fast_math = self.calibration is not None if self.fast_math is None else self.fast_math
         simplify = Simplify(fast_math=fast_math, target=self.target)
         qdq_handling = self._qdq_handling(target)
@@ -88,7 +92,7 @@ class Prepare(Pass):
             simplify,
             *self._quantizing(),
             *qdq_handling,
-            Legalize(target=self.target, warn=False),
+            Legalize(target=self.target, skip=(KERNELS,) * len(kernels), warn=False),
             # Lowering and legalization leave chains of reshapes and slices.
             simplify,
             # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.
@@ -103,6 +107,7 @@ class Prepare(Pass):
             *[Partition(self.target)] * self.partition,
             # A pass that handles QDQ has checked the zero points already.
             ReportUnsupported(self.target, self.strict, zero_points=not qdq_handling),
+            *kernels,
         ]
 
     def _quantizing(self) -> list[Pass | str]:
