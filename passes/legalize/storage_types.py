@@ -15,8 +15,8 @@ from tosa_py.ir.constants import constant_array, distinct
 from tosa_py.ir.graph import blocks, functions, operands, producer, results, users, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of, storage_name
-from tosa_py.passes.legalize.rules.integers import converted
 from tosa_py.pipeline.report import Report
+from tosa_py.rewrite.matching import converted
 from tosa_py.targets import Target
 
 STORAGE_TYPES = "storage-types"

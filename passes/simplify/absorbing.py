@@ -15,7 +15,6 @@ from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import shape_of
 from tosa_py.passes.simplify.affine import Affine, step_of
-from tosa_py.passes.simplify.matching import dims, given, is_frozen, need, readers, source, window
 from tosa_py.passes.simplify.storage import replacement
 from tosa_py.passes.simplify.weights import (
     NewOperands,
@@ -24,6 +23,7 @@ from tosa_py.passes.simplify.weights import (
     scaled_input,
     scaled_output,
 )
+from tosa_py.rewrite.matching import dims, given, is_frozen, need, readers, source, window
 from tosa_py.rewrite.site import Decline, Site
 
 _REARRANGEMENTS = ("tosa.transpose", "tosa.reshape", "tosa.identity", "tosa.reverse")

@@ -12,9 +12,9 @@ from tosa_py.analysis.constants import is_compact
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import shape_of
-from tosa_py.passes.simplify.matching import changed, covers, given, is_frozen, need
 from tosa_py.passes.simplify.survey import SIGNLESS_ZERO
 from tosa_py.passes.simplify.weights import FLOATS, LARGEST_PARAMETER
+from tosa_py.rewrite.matching import changed, covers, given, is_frozen, need
 from tosa_py.rewrite.site import Site
 
 STEP_OPS = ("tosa.add", "tosa.sub", "tosa.mul")

@@ -10,9 +10,9 @@ import numpy as np
 from tosa_py.ir.constants import distinct
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import integer_range, is_float
-from tosa_py.passes.simplify.matching import as_result, changed, covers, dims, given, need, source
 from tosa_py.passes.simplify.storage import SMALL_GROWTH, replacement
 from tosa_py.passes.simplify.survey import SIGNLESS_ZERO
+from tosa_py.rewrite.matching import as_result, changed, covers, dims, given, need, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
 

@@ -16,8 +16,8 @@ from tosa_py.analysis.axes import compact
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.passes.simplify.gathers import computed, flat_indices, unflattened
-from tosa_py.passes.simplify.matching import dims, given, need, readers, reshaped, source
 from tosa_py.passes.simplify.sampling import Sampling, resized, samplings
+from tosa_py.rewrite.matching import dims, given, need, readers, reshaped, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Decline, Site
 

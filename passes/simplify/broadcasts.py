@@ -13,8 +13,8 @@ from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import ELEMENTWISE_OPS
 from tosa_py.ir.types import element_type_of, shape_of
 from tosa_py.passes.simplify.arithmetic import unchanged_operand
-from tosa_py.passes.simplify.matching import covers, dims, given, need, reshaped, source, tiled
 from tosa_py.passes.simplify.storage import replacement
+from tosa_py.rewrite.matching import covers, dims, given, need, reshaped, source, tiled
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
 

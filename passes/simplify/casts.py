@@ -10,7 +10,7 @@ from tosa_py.ir.constants import distinct
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import ELEMENTWISE_OPS, REDUCTION_OPS
 from tosa_py.ir.types import integer_range, is_float
-from tosa_py.passes.simplify.matching import as_result, need, source
+from tosa_py.rewrite.matching import as_result, need, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
 

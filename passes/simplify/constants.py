@@ -17,9 +17,9 @@ from tosa_py.ir.types import (
     element_type_of,
     integer_range,
 )
-from tosa_py.passes.simplify.matching import dims, given, need
 from tosa_py.passes.simplify.storage import Store, stored_size
 from tosa_py.passes.simplify.survey import CONSTANT
+from tosa_py.rewrite.matching import dims, given, need
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import FROZEN, Decline, Site
 

@@ -17,7 +17,8 @@ from tosa_py.analysis.constants import Constants
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import Shape
-from tosa_py.passes.simplify.matching import (
+from tosa_py.passes.simplify.sampling import RESIZED_TYPES, Sampling, resized, samplings
+from tosa_py.rewrite.matching import (
     changed,
     dims,
     given,
@@ -27,7 +28,6 @@ from tosa_py.passes.simplify.matching import (
     sliced,
     tiled,
 )
-from tosa_py.passes.simplify.sampling import RESIZED_TYPES, Sampling, resized, samplings
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Decline, Site
 

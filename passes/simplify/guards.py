@@ -14,7 +14,7 @@ from tosa_py.ir.graph import producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import is_float
-from tosa_py.passes.simplify.matching import as_result, given, need
+from tosa_py.rewrite.matching import as_result, given, need
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
 

@@ -11,7 +11,7 @@ from tosa_py.ir.constants import bytes_of, constant_shape
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import REDUCTION_OPS
 from tosa_py.ir.types import Shape, shape_of
-from tosa_py.passes.simplify.matching import (
+from tosa_py.rewrite.matching import (
     as_result,
     changed,
     dims,

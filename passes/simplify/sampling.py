@@ -12,7 +12,7 @@ import numpy as np
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_type_of
-from tosa_py.passes.simplify.matching import dims, reshaped
+from tosa_py.rewrite.matching import dims, reshaped
 from tosa_py.rewrite.site import Site
 
 RESIZED_TYPES = ("i8", "i16", "f16", "bf16", "f32")

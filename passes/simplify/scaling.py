@@ -11,7 +11,7 @@ from tosa_py.ir.handles import Value
 from tosa_py.ir.types import is_float
 from tosa_py.passes.simplify.absorbing import Plan, with_constant
 from tosa_py.passes.simplify.affine import STEP_OPS, Affine, step_of
-from tosa_py.passes.simplify.matching import dims, given, need, readers, source
+from tosa_py.rewrite.matching import dims, given, need, readers, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Decline, Site
 

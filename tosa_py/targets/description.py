@@ -61,6 +61,7 @@ _TOP_LEVEL = {
     "capabilities": _TABLE,
     "runs": _TABLE,
     "limits": _TABLE,
+    "costs": _TABLE,
 }
 CAPABILITIES = {
     "strips-qdq": _Kind('true, false or "unknown"', lambda v: type(v) is bool or v == "unknown"),
@@ -68,6 +69,12 @@ CAPABILITIES = {
     "output-channel-multiple": _MULTIPLE,
     "prefers-conv2d": _Kind("true or false", lambda value: type(value) is bool),
     "cpu-features": _list_of('names such as "avx2"', r"[\w.]+"),
+}
+_CYCLES = _Kind("a number of cycles", lambda v: type(v) in (int, float) and 0 < v < 1e9)
+_COUNT = _Kind("a whole number from 1", lambda v: type(v) is int and 1 <= v < 2**40)
+_COSTS = {
+    **dict.fromkeys(("elementwise", "copy", "window", "wide-table", "launch"), _CYCLES),
+    **dict.fromkeys(("channel-block", "fast-memory", "fast-stride"), _COUNT),
 }
 _RUNS = {
     "specification": _one_of("1.0"),
@@ -91,6 +98,7 @@ class Description(NamedTuple):
     runs: dict[str, Any]
     #: None lifts the inherited limit of that name.
     limits: dict[str, Limit | None]
+    costs: dict[str, float]
     file: Path | None = None
 
     @property
@@ -173,5 +181,6 @@ def describe(table: Mapping[str, Any], file: Path | None = None, text: str = "")
         checked(top.get("capabilities", {}), CAPABILITIES, "[capabilities]"),
         checked(top.get("runs", {}), _RUNS, "[runs]"),
         limits,
+        checked(top.get("costs", {}), _COSTS, "[costs]"),
         file,
     )

@@ -57,6 +57,8 @@ class Target:
     _capabilities: Mapping[str, Answer | Callable[[], Answer]] = field(repr=False)
     #: Its own description, then its parent's, and so on.
     _descriptions: tuple[Description, ...] = field(default=(), repr=False)
+    #: What ops cost on it, by the keys of `[costs]`. Empty if that is not known.
+    costs: Mapping[str, float] = field(default_factory=dict, repr=False)
 
     def capability(self, key: str) -> Answer:
         """What the target's description says, or the machine if the description defers to it."""
@@ -106,6 +108,7 @@ def derive(
         ),
         {**(parent._capabilities if parent else {}), **stated, **queries},
         (description, *(parent._descriptions if parent else ())),
+        {**(parent.costs if parent else {}), **description.costs},
     )
 
 

@@ -11,6 +11,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
 from tosa_py.passes.legalize.rules.operands import ranked_shape
+from tosa_py.rewrite.matching import converted
 
 
 @dataclass(frozen=True)
@@ -71,33 +72,3 @@ class Wide:
 
 
 Operand = Wide | int | Array
-
-
-def converted(
-    builder: Builder,
-    value: Value,
-    element: str,
-    zero_points: tuple[Value | None, Value | None] = (None, None),
-    unsigned: tuple[bool, bool] = (False, False),
-) -> Value:
-    """A rescale by 1, which saturates."""
-    source = element_of(value).removeprefix("u")
-    bits = 16 if source == "i48" else 32
-    before, after = zero_points
-    inputs = [
-        value,
-        builder.constant([1 << (bits - 2)], f"i{bits}"),
-        builder.constant([bits - 2], "i8"),
-        builder.constant([0], source) if before is None else before,
-        builder.constant([0], element.removeprefix("u")) if after is None else after,
-    ]
-    return builder.op(
-        "tosa.rescale",
-        inputs,
-        builder.tensor(ranked_shape(value), element),
-        scale32=bits == 32,
-        rounding_mode=builder.attribute("#tosa.rounding_mode<SINGLE_ROUND>"),
-        per_channel=False,
-        input_unsigned=unsigned[0],
-        output_unsigned=unsigned[1],
-    )

@@ -24,8 +24,9 @@ from tosa_py.ir.types import element_of
 from tosa_py.legality import MISSING_OP
 from tosa_py.passes.legalize.remedies import Stuck, remedy
 from tosa_py.passes.legalize.rules.copies import part, reshaped, take
-from tosa_py.passes.legalize.rules.integers import Wide, converted
+from tosa_py.passes.legalize.rules.integers import Wide
 from tosa_py.passes.legalize.rules.operands import padded, ranked_shape, zero_points
+from tosa_py.rewrite.matching import converted
 from tosa_py.rewrite.site import Decline, Site
 
 _CONV2D, _CONV3D, _DEPTHWISE = "tosa.conv2d", "tosa.conv3d", "tosa.depthwise_conv2d"

@@ -1,4 +1,4 @@
-"""What the families of patterns share. A mismatch here declines without a remark."""
+"""What the built-in patterns share. A mismatch here declines without a remark."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TypeVar
 
+from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_shape
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import Shape, element_of, element_type_of, shape_of
@@ -101,3 +102,33 @@ def covers(value: Value, other: Value) -> bool:
     if shape is None or small is None or len(shape) != len(small):
         return False
     return all(dim == 1 or dim == size > 0 for dim, size in zip(small, shape, strict=True))
+
+
+def converted(
+    builder: Builder,
+    value: Value,
+    element: str,
+    zero_points: tuple[Value | None, Value | None] = (None, None),
+    unsigned: tuple[bool, bool] = (False, False),
+) -> Value:
+    """A rescale by 1, which saturates."""
+    source = element_of(value).removeprefix("u")
+    bits = 16 if source == "i48" else 32
+    before, after = zero_points
+    inputs = [
+        value,
+        builder.constant([1 << (bits - 2)], f"i{bits}"),
+        builder.constant([bits - 2], "i8"),
+        builder.constant([0], source) if before is None else before,
+        builder.constant([0], element.removeprefix("u")) if after is None else after,
+    ]
+    return builder.op(
+        "tosa.rescale",
+        inputs,
+        builder.tensor(dims(value), element),
+        scale32=bits == 32,
+        rounding_mode=builder.attribute("#tosa.rounding_mode<SINGLE_ROUND>"),
+        per_channel=False,
+        input_unsigned=unsigned[0],
+        output_unsigned=unsigned[1],
+    )
