@@ -140,9 +140,11 @@ def merge_clamps(site: Site) -> Value:
     need(_ignores_nan(site) == _ignores_nan(inner))
     # A minimum that ignores NaN turns it into the upper bound, and a clamp into the lower.
     need(not _ignores_nan(site) or inner.name != "tosa.minimum")
-    low, high = (site.builder.number(min(max(each, low), high), site.element(x)) for each in first)
+    least, most = (
+        site.builder.number(min(max(each, low), high), site.element(x)) for each in first
+    )
     mode = {key: each for key, each in site.attributes.items() if key == "nan_mode"}
-    return site.builder.op("tosa.clamp", [x], x.type, min_val=low, max_val=high, **mode)
+    return site.builder.op("tosa.clamp", [x], x.type, min_val=least, max_val=most, **mode)
 
 
 @ARITHMETIC.pattern("tosa.clamp")

@@ -112,7 +112,7 @@ def _by_axis(
 
 
 def _fitted(taps: list[_Tap], axis: int, before: int, after: int, error: float) -> Sampling:
-    total = sum(tap.weight for tap in taps)
+    total = np.asarray(sum(tap.weight for tap in taps))
     places = np.moveaxis(sum(tap.indices[axis] * tap.weight for tap in taps) / total, axis, -1)
     for sampling in samplings(before, after):
         if np.abs(places - sampling.places()).max() <= error:

@@ -46,7 +46,7 @@ def _masked(site: Site, value: Value, steps: Iterator[int], is_addend: bool) -> 
     if not is_float(element):
         return _NONE
     if op is None:
-        is_input = value.owner.owner.operation.name == "func.func"  # type: ignore[union-attr]
+        is_input = value.owner.owner.operation.name == "func.func"  # type: ignore[attr-defined]
         return _NONE if is_input and not is_addend else _ANY
     if op.name in _FINITE:
         return _NONE

@@ -69,7 +69,7 @@ def _quantization(function: Op, constants: set[Value]) -> set[Value]:
 
 def _is_bias(chain: Chain, constants: set[Value], in_chains: set[Value]) -> bool:
     """Index arithmetic on wide constants has the ops of a Q or a DQ too, but other readers."""
-    pending, seen = [chain.result], set()
+    pending, seen = [chain.result], set[Value]()
     while pending:
         for op in users(pending.pop()):
             if op.name in _BIAS_READERS and op.result not in constants:
