@@ -31,7 +31,14 @@ from tosa_py.pipeline.passes import Pass
 from tosa_py.targets import Target, load_target
 
 # What moving the transposes leaves behind. These patterns cannot undo its choices.
-_TIDYING = ("fold-constant", "shrink-constant", "idle-move", "merge-reshapes", "merge-clamps")
+_TIDYING = (
+    "fold-constant",
+    "shrink-constant",
+    "idle-move",
+    "merge-reshapes",
+    "merge-clamps",
+    "merge-casts",
+)
 
 
 @dataclass(frozen=True)
@@ -103,7 +110,7 @@ class Prepare(Pass):
             ),
             Simplify(target=self.target, only=_TIDYING),
             "cse",
-            SinkConstants(),
+            SinkConstants(self.target),
             *[Partition(self.target)] * self.partition,
             # A pass that handles QDQ has checked the zero points already.
             ReportUnsupported(self.target, self.strict, zero_points=not qdq_handling),

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from tosa_py.ir.bindings import ir_of
-from tosa_py.ir.graph import block_ops, blocks, erase_dead, operands, producer, walk
+from tosa_py.ir.graph import block_ops, blocks, erase_dead, operands, producer, uses, walk
 from tosa_py.ir.handles import Block, Op, Value
 from tosa_py.ir.traits import is_pure
+from tosa_py.legality import obstacles
+from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
+from tosa_py.targets import Target, load_target
 
 _CONTROL_FLOW = ("tosa.cond_if", "tosa.while_loop")
 
@@ -23,10 +26,15 @@ class SinkConstants(Pass):
     equal one outside. This pass undoes that, also for values computed from constants alone. Any
     other value from outside stays as it is. Dead ops are erased, such as those that fed a loop
     which `--cse` removed.
+
+    `--cse` may also give a result more readers than `target` allows, such as i48 on an Ethos-U55.
+    Each reader then gets a copy of the op.
     """
 
     name = "tosa-sink-constants"
-    statistics: ClassVar[dict[str, str]] = {"copied-ops": "Ops copied into bodies"}
+    statistics: ClassVar[dict[str, str]] = {"copied-ops": "Ops copied into bodies or for readers"}
+
+    target: str = option("", "The name of a target, or the path of a target file.")
 
     def apply(self, root: Op, report: Report) -> None:
         ops = walk(root)
@@ -34,7 +42,23 @@ class SinkConstants(Pass):
         constants = _constants(ops) if bodies else {}
         copied = [value for body in bodies for value in _sink(body, constants)]
         report.count("copied-ops", len(copied))
+        if self.target:
+            report.count("copied-ops", _copy_for_readers(ops, load_target(self.target)))
         erase_dead(ops)
+
+
+def _copy_for_readers(ops: list[Op], target: Target) -> int:
+    if not any(each.fact == "uses" for limit in target.runs.limits for each in limit.require):
+        return 0
+    copies = 0
+    for op in reversed(ops):
+        readers = uses(op.result) if is_pure(op) and len(op.results) == 1 else []
+        if len(readers) > 1 and {each.cause for each in obstacles(op, target)} == {"uses"}:
+            # In the order of the readers, so that a second run makes the same module.
+            for reader, index in sorted(readers, key=lambda use: ops.index(use[0]))[1:]:
+                reader.operands[index] = op.clone(ir_of(op).InsertionPoint(reader)).operation.result
+                copies += 1
+    return copies
 
 
 def _constants(ops: list[Op]) -> dict[Value, int]:

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from tosa_py.analysis.constants import constant_values
 from tosa_py.analysis.moves import DATA_MOVEMENT
-from tosa_py.analysis.qdq.chains import Qdq
+from tosa_py.analysis.qdq.chains import Chain, Qdq
 from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.analysis.qdq.zero_points import check_zero_points
 from tosa_py.errors import Diagnostic, TosaPyError
@@ -129,7 +129,8 @@ def _in_function(function: Op, ops: list[Op], target: Target) -> list[Finding]:
         return []
     qdq, constants = recognize(function), constant_values(ops)
     steps = {op for chain in qdq.chains() for op in chain.ops}
-    found, quiet = [], []
+    found: list[Finding] = []
+    quiet: list[Finding] = []
     for op, obstacle in stuck.items():
         defined = results(op)
         if defined and defined[0] in constants and any(each in stuck for each in users(defined[0])):
@@ -153,7 +154,7 @@ def _in_function(function: Op, ops: list[Op], target: Target) -> list[Finding]:
 
 def _edges(qdq: Qdq, stuck: dict[Op, Obstacle], target: Target) -> Iterator[Finding]:
     """The Qs of arguments and the DQs of results."""
-    named = [
+    named: list[tuple[str, Chain]] = [
         ("the quantize of an input", q) for q in qdq.quantizes.values() if _is_argument(q.input)
     ]
     named += [

@@ -70,6 +70,8 @@ class _Chain(Writer):
 
     def image(self, rank=4):
         shape = [self.pick(1, 1, 1, 2), *self.several(rank - 2, 1, 4, 7, 8, 12), self.pick(1, 3, 8)]
+        if rank == 4 and self.chance(0.04):
+            shape = [1, *self.several(2, 256, 257), self.pick(1, 2)]
         return self.input(_NARROW, rank, shape)
 
     def other(self, x, element=None, low=-7, high=7):

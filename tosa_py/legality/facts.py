@@ -229,6 +229,8 @@ def _upsampling(op: Subject) -> int | None:
 def _merged_axis(op: Subject) -> int:
     """The longest axis that can arise if a transpose is done as swaps on three axes."""
     shape = op.shape(0)
+    if op.name == "tosa.depthwise_conv2d":  # one result for each multiple, and then a transpose
+        shape = (op.shape(1)[3], *op.shape(None)[1:3], shape[3])
     while shape[:1] == (1,):
         shape = shape[1:]
     return math.prod(sorted(shape)[min(2, len(shape) - 1) :])

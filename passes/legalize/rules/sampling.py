@@ -22,7 +22,15 @@ from tosa_py.passes.legalize.rules.integers import Wide
 from tosa_py.passes.legalize.rules.operands import ranked_shape
 from tosa_py.rewrite.site import Site
 
-_RESIZE_CAUSES = (MISSING_OP, "attribute.mode", "upsampling", "scale", "batch", "input-type")
+_RESIZE_CAUSES = (
+    MISSING_OP,
+    "attribute.mode",
+    "upsampling",
+    "scale",
+    "batch",
+    "channels",
+    "input-type",
+)
 _MOST_BATCHES = 16
 # Up to here a gather is not worth a search for a grid.
 _FEW_SLICES = 4

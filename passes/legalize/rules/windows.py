@@ -194,6 +194,18 @@ def bias_to_add(site: Site, _: Stuck) -> Value | None:
     )
 
 
+@remedy(_DEPTHWISE, around=("merged-axis", "operand1.dim3"))
+def multiplier_to_channels(site: Site, _: Stuck) -> Value | None:
+    """A depthwise_conv2d with a depth multiplier reads each input channel that many times."""
+    builder, (x, weights, *others) = site.builder, site.operands
+    *kernel, channels, multiplier = ranked_shape(weights)
+    if multiplier == 1:
+        return None
+    x = take(builder, x, 3, np.arange(channels).repeat(multiplier))
+    filters = builder.constant(_weights(site).reshape(*kernel, -1, 1), element_of(weights))
+    return site.clone([x, filters, *others])
+
+
 @remedy("tosa.avg_pool2d", around=(MISSING_OP, "padding", *_KERNEL_FACTS))
 def average_to_depthwise(site: Site, stuck: Stuck) -> Value | None:
     """An average of integers becomes a sum, and a multiplier for each window's size."""

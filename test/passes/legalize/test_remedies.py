@@ -59,6 +59,12 @@ def long_sum(w, shape, kernel, pad):
     )
 
 
+@case("multiplier-to-channels")
+def large_multiplier(w):
+    x, weights = w.argument([1, 257, 256, 2]), w.random([1, 2, 2, 2], "i8")
+    return w.convolution("depthwise_conv2d", x, weights, [1, 1], [0, 0, 1, 0])
+
+
 @case("bias-to-add")
 def computed_bias(w):
     x, bias = w.argument([1, 3, 3, 2]), w.cast(w.argument([4]), "i32")
@@ -254,3 +260,16 @@ def test_unsigned_bytes_reach_i32_by_way_of_i16():
     assert np.array_equal(
         results_of(after, [numbers.astype(np.int8)]), results_of(parse(wide), [numbers])
     )
+
+
+def test_each_rescale_of_i48_gets_its_own_convolution():
+    w = Writer()
+    x, weights = w.argument([1, 2, 2, 2], "i16"), w.random([2, 1, 1, 2], "i8")
+    total = w.convolution("conv2d", x, weights, [1, 1], [0] * 4)
+    after = parse(text := w.text(w.rescale(total, "i16"), w.rescale(total, "i8")))
+    tosa_py.run(after, tosa_py.Prepare(U55, strict=True))
+    once = str(after)
+    tosa_py.run(after, tosa_py.Prepare(U55))
+    assert str(after) == once
+    assert_same_results(parse(text), after)
+    assert refusal(after, U55) is None
