@@ -110,7 +110,9 @@ def _in_f32(site: Site, value: Value, known: dict[Value, Value | None]) -> Value
         need(site.element(x) in ("f32", "f16", "bf16", "i8", "i16"))
         found = x if x.type == type_ else op.clone([x], type_)
     elif op.name in _NARROWED:
-        found = op.clone([_in_f32(site, each, known) for each in op.operands], type_)
+        names = ("min_val", "max_val") if op.name == "tosa.clamp" else ()
+        bounds = {name: site.builder.number(op.attribute(name), "f32") for name in names}
+        found = op.clone([_in_f32(site, each, known) for each in op.operands], type_, **bounds)
     else:
         numbers = site.require_constant(value)
         exact = distinct(numbers)

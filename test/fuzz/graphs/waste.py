@@ -347,7 +347,7 @@ def softmax_guard(g, fits):
 
 @_shape
 def f64_detour(g, fits):
-    x = g.cast(_input(g, 2), "f64")
+    x = g.clamp(g.cast(_input(g, 2), "f64"), -3.0, 2.5)
     return g.cast(g.op("mul", x, x if fits else g.argument(x.shape, "f64")), "f32")
 
 
