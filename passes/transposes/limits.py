@@ -9,7 +9,8 @@ from functools import partial
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import DYNAMIC, Shape, shape_of, storage_name
 from tosa_py.legality import Subject, broken_limits
-from tosa_py.legality.facts import ORDER_FREE_FACTS, PlannedTranspose
+from tosa_py.legality.facts import ORDER_FREE_FACTS
+from tosa_py.legality.subject import PlannedTranspose
 from tosa_py.passes.transposes import views
 from tosa_py.passes.transposes.block_graph import TRANSPOSE
 from tosa_py.passes.transposes.permutations import Order, inverse, is_identity, permute

@@ -113,6 +113,9 @@ def _convolution(c):
         x = c.argument([1, *kernel, channels], c.pick(*_NARROW))
     else:
         x = c.image(axes + 2)
+    if axes == 2 and c.chance(0.15):
+        shape = [x.shape[0], x.shape[1] + 2, x.shape[2] + 1, x.shape[3]]
+        x = c.op("pad", [x, c.dims([0, 0, 1, 1, 0, 1, 0, 0]), c.constant([0], x.element)], shape)
     is_depthwise = name == "depthwise_conv2d"
     if x.shape[-1] > 999 or x.size > 20000:
         kernel, outputs = [min(k, x.shape[1 + i], 2) for i, k in enumerate(kernel)], 1

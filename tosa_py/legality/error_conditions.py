@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from tosa_py.ir.handles import Op
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import integer_range
-from tosa_py.legality.facts import Subject, kernel_of
+from tosa_py.legality.facts import kernel_of
+from tosa_py.legality.subject import Subject
 
 Checks = Iterator[tuple[object, str]]
 

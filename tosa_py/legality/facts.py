@@ -8,26 +8,22 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from tosa_py.analysis.ranges import integer_bounds
-from tosa_py.ir.attributes import enum_attr, ints_attr
-from tosa_py.ir.constants import CONSTANT_OPS, Array, constant_array, constant_shape, distinct
-from tosa_py.ir.graph import operands, parent_of, producer, results, uses
-from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.graph import parent_of, producer, uses
+from tosa_py.ir.handles import Op
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import (
     Shape,
     element_bytes,
-    element_of,
     integer_range,
     is_tensor,
-    static_shape_of,
-    storage_name,
 )
+from tosa_py.legality.subject import Subject, UnknownFactError
 from tosa_py.targets.limits import PLAIN_FACT, Scalar
 
 #: The operands that TOSA wants constant unless its dynamic extension is there.
@@ -43,107 +39,16 @@ PARAMETERS: dict[str, tuple[int, ...]] = {
 #: The facts that stay the same if an op runs in another axis order.
 ORDER_FREE_FACTS = re.compile(
     r"\w+-type|producer|readers|uses|inputs|rank|largest-axis|bytes|axis-length|wraps|nesting"
-    r"|constant-parameters|attribute\.(?!axis|perms)\w+"
+    r"|reader-.*|operand\d+\.(values|constant|type)|constant-parameters|attribute\.(?!axis|perms)\w+"
 )
 
 
-class _UnknownError(Exception):
-    """The op lacks what a fact is about."""
-
-
-class Subject:
-    """An op to measure. Operands go by index, and the result by None.
-
-    To ask about it in another axis order, `shapes` and `attributes` stand in for its own, and
-    operand i is its operand `sources[i]`.
-    """
-
-    def __init__(
-        self,
-        op: Op,
-        shapes: Mapping[int | None, Shape] | None = None,
-        attributes: Mapping[str, Any] | None = None,
-        sources: Sequence[int] = (),
-    ) -> None:
-        self.op, self.name, self._sources = op, op.name, sources
-        self._shapes, self._attributes = shapes or {}, attributes or {}
-
-    def value(self, index: int | None) -> Value:
-        values = self.op.results if index is None else self.op.operands
-        if (index or 0) >= len(values):
-            raise _UnknownError
-        return values[self._sources[index] if self._sources and index is not None else index or 0]
-
-    def shape(self, index: int | None) -> Shape:
-        shape = self._shapes[index] if index in self._shapes else static_shape_of(self.value(index))
-        if shape is None or min(shape, default=0) < 0:
-            raise _UnknownError
-        return shape
-
-    def element(self, index: int | None) -> str:
-        return storage_name(element_of(self.value(index)))
-
-    def attribute(self, name: str) -> Any:
-        """A number, a tuple for an array, or the name of an enum's case; None if it is absent."""
-        if name in self._attributes:
-            return self._attributes[name]
-        attribute = self.op.attributes.get(name)
-        if attribute is None:
-            return None
-        if type(attribute).__name__ in ("DenseI32ArrayAttr", "DenseI64ArrayAttr"):
-            return ints_attr(self.op, name)
-        value = getattr(attribute, "value", None)
-        return value if isinstance(value, int | float | str) else enum_attr(self.op, name)
-
-    def is_constant(self, index: int) -> bool:
-        source = producer(self.value(index))
-        return source is not None and source.name in (*CONSTANT_OPS, "tosa.const_shape")
-
-    def constant(self, index: int) -> Array | None:
-        """Without the repetition of a splat."""
-        array = constant_array(self.value(index))
-        return None if array is None or not array.size else distinct(array)
-
-    def numbers(self, index: int) -> list[Any] | None:
-        """Those of a shape, or the distinct ones of a small constant."""
-        if (sizes := constant_shape(self.value(index))) is not None:
-            return list(sizes)
-        array = self.constant(index)
-        return None if array is None else array.ravel().tolist()
-
-    def tensors(self) -> list[int | None]:
-        indices = [index for index, value in enumerate(operands(self.op)) if is_tensor(value)]
-        return [*indices, *[None for value in results(self.op)[:1] if is_tensor(value)]]
-
-    def fact(self, name: str) -> Sequence[Scalar] | None:
-        try:
-            found = MEASURES[name](self) if name in MEASURES else _plain_fact(self, name)
-        except (_UnknownError, IndexError):
-            return None
-        return found if found is None or isinstance(found, list | tuple) else (found,)
-
-
-class PlannedTranspose(Subject):
-    """One that does not exist yet, so nothing is known of its neighbours."""
-
-    def __init__(self, shape: Shape, perms: Sequence[int], element: str) -> None:
-        self.name, self._element, self._perms = "tosa.transpose", element, tuple(perms)
-        self._shapes = {0: shape, None: tuple(shape[axis] for axis in perms)}
-
-    def value(self, index: int | None) -> Value:
-        raise _UnknownError
-
-    def element(self, index: int | None) -> str:
-        return self._element
-
-    def attribute(self, name: str) -> Any:
-        return self._perms if name == "perms" else None
-
-    def tensors(self) -> list[int | None]:
-        return [0]
-
-    def fact(self, name: str) -> Sequence[Scalar] | None:
-        return None if name in ("inputs", "nesting") else super().fact(name)
+def measure(op: Subject, fact: str) -> Sequence[Scalar] | None:
+    try:
+        found = MEASURES[fact](op) if fact in MEASURES else _plain_fact(op, fact)
+    except (UnknownFactError, IndexError):
+        return None
+    return found if found is None or isinstance(found, list | tuple) else (found,)
 
 
 def _plain_fact(op: Subject, name: str) -> Any:
@@ -169,7 +74,7 @@ def _taps(op: Subject) -> Shape:
     if op.name in CONVOLUTION_OPS:
         return op.shape(1)[:2] if op.name == "tosa.depthwise_conv2d" else op.shape(1)[1:-1]
     if (kernel := op.attribute("kernel")) is None:
-        raise _UnknownError
+        raise UnknownFactError
     return tuple(kernel)
 
 
@@ -183,7 +88,7 @@ def kernel_of(op: Subject) -> Shape:
 def _around_axis(op: Subject) -> tuple[Shape, int, Shape]:
     axis, shape = op.attribute("axis"), op.shape(0)
     if axis is None:
-        raise _UnknownError
+        raise UnknownFactError
     return shape[:axis], shape[axis], shape[axis + 1 :]
 
 
@@ -260,8 +165,20 @@ def _stride_pair(op: Subject) -> str | None:
     return "x".join("-" if step == size == taps == 1 else str(step) for step, size, taps in axes)
 
 
-def _nesting(op: Op) -> int:
-    parent = parent_of(op)
+def _unpadded_convolutions(op: Subject) -> list[Subject]:
+    """Those that read the result, also through the ops that a planner may take away."""
+    found, values = [], [op.value(None)]
+    for value in values:
+        for reader, index in uses(value):
+            if reader.name in ("tosa.reshape", "tosa.transpose", "tosa.identity"):
+                values.append(reader.result)
+            elif reader.name in ("tosa.conv2d", "tosa.depthwise_conv2d") and not index:
+                found.append(Subject(reader))
+    return [each for each in found if not any(each.attribute("pad"))]
+
+
+def _nesting(op: Op | None) -> int:
+    parent = op and parent_of(op)
     return 0 if parent is None or not parent.name.startswith("tosa.") else 1 + _nesting(parent)
 
 
@@ -271,7 +188,13 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "producer": lambda op: getattr(producer(op.value(0)), "name", "an argument"),
     "readers": lambda op: [reader.name for reader, _ in uses(op.value(None))],
     "uses": lambda op: len(uses(op.value(None))),
-    "inputs": lambda op: len(op.op.operands),
+    "reader-stride": lambda op: [
+        max(each.attribute("stride")) for each in _unpadded_convolutions(op)
+    ],
+    "reader-zero-point": lambda op: [
+        n for each in _unpadded_convolutions(op) for n in each.numbers(3) or ()
+    ],
+    "inputs": lambda op: op.operand_count(),
     "rank": lambda op: len(op.shape(0)),
     "largest-axis": lambda op: max([1, *(dim for each in op.tensors() for dim in op.shape(each))]),
     "bytes": lambda op: [
@@ -306,5 +229,5 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
         size // max(step, 1)
         for size, step in zip(op.shape(None)[1:], op.attribute("stride") or (), strict=False)
     ],
-    "nesting": lambda op: _nesting(op.op),
+    "nesting": lambda op: _nesting(producer(op.value(None))),
 }

@@ -11,7 +11,8 @@ from tosa_py.ir.graph import operands, producer, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import bit_width, element_of, is_tensor
 from tosa_py.legality.conformance import stored_element, why_not_tosa_1_0
-from tosa_py.legality.facts import Subject
+from tosa_py.legality.facts import measure
+from tosa_py.legality.subject import Subject
 from tosa_py.targets import Target
 from tosa_py.targets.limits import FACTS, Condition, Limit, Scalar
 
@@ -85,7 +86,7 @@ def broken_limits(op: Subject, target: Target) -> Iterator[Obstacle]:
     for limit in _limits_for(op, target):
         for condition in limit.require:
             wrong = [
-                each for each in op.fact(condition.fact) or () if not condition.holds_for(each)
+                each for each in measure(op, condition.fact) or () if not condition.holds_for(each)
             ]
             if wrong:
                 reason = f"{target.name} takes {_allowed(condition, wrong[0])}"
@@ -131,7 +132,7 @@ def _excess(condition: Condition, value: Scalar) -> int:
 
 
 def _holds(op: Subject, condition: Condition) -> bool:
-    values = op.fact(condition.fact)
+    values = measure(op, condition.fact)
     return values is not None and all(map(condition.holds_for, values))
 
 

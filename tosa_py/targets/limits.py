@@ -19,6 +19,8 @@ FACTS: dict[str, tuple[type, str]] = {
     "producer": (str, "that reads from {}"),
     "readers": (str, "whose result goes to {}"),
     "uses": (int, "whose result is read {} times"),
+    "reader-stride": (int, "before a convolution with a stride of {}"),
+    "reader-zero-point": (int, "before a convolution with a zero point of {}"),
     "inputs": (int, "of {} tensors"),
     "rank": (int, "on {} axes"),
     "largest-axis": (int, "with an axis of {}"),

@@ -2,6 +2,7 @@
 
 argmax(x, axis)       = argmax(x with that axis last, as one image)
 reduce(x)             = reduce(combine(one half of x, the other half))
+pad(x)                = concat(border, x, border)
 transpose(x)          = concat(transpose(each part of x))
 """
 
@@ -15,7 +16,7 @@ from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of, is_float
 from tosa_py.legality import MISSING_OP
 from tosa_py.passes.legalize.remedies import Stuck, remedy, runs
-from tosa_py.passes.legalize.rules.copies import around_axis, joined, part, reshaped, take
+from tosa_py.passes.legalize.rules.copies import around_axis, joined, part, reshaped, resized, take
 from tosa_py.passes.legalize.rules.integers import Wide
 from tosa_py.passes.legalize.rules.operands import ranked_shape
 from tosa_py.rewrite.site import Site
@@ -112,6 +113,22 @@ def split_concat(site: Site, stuck: Stuck) -> Value:
     site.require(2 <= most < len(inputs), "the target joins no two tensors")
     groups = [inputs[start : start + int(most)] for start in range(0, len(inputs), int(most))]
     return joined(site.builder, [joined(site.builder, each, axis) for each in groups], axis)
+
+
+@remedy("tosa.pad", around=(MISSING_OP, "reader-stride", "reader-zero-point"))
+def pad_to_concat(site: Site, _: Stuck) -> Value:
+    """A pad becomes concats with constants."""
+    builder, (x, padding, fill) = site.builder, site.operands
+    amounts, number = (site.require_constant(each) for each in (padding, fill))
+    site.require(amounts.min() >= 0, "its padding is negative")
+
+    def border(axis: int, length: int) -> list[Value]:
+        numbers = np.broadcast_to(number.reshape(()), resized(ranked_shape(x), axis, length))
+        return [builder.constant(numbers, element_of(x))] if length else []
+
+    for axis, (before, after) in enumerate(amounts.reshape(-1, 2).tolist()):
+        x = joined(builder, [*border(axis, before), x, *border(axis, after)], axis)
+    return x
 
 
 def _parts(site: Site, length: int, longest: float) -> list[tuple[int, int]]:

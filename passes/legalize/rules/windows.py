@@ -10,27 +10,43 @@ avg_pool(x)                     = depthwise(x, ones) / the size of each window
 
 from __future__ import annotations
 
-import functools
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from tosa_py.analysis.constants import is_compact
-from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
-from tosa_py.legality import MISSING_OP
+from tosa_py.legality import MISSING_OP, Subject
+from tosa_py.legality.facts import kernel_of
 from tosa_py.passes.legalize.remedies import Stuck, remedy
 from tosa_py.passes.legalize.rules.copies import part, reshaped, take
 from tosa_py.passes.legalize.rules.integers import Wide
+from tosa_py.passes.legalize.rules.kernels import (
+    constant_weights,
+    conv2d_like,
+    phases_of,
+    sum_of,
+    window_of,
+)
 from tosa_py.passes.legalize.rules.operands import padded, ranked_shape, zero_points
 from tosa_py.rewrite.matching import converted
 from tosa_py.rewrite.site import Decline, Site
 
 _CONV2D, _CONV3D, _DEPTHWISE = "tosa.conv2d", "tosa.conv3d", "tosa.depthwise_conv2d"
 _KERNEL_FACTS = ("kernel", "kernel-height", "kernel-area")
+
+
+@remedy(_CONV2D, _DEPTHWISE, around=("stride",), priority=1)
+def drop_unread_input(site: Site, _: Stuck) -> Value | None:
+    """A convolution whose stride steps over all of its input reads a constant instead."""
+    (x, *others), kernel = site.operands, kernel_of(Subject(site.op))
+    for i, before in enumerate(site.attribute("pad")[::2]):
+        starts = np.arange(ranked_shape(site.result)[1 + i]) * site.attribute("stride")[i] - before
+        is_read = (starts + kernel[i] > 0) & (starts < ranked_shape(x)[1 + i])
+        if not is_read.any() and site.constant(x) is None:
+            blank = np.broadcast_to(zero_points(site)[0], ranked_shape(x))
+            return site.clone([site.builder.constant(blank, element_of(x)), *others])
+    return None
 
 
 @remedy(_CONV2D, around=("stride",))
@@ -40,7 +56,7 @@ def stride_to_channels(site: Site, _: Stuck) -> Value | None:
     if max(stride) == 1 or max(site.attribute("dilation")) > 1:
         return None
     (fill, weight_fill), pad = zero_points(site), site.attribute("pad")
-    weights, shape = _weights(site), ranked_shape(site.result)
+    weights, shape = constant_weights(site), ranked_shape(site.result)
     taps = [-(-weights.shape[1 + i] // stride[i]) for i in (0, 1)]
     blocks = [shape[1 + i] + taps[i] - 1 for i in (0, 1)]
     batch, *sizes, channels = ranked_shape(x)
@@ -50,8 +66,8 @@ def stride_to_channels(site: Site, _: Stuck) -> Value | None:
     if stride[0] > 1 and blocks[1] > 1:
         x = builder.transpose(x, [0, 2, 1, 3])
     x = builder.reshape(x, [batch, *blocks, math.prod(stride) * channels])
-    phases = _phases(weights, stride, weight_fill).transpose(0, 1, 3, 2, 4, 5)
-    return _conv2d(site, x, phases.reshape(len(weights), *taps, -1), shape)
+    phases = phases_of(weights, stride, weight_fill).transpose(0, 1, 3, 2, 4, 5)
+    return conv2d_like(site, x, phases.reshape(len(weights), *taps, -1), shape)
 
 
 @remedy(
@@ -97,20 +113,20 @@ def transpose_conv_to_conv2d(site: Site, stuck: Stuck) -> Value:
     """A transposed convolution computes each phase of its stride as channels of one conv2d."""
     builder, x, stride = site.builder, site.operands[0], site.attribute("stride")
     batch, *sizes, outputs = ranked_shape(site.result)
-    phases = _phases(_weights(site), stride, zero_points(site)[1])[:, ::-1, :, ::-1]
+    phases = phases_of(constant_weights(site), stride, zero_points(site)[1])[:, ::-1, :, ::-1]
     taps, repeats = phases.shape[1:4:2], math.prod(stride)
     weights = phases.transpose(2, 4, 0, 1, 3, 5).reshape(repeats * outputs, *taps, -1)
     pad, blocks, crops = [], [], []
     for i, before in enumerate(site.attribute("out_pad")[::2]):
         first, crop = divmod(-before, stride[i])
         blocks.append(-(-(crop + sizes[i]) // stride[i]))
-        x, amounts = _window(builder, x, 1 + i, first - taps[i] + 1, blocks[i] + taps[i] - 1)
+        x, amounts = window_of(builder, x, 1 + i, first - taps[i] + 1, blocks[i] + taps[i] - 1)
         pad += amounts
         crops.append(crop)
     bias = np.tile(
         np.broadcast_to(site.require_constant(site.operands[2], "its bias"), outputs), repeats
     )
-    y = _conv2d(site, x, weights, [batch, *blocks, len(weights)], pad, bias=bias)
+    y = conv2d_like(site, x, weights, [batch, *blocks, len(weights)], pad, bias=bias)
     y = stuck.rescaled(y, repeats)
     if stride[0] > 1 and blocks[1] > 1:
         y = builder.reshape(y, [batch * blocks[0], blocks[1], stride[0], stride[1] * outputs])
@@ -126,7 +142,7 @@ def transpose_conv_to_conv2d(site: Site, stuck: Stuck) -> Value:
 )
 def conv3d_to_conv2d(site: Site, stuck: Stuck) -> Value:
     """A conv3d becomes one conv2d for each plane of its kernel, with the depth in the batch."""
-    builder, weights = site.builder, _weights(site)
+    builder, weights = site.builder, constant_weights(site)
     batch, depth, *sizes = shape = ranked_shape(site.result)
     pad, stride, dilation = map(site.attribute, ("pad", "stride", "dilation"))
     x = padded(builder, site.operands[0], [(0, 0), pad[:2], *[(0, 0)] * 3], zero_points(site)[0])
@@ -136,8 +152,8 @@ def conv3d_to_conv2d(site: Site, stuck: Stuck) -> Value:
         images = builder.reshape(images, [batch * depth, *ranked_shape(x)[2:]])
         geometry = [batch * depth, *sizes], pad[2:], stride[1:], dilation[1:]
         bias = np.zeros(1) if plane else None
-        terms.append(_conv2d(site, images, weights[:, plane], *geometry, bias=bias))
-    return builder.reshape(stuck.rescaled(_sum(site, terms)), shape)
+        terms.append(conv2d_like(site, images, weights[:, plane], *geometry, bias=bias))
+    return builder.reshape(stuck.rescaled(sum_of(site, terms)), shape)
 
 
 @remedy(
@@ -164,7 +180,7 @@ def split_sum(site: Site, stuck: Stuck) -> Value:
             pad, i = list(site.attribute("pad")), axis - 1
             step, stride = site.attribute("dilation")[i], site.attribute("stride")[i]
             span = (ranked_shape(site.result)[axis] - 1) * stride + (count - 1) * step + 1
-            piece, pad[2 * i : 2 * i + 2] = _window(
+            piece, pad[2 * i : 2 * i + 2] = window_of(
                 builder, x, axis, start * step - pad[2 * i], span
             )
             changes["pad"] = pad
@@ -173,10 +189,10 @@ def split_sum(site: Site, stuck: Stuck) -> Value:
         if is_matmul:
             factors = part(builder, weights, 1, start, count)
         else:
-            numbers = _weights(site).take(range(start, start + count), axes[axis])
+            numbers = constant_weights(site).take(range(start, start + count), axes[axis])
             factors = builder.constant(numbers, element_of(weights))
         terms.append(site.clone([piece, factors, *others], **changes))
-    return _sum(site, terms)
+    return sum_of(site, terms)
 
 
 @remedy(_CONV2D, _CONV3D, _DEPTHWISE, "tosa.transpose_conv2d", around=("constant-weights",))
@@ -189,7 +205,7 @@ def bias_to_add(site: Site, _: Stuck) -> Value | None:
     product = site.clone(
         [x, weights, builder.constant(np.zeros(shape[-1]), element_of(bias)), *zeros]
     )
-    return _sum(
+    return sum_of(
         site, [product, builder.reshape(bias, [*[1] * (len(shape) - 1), *ranked_shape(bias)])]
     )
 
@@ -202,7 +218,7 @@ def multiplier_to_channels(site: Site, _: Stuck) -> Value | None:
     if multiplier == 1:
         return None
     x = take(builder, x, 3, np.arange(channels).repeat(multiplier))
-    filters = builder.constant(_weights(site).reshape(*kernel, -1, 1), element_of(weights))
+    filters = builder.constant(constant_weights(site).reshape(*kernel, -1, 1), element_of(weights))
     return site.clone([x, filters, *others])
 
 
@@ -243,61 +259,3 @@ def average_to_depthwise(site: Site, stuck: Stuck) -> Value | None:
     factors = Wide(builder, total).like((1 << shift) // counts + 1).value
     mean = builder.op("tosa.mul", [total, factors, builder.constant([shift], "i8")], total.type)
     return converted(builder, mean, element, (None, after))
-
-
-def _weights(site: Site) -> Array:
-    weights = site.require_constant(site.operands[1], "its kernel")
-    site.require(is_compact(weights), "its kernel is too large to write out")
-    return weights
-
-
-def _phases(weights: Array, stride: Sequence[int], fill: int) -> Array:
-    """[output, tap, phase, tap, phase, input], where a kernel's index is tap * stride + phase."""
-    outputs, height, width, inputs = weights.shape
-    more = [(0, 0), (0, -height % stride[0]), (0, -width % stride[1]), (0, 0)]
-    whole = np.pad(weights, more, constant_values=np.array(fill).astype(weights.dtype))
-    return whole.reshape(outputs, -1, stride[0], whole.shape[2] // stride[1], stride[1], inputs)
-
-
-def _window(
-    builder: Builder, x: Value, axis: int, start: int, span: int
-) -> tuple[Value, list[int]]:
-    """The part of `x` in a range that may reach past its ends, and the padding for the rest."""
-    low, high = max(start, 0), min(start + span, ranked_shape(x)[axis])
-    if low >= high:
-        raise Decline("a part of its kernel reads only padding")
-    return part(builder, x, axis, low, high - low), [low - start, start + span - high]
-
-
-def _conv2d(
-    site: Site,
-    x: Value,
-    weights: Array,
-    shape: Sequence[int],
-    pad: Sequence[int] = (0, 0, 0, 0),
-    stride: Sequence[int] = (1, 1),
-    dilation: Sequence[int] = (1, 1),
-    *,
-    bias: Array | None = None,
-) -> Value:
-    """With the types and zero points of the site's convolution, and by default its bias."""
-    builder, (_, old_weights, old_bias, *zeros) = site.builder, site.operands
-    if bias is not None:
-        old_bias = builder.constant(np.broadcast_to(bias, len(weights)), element_of(old_bias))
-    return builder.op(
-        _CONV2D,
-        [x, builder.constant(weights, element_of(old_weights)), old_bias, *zeros],
-        builder.tensor(shape, element_of(site.result)),
-        pad=pad,
-        stride=stride,
-        dilation=dilation,
-        acc_type=site.attributes["acc_type"],
-    )
-
-
-def _sum(site: Site, terms: Sequence[Value]) -> Value:
-    element = element_of(terms[0])
-    site.require(
-        len(terms) == 1 or element in ("i32", "f32"), f"a sum in {element} cannot be split"
-    )
-    return functools.reduce(functools.partial(site.builder.elementwise, "tosa.add"), terms)

@@ -65,6 +65,19 @@ def large_multiplier(w):
     return w.convolution("depthwise_conv2d", x, weights, [1, 1], [0, 0, 1, 0])
 
 
+@case("pad-to-concat", (1, -5), (4, 0))
+def pad_of_zero(w, stride, zero):
+    inputs = [w.argument([1, 9, 9, 2]), w.dims([0, 0, 1, 1, 2, 0, 0, 0]), w.constant([0], "i8")]
+    x, weights = w.op("pad", inputs, [1, 11, 11, 2]), w.random([2, 3, 3, 2], "i8")
+    return w.convolution("conv2d", x, weights, [stride] * 2, [0] * 4, zero=zero)
+
+
+@case("drop-unread-input")
+def only_padding(w):
+    x, weights = w.argument([1, 4, 9, 1]), w.random([2, 1, 3, 1], "i8")
+    return w.convolution("conv2d", x, weights, [8, 8], [1, 4, 0, 2])
+
+
 @case("bias-to-add")
 def computed_bias(w):
     x, bias = w.argument([1, 3, 3, 2]), w.cast(w.argument([4]), "i32")
