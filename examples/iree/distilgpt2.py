@@ -65,8 +65,11 @@ def build(step, inputs, weights):
         bytecode.getvalue(),
         input_type="tosa",
         target_backends=["llvm-cpu"],
-        # Hoisting would compute the transposed embedding at start-up, into private memory.
-        extra_args=["--iree-llvmcpu-target-cpu=host", "--iree-opt-const-expr-hoisting=false"],
+        # The output layer then reads the embedding as it is stored, with no transposed copy.
+        extra_args=[
+            "--iree-llvmcpu-target-cpu=host",
+            "--iree-opt-aggressively-propagate-transposes",
+        ],
     )
 
 

@@ -38,12 +38,24 @@ class View(NamedTuple):
 
     def of(self, builder: Builder, stored: Value, shape: Shape) -> Value:
         value, made = stored, len(builder.created)
-        if list(self.order) != sorted(self.order):
-            value = builder.transpose(_reshaped(builder, value, self.axes), self.order)
+        axes, order = self._with_unit_axes(shape)
+        if list(order) != sorted(order):
+            value = builder.transpose(_reshaped(builder, value, axes), order)
         value = _reshaped(builder, value, shape)
         for op in builder.created[made:]:
             op.attributes[VIEW] = builder.ir.UnitAttr.get(builder.context)
         return value
+
+    def _with_unit_axes(self, shape: Shape) -> View:
+        """The view that needs no last reshape, which would hide the transpose from a matmul."""
+        places = [axis for axis, dim in enumerate(shape) if dim > 1]
+        is_plain = [shape[at] for at in places] == [self.axes[axis] for axis in self.order]
+        if not is_plain or len(shape) > _MOST_AXES:
+            return self
+        axes, order = [1] * len(shape), list(range(len(shape)))
+        for place, dim, axis in zip(places, self.axes, self.order, strict=True):
+            axes[place], order[place] = dim, places[axis]
+        return View(tuple(axes), tuple(order))
 
 
 def _reshaped(builder: Builder, value: Value, shape: Shape) -> Value:

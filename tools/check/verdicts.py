@@ -31,7 +31,7 @@ class Subject:
     """One function of one file."""
 
     def __init__(self, module: Op, name: str, path: str, runner: Runner, weights: str | None):
-        self.name, self.path, self._runner, self._weights = name, path, runner, weights
+        self.name, self.path, self.runner, self._weights = name, path, runner, weights
         if name not in map(symbol_name, functions(module)):
             raise TosaPyError(f"there is no function @{name}", Position(path))
         self._module = inlined_copy(module, name)
@@ -47,7 +47,7 @@ class Subject:
             )
         try:
             with progress(f"running {self.path}"):
-                return call_each(self._module, self.function, samples, self._weights, self._runner)
+                return call_each(self._module, self.function, samples, self._weights, self.runner)
         except TosaPyError as error:
             place = Position(self.path)
             placed = [each._replace(position=each.position or place) for each in error.diagnostics]
@@ -88,7 +88,10 @@ def judge(
         yield Verdict(f"@{before.name}: NO VERDICT, for it has no results")
         return
     sides = before.function, after.function
-    narrowed = _narrowed(sides, samples, tolerances)
+    # The JIT narrows nothing, so only the first module's wide ops can hide a difference then.
+    narrowed = _narrowed(
+        sides if after.runner is before.runner else sides[:1] * 2, samples, tolerances
+    )
     steps = [a if a is not None else b for a, b in zip(*map(result_steps, sides), strict=True)]
     must_vary = [any(pair) for pair in zip(*map(results_that_read_inputs, sides), strict=True)]
     if samples[0] and not any(must_vary):

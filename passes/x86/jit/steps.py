@@ -11,6 +11,7 @@ from tosa_py.ir.constants import CONSTANT_OPS, distinct
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import block_ops, blocks, erase_dead, operands, producer, results, users, walk
 from tosa_py.ir.handles import Block, Op, Type, Value
+from tosa_py.ir.signature import update_function_type
 from tosa_py.ir.types import element_of, static_shape_of
 from tosa_py.passes.x86.code import Buffer, Code, Index
 from tosa_py.passes.x86.cpus import Cpu
@@ -44,13 +45,10 @@ def new_function(module: Op, name: str, inputs: Sequence[Type] = ()) -> tuple[Op
     return function, builder.ir.Block.create_at_start(function.regions[0], list(inputs), locations)
 
 
-def finish_function(function: Op, returned: Sequence[Value] = ()) -> None:
+def finish_function(function: Op) -> None:
     (block,) = blocks(function)
-    builder = Builder(block, function.location)
-    builder.create("func.return", returned, [])
-    types = [[value.type for value in values] for values in (block.arguments, returned)]
-    type_ = builder.ir.FunctionType.get(*types, function.context)
-    function.attributes["function_type"] = builder.ir.TypeAttr.get(type_, function.context)
+    Builder(block, function.location).create("func.return", [], [])
+    update_function_type(function)
 
 
 class Splitter:
@@ -126,7 +124,7 @@ class Splitter:
                     copy = self._inline_copy(block, value, op)
                     if copy is None:
                         buffers.append(self.tensors.buffer(value))
-                        copy = block.add_argument(value.type, op.location)
+                        copy = _tensor_argument(block, value, op)
                     mapping[value] = copy
         for op in run.ops:
             clone = op.clone(builder.ir.InsertionPoint(block)).operation
@@ -134,7 +132,12 @@ class Splitter:
                 for index, value in enumerate(operands(each)):
                     each.operands[index] = mapping.get(value, value)
             mapping.update(zip(results(op), results(clone), strict=True))
-        finish_function(function, [mapping[value] for value in outputs])
+        unit = builder.ir.UnitAttr.get(builder.context)
+        for value in outputs:
+            pair = [mapping[value], _memref_argument(block, value, run.ops[0])]
+            flags = {"restrict": unit, "writable": unit}
+            builder.create("bufferization.materialize_in_destination", pair, [], flags)
+        finish_function(function)
         erase_dead(walk(function))
         self.steps.append(Step(name, [*buffers, *map(self.tensors.buffer, outputs)], None))
 
@@ -150,6 +153,18 @@ class Splitter:
         if distinct(array).size <= _MOST_INLINE_ELEMENTS or is_parameter:
             return builder.constant(array, element_of(value))
         return None
+
+
+def _memref_argument(block: Block, like: Value, user: Op) -> Value:
+    type_ = Builder(user).type(str(like.type).replace("tensor", "memref", 1))
+    return block.add_argument(type_, user.location)
+
+
+def _tensor_argument(block: Block, like: Value, user: Op) -> Value:
+    """It is not marked writable, so the lowering never updates it in place."""
+    builder, memref = Builder(block, user.location), _memref_argument(block, like, user)
+    unit = builder.ir.UnitAttr.get(builder.context)
+    return builder.op("bufferization.to_tensor", [memref], like.type, restrict=unit)
 
 
 def _is_constant(op: Op) -> bool:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from tosa_py.ir.attributes import enum_attr
+from tosa_py.ir.attributes import enum_attr, scalar_attr
 from tosa_py.ir.bindings import package_of, submodule
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array, constant_shape
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
-from tosa_py.ir.graph import operands, results, walk
+from tosa_py.ir.graph import blocks, operands, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import arguments
 from tosa_py.ir.types import element_of, integer_range, is_tensor, static_shape_of
@@ -20,11 +20,10 @@ _TO_LINALG = """
   func.func(tosa-optional-decompositions, tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg),
   tosa-to-arith{include-apply-rescale}, tosa-to-tensor, canonicalize"""
 _TO_BUFFERS = """
-  linalg-fuse-elementwise-ops, cse, empty-tensor-to-alloc-tensor,
+  linalg-fuse-elementwise-ops, cse, eliminate-empty-tensors, empty-tensor-to-alloc-tensor,
   one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops
                      function-boundary-type-conversion=identity-layout-map},
   canonicalize,
-  buffer-results-to-out-params{hoist-static-allocs modify-public-functions},
   buffer-deallocation-pipeline, convert-bufferization-to-memref"""
 _TO_LLVM = """
   expand-strided-metadata, lower-affine, convert-vector-to-llvm,
@@ -43,6 +42,12 @@ def can_lower(function: Op) -> bool:
     for op in walk(function):
         if op.name.startswith(_OPS_BEYOND):
             return False
+        # Its decomposition pads the weights with the type of the data.
+        if (
+            op.name == "tosa.transpose_conv2d"
+            and len({element_of(x) for x in operands(op)[:2]}) > 1
+        ):
+            return False
         values += results(op)
     return all(element_of(each) in _ELEMENTS for each in values if is_tensor(each))
 
@@ -55,7 +60,6 @@ def _run(module: Op, pipeline: str) -> None:
 
 
 def lower_to_buffers(module: Op) -> None:
-    """Each function then takes its results as its last arguments."""
     for op in walk(module):
         if op.name in ("tosa.gather", "tosa.scatter"):
             _keep_indices_inside(op)
@@ -70,6 +74,7 @@ def lower_to_buffers(module: Op) -> None:
             raise error_at(op, f"MLIR cannot lower this {op.name} to {types or 'loops'}")
         if op.name == "arith.divsi" and integer_range(str(op.result.type)):
             _keep_from_trapping(op)
+    _declare_intrinsics(module)
     _run(module, _TO_BUFFERS)
     # A strided memref.copy calls into a runner library that the bindings' wheel lacks.
     linalg = submodule(package_of(module), "dialects.linalg")
@@ -84,6 +89,24 @@ def lower_to_buffers(module: Op) -> None:
 
 def lower_to_llvm(module: Op) -> None:
     _run(module, _TO_LLVM)
+
+
+def _declare_intrinsics(module: Op) -> None:
+    """Deallocation refuses an op of unknown effects, unless it is a call."""
+    declared = set()
+    for op in [op for op in walk(module) if op.name == "llvm.call_intrinsic"]:
+        builder, name = Builder(op), scalar_attr(op, "intrin")
+        types = [[each.type for each in values] for values in (operands(op), results(op))]
+        if name not in declared:
+            declared.add(name)
+            type_ = builder.ir.FunctionType.get(*types, op.context)
+            fields = {"sym_name": name, "sym_visibility": "private", "function_type": type_}
+            Builder(blocks(module)[0], op.location).create("func.func", [], [], fields, regions=1)
+        callee = builder.ir.FlatSymbolRefAttr.get(name, op.context)
+        op.result.replace_all_uses_with(
+            builder.op("func.call", operands(op), *types[1], callee=callee)
+        )
+        op.erase()
 
 
 def _keep_indices_inside(op: Op) -> None:

@@ -1,0 +1,192 @@
+"""Measure `tosa_py.compile` and the `iree-cpu` target, and print the tables of docs/results.md.
+
+    python benchmarks/cpu.py models
+
+Needs the `benchmark`, `check`, `export` and `iree` extras. All is compiled first, on two cores.
+Then the runners of a row take turns, and the least time of each counts.
+"""
+
+import argparse
+import lzma
+import math
+import multiprocessing
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+import cpu_peers
+import tosa_py
+from tosa_py.ir.graph import functions, walk
+from tosa_py.ir.signature import symbol_name
+from tosa_py.passes.x86.cpus import cpu_with
+from tosa_py.passes.x86.jit.compiling import CompiledFunction
+from tosa_py.targets.machine import cpu_features
+from tosa_py.tools.check.reference_model import run_function
+
+PARTS = ("speed", "exact", "iree", "gpt")
+#: Each integer model, and torchvision's name for its network.
+TIMED = {"resnet18_qdq_pt2e8": "resnet18", "mobilenet_v2_qdq_pt2e8": "mobilenet_v2"}
+ON_IREE = ("resnet18", "mobilenet_v2", "deit_tiny")
+THREADS = (1, 2)
+EXAMPLE = Path(__file__).parents[1] / "examples" / "iree" / "distilgpt2.py"
+
+
+def load(models: Path, name: str, target: str | None):
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(lzma.decompress((models / f"{name}.mlirbc.xz").read_bytes()))
+        file.flush()
+        module = tosa_py.read_module(file.name)
+    if target:
+        tosa_py.run(module, tosa_py.Prepare(target=target))
+    return module
+
+
+def sample(models: Path, name: str) -> np.ndarray:
+    return np.load(models / f"{name.removesuffix('_dynamic_batch')}.io.npz")["input0"]
+
+
+def build_for_iree(models: Path, name: str, target: str | None, folder: Path) -> Path | None:
+    source = folder / f"{name}-{target}.mlirbc"
+    with source.open("wb") as file:
+        load(models, name, target).operation.write_bytecode(file)
+    return cpu_peers.compile_with_iree(source)
+
+
+def compare_with_reference(models: Path, name: str) -> str:
+    module, x = load(models, name, "host"), sample(models, name)
+    (expected,) = run_function(module.operation, symbol_name(functions(module.operation)[0]), [x])
+    actual = tosa_py.compile(module, threads=2)(x)
+    if np.array_equal(actual, expected):
+        return "bit-equal"
+    floats = sum(op.name in ("tosa.exp", "tosa.rsqrt") for op in walk(module.operation))
+    error = np.abs(actual.astype(float) - expected).max() / np.abs(expected).max()
+    return f"differs by {error:.1e} of its largest value; it keeps {floats} float exp and rsqrt ops"
+
+
+def run_example(folder: Path) -> str:
+    done = subprocess.run([sys.executable, EXAMPLE, folder], capture_output=True, text=True)
+    return done.stdout if done.returncode == 0 else f"FAILED\n{done.stdout}{done.stderr[-1000:]}"
+
+
+def least_milliseconds(runners: list, x: np.ndarray, rounds: int) -> list[float]:
+    """A fast runner repeats in its turn, so that its weights are in the cache."""
+    least = [math.inf] * len(runners)
+    for _ in range(rounds):
+        for index, runner in enumerate(runners):
+            turn = time.perf_counter()
+            while runner and (began := time.perf_counter()) < turn + 0.15:
+                runner(x)
+                least[index] = min(least[index], 1000 * (time.perf_counter() - began))
+    return least
+
+
+def products(module) -> int:
+    """The multiply-adds of the convolutions, as they are written."""
+    terms = {"tosa.conv2d": slice(1, 4), "tosa.depthwise_conv2d": slice(2)}
+    return sum(
+        math.prod(op.result.type.shape) * math.prod(op.operands[1].type.shape[terms[op.name]])
+        for op in walk(module.operation)
+        if op.name in terms
+    )
+
+
+def print_table(header: list[str], rows: list[list]) -> None:
+    def cell(value) -> str:
+        return "refused" if value == math.inf else f"{value:.1f}" if type(value) is float else value
+
+    for row in (header, ["---", *["--:"] * (len(header) - 1)], *rows):
+        print("|", " | ".join(str(cell(each)) for each in row), "|")
+    print(flush=True)
+
+
+def print_speed(models: Path, folder: Path, programs: dict) -> None:
+    peak, rows = cpu_peers.peak_products_per_second(), []
+    for name, network in TIMED.items():
+        module, program = load(models, name, "host"), programs[name, "host"].result()
+        stock = CompiledFunction(functions(module.operation)[0], None, 1)
+        for threads in THREADS:
+            runners = [
+                tosa_py.compile(module, threads=threads),
+                cpu_peers.on_onnx_runtime(folder / f"{network}.onnx", threads),
+                program and cpu_peers.on_iree(program, threads),
+                stock,
+            ]
+            ours, peer, *others = least_milliseconds(runners, sample(models, name), rounds=5)
+            share = products(module) / (ours / 1000) / (peak * threads)
+            rows.append([f"`{name}`", threads, ours, peer, f"{ours / peer:.2f}×", *others])
+            rows[-1].append(f"{share:.0%}")
+    peers = ["ONNX Runtime, ms", "Ratio", "IREE, ms", "Stock lowering, ms"]
+    print_table(["Model", "Threads", "tosa-py, ms", *peers, "Share of peak"], rows)
+    print(f"The peak of one core is {peak / 1e9:.0f} billion multiply-adds a second.\n")
+
+
+def print_iree(models: Path, names: list[str], programs: dict) -> None:
+    rows = []
+    for name in names:
+        pair, x = (
+            [programs[name, each].result() for each in (None, "iree-cpu")],
+            sample(models, name),
+        )
+        expected = np.load(models / f"{name}.io.npz")["output0"]
+        for threads in THREADS:
+            runners = [each and cpu_peers.on_iree(each, threads) for each in pair]
+            before, after = least_milliseconds(runners, x, rounds=3)
+            error = np.abs(runners[1](x) - expected).max() / np.abs(expected).max()
+            gain = "–" if math.inf in (before, after) else f"{before / after:.2f}×"
+            rows.append([f"`{name}`", threads, before, after, gain, f"{error:.0e}"])
+    times = ["As exported, ms", "For `iree-cpu`, ms"]
+    print_table(["Model on IREE", "Threads", *times, "Speed-up", "Error"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("models", type=Path, help="the folder of NAME.mlirbc.xz and NAME.io.npz")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--on-iree", nargs="+", default=ON_IREE, metavar="NAME")
+    options = parser.parse_args()
+    models, parts = options.models, options.parts
+    names = sorted(path.name.split(".")[0] for path in models.glob("*.mlirbc.xz"))
+    if missing := {*TIMED, *options.on_iree}.difference(names):
+        parser.error(f"{models} lacks {', '.join(sorted(missing))}")
+    builds = [(name, "host") for name in TIMED if "speed" in parts]
+    builds += [(x, t) for x in options.on_iree for t in (None, "iree-cpu") if "iree" in parts]
+    with tempfile.TemporaryDirectory() as folder_name:
+        folder = Path(folder_name)
+        with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+            example = pool.submit(run_example, folder) if "gpt" in parts else None
+            programs = {each: pool.submit(build_for_iree, models, *each, folder) for each in builds}
+            integer = [x for x in names if re.search("qdq|tflite", x) and "exact" in parts]
+            verdicts = {name: pool.submit(compare_with_reference, models, name) for name in integer}
+            for network in TIMED.values() if "speed" in parts else ():
+                pool.submit(cpu_peers.write_int8_onnx, network, folder / f"{network}.onnx").result()
+        cpu = cpu_with(cpu_features().value or ())
+        model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+        step = (cpu.bytes or cpu.words).intrinsic
+        print(f"On {model[1] if model else 'an unnamed CPU'}, with `{step}`.\n")
+        if "speed" in parts:
+            print_speed(models, folder, programs)
+        if verdicts:
+            others = {
+                x: each.result() for x, each in verdicts.items() if each.result() != "bit-equal"
+            }
+            equal = len(verdicts) - len(others)
+            print(
+                f"{equal} of {len(verdicts)} quantized models are bit-equal to the reference model."
+            )
+            print(*(f"`{name}` {verdict}.\n" for name, verdict in others.items()), sep="")
+        if "iree" in parts:
+            print_iree(models, options.on_iree, programs)
+        if example:
+            # Its own time is left out: it ran beside the compilers.
+            lines = example.result().splitlines()
+            print("distilgpt2:", "; ".join(x for x in lines if not x.startswith("decode step")))
+
+
+if __name__ == "__main__":
+    main()
