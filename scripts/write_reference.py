@@ -3,6 +3,7 @@
 import inspect
 import re
 import shlex
+import shutil
 import subprocess
 import sysconfig
 import tempfile
@@ -65,6 +66,7 @@ def _example(pass_class: type[Pass]) -> list[str]:
     )
     flags = first_line.removeprefix("// FLAGS: ")
     with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(ROOT / "examples/passes/samples.npz", folder)
         done = subprocess.run(
             [Path(sysconfig.get_path("scripts"), "tosa-py-opt"), *shlex.split(flags)],
             input=source,

@@ -51,7 +51,11 @@ def binary(planner: Planner, op: Op) -> Lowering:
     if not np.isfinite(numbers).all() or (op.name == "tosa.add" and mask_gap(numbers, numbers)):
         return in_general(planner, op)
     if op.name == "tosa.mul":
-        return Affine(planner, op, variable, numbers, 0)
+        parts = [planner.info(each, op) for each in (variable, fixed)]
+        is_narrow = numbers.ndim and all(
+            each.is_narrow and each.narrow().zero_point is not None for each in parts
+        )
+        return (NarrowScaling if is_narrow else Affine)(planner, op, variable, numbers, 0)
     if op.name == "tosa.add":
         return Affine(planner, op, variable, 1, numbers)
     return Affine(planner, op, variable, *((1, -numbers) if variable == one else (-1, numbers)))
@@ -89,6 +93,18 @@ class Affine(Lowering):
     def lower(self, target: Encoding) -> Steps:
         source = yield self.input, target.before(self.factor, self.addend)
         return Result(source.node, source.error)
+
+
+class NarrowScaling(Affine):
+    """A DQ times a quantized constant: a product of narrow integers, and one rescale."""
+
+    def lower(self, target: Encoding) -> Steps:
+        if self.input in self.planner.constants or not target.is_uniform:
+            return (yield from super().lower(target))
+        node, error = yield from Product(self.planner, self.op).lower(target)
+        # This lowering stands for the constant's floats, and the product for its exact values.
+        inexact = self.info._replace(rounding=Rounding(2.0**-22))
+        return Result(node, error + inexact.rounding_in_steps(target))
 
 
 class Clamp(Lowering):
@@ -186,14 +202,29 @@ class Aligned(_OfTwo):
         origins = [_wide_origin(each) if is_linear else 0.0 for each in parts]
         max_abs = sum(each.max_abs for each in parts) + sum(map(abs, origins))
         inverse_scale = FINE / 2 / max_abs
-        terms = []
+        terms, inherited = [], 0.0
+        can_round_first = target.bits == 8 and target.is_uniform and target.inverse_scale > 0
+        if can_round_first and not is_linear:
+            max_abs = max(
+                max_abs, *(largest(target.real(end)) for end in (target.low, target.high))
+            )
+            inverse_scale = FINE / 2 / max_abs
         for value, origin, part in zip(self.values, origins, parts, strict=True):
             wanted = Encoding.of(inverse_scale, -origin * inverse_scale, "i32")
+            wanted = wanted.only(part.low, part.high) if self.info.gap else wanted
+            if is_linear or part.is_narrow or not can_round_first:
+                terms.append((yield value, wanted))
+                continue
+            # Rounding keeps the order. So this operand can be narrow too, which an NPU likes.
+            rounded = yield value, target
+            node, error = requantize(self.op, rounded._replace(error=0.0), wanted)
             terms.append(
-                (yield value, wanted.only(part.low, part.high) if self.info.gap else wanted)
+                QuantizedValue(node, wanted.inverse_scale, wanted.offset, -FINE, FINE, error)
             )
+            inherited = max(inherited, rounded.error)
         total = combined(self.op, self.name, *terms)
-        return requantize(self.op, total._replace(node=self.declared(total.node)), target)
+        result = requantize(self.op, total._replace(node=self.declared(total.node)), target)
+        return Result(result.node, result.error + inherited)
 
 
 def _wide_origin(info: ValueInfo) -> float:

@@ -76,6 +76,10 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
     followed = np.clip(samples, target.low - overshoot, target.high + overshoot)
     inverse_scale = 65000 / max(float(np.ptp(followed)), 1.0)
     middle = float(followed.max() + followed.min()) / 2
+    if target.bits == 8:
+        # Fewer bits do, and entries that count from the zero point need no add after them.
+        middle = target.zero_point or 0
+        inverse_scale = 32500 / max(largest(followed - middle), 1.0)
     wanted = (followed - middle) * inverse_scale
     # Functions such as leaky ReLU bend at 0, so several tables put an entry there.
     first = 0 if count == 512 * spacing else -(-((domain.zero_point or 0) + count // 2) % spacing)
@@ -93,7 +97,7 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
         pieces.append((start - count // 2, entries))
     errors = np.clip((total - offset) / inverse_scale + middle, target.low, target.high) - ideal
     error = largest(errors[::128] if on_entries else errors)
-    allowed = max(_GOOD_ENOUGH / inverse_scale, 0.25)
+    allowed = max(_GOOD_ENOUGH / inverse_scale, 0.6 if target.bits == 8 else 0.25)
     span = float(total.min()) * 128, float(total.max()) * 128
     return Fit(
         spacing,

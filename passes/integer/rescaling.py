@@ -15,6 +15,7 @@ import numpy as np
 from tosa_py.analysis.axes import compact
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
+from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.passes.integer.arrays import largest, varies_only_along
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result, limits
 from tosa_py.passes.integer.plan import (
@@ -121,8 +122,8 @@ def _one_rescale(
     node, wide = source.node, source.node.element == "i48"
     if ratio.ndim and not (varies_only_along(ratio, -1) and node.shape[-1] == ratio.size):
         return None
-    # After a product, a `mul` joins its pass over the data, and a per-channel `rescale` does not.
-    if ratio.ndim and _follows_mul(node):
+    # An NPU rescales i32 by channel only as a convolution writes them. Elsewhere a `mul` is faster.
+    if ratio.ndim and node.element == "i32" and node.name not in CONVOLUTION_OPS:
         return None
     if ratio.min() < 0 or largest(ratio) >= 2 ** (12 if wide else 28):
         return None
@@ -143,12 +144,6 @@ def _one_rescale(
         return None
     error += residue + _rounding(np.ldexp(multiplier, -shift), max_abs)
     return Result(rescale(at, node, ratio, target.element, (before, after)), error)
-
-
-def _follows_mul(node: PlannedValue) -> bool:
-    while node.name in ("tosa.add", "tosa.reshape") and isinstance(node.inputs[0], PlannedValue):
-        node = node.inputs[0]
-    return node.name == "tosa.mul"
 
 
 def _rounding(ratio: Array, max_abs: Any) -> float:

@@ -23,7 +23,7 @@ from tosa_py.passes.integer.info import ValueInfo, mask_gap
 from tosa_py.passes.integer.interpolation import Fit, best_fit
 from tosa_py.passes.integer.plan import lookup
 from tosa_py.passes.integer.planner import Asking, Lowering, Planner, Steps
-from tosa_py.passes.integer.rescaling import requantize
+from tosa_py.passes.integer.rescaling import requantize, rescale
 from tosa_py.passes.integer.unary import (
     cell_edges,
     floats_between,
@@ -172,7 +172,15 @@ class Table(Lowering):
         self, fit: Fit, source: QuantizedValue, spread: float, target: Encoding
     ) -> Result:
         steps = replace(target, inverse_scale=compact(1), offset=compact(0))
-        result = requantize(self.op, fit.plan(self.op, source.node), steps)
+        if target.bits == 8:  # so that the rescale adds the zero point
+            steps = replace(steps, offset=compact(target.zero_point or 0))
+        found = fit.plan(self.op, source.node)
+        found = found._replace(offset=found.offset + steps.offset * found.inverse_scale)
+        if target.bits == 8 and len(fit.pieces) == 1:
+            # An NPU drops the seven fraction bits of a table's result for free.
+            node = rescale(self.op, found.node, 2.0**-7, "i16")
+            found = QuantizedValue(node, *(each / 128 for each in found[1:3]), -32768, 32767, 0.5)
+        result = requantize(self.op, found, steps)
         return Result(result.node, result.error + fit.error + spread)
 
 

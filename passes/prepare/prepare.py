@@ -25,6 +25,7 @@ from tosa_py.passes.quantize.quantize import (
 )
 from tosa_py.passes.simplify.simplify import Simplify
 from tosa_py.passes.transposes.minimize import MinimizeTransposes
+from tosa_py.passes.tune.tune import Tune
 from tosa_py.passes.x86.kernels import X86Kernels
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
@@ -110,6 +111,7 @@ class Prepare(Pass):
             ),
             Simplify(target=self.target, only=_TIDYING),
             "cse",
+            *[Tune(self.target)] * bool(target.costs),
             SinkConstants(self.target),
             *[Partition(self.target)] * self.partition,
             # A pass that handles QDQ has checked the zero points already.
@@ -122,7 +124,9 @@ class Prepare(Pass):
             # Equal ops would each get a Q of their own.
             return [
                 "cse",
-                Quantize(self.calibration, self.activation_bits, self.wide_ops, self.ranges),
+                Quantize(
+                    self.calibration, self.activation_bits, self.wide_ops, self.ranges, self.target
+                ),
             ]
         if self.activation_bits != 8 or self.wide_ops:
             raise TosaPyError("activation-bits and wide-ops need samples: add calibration=FILE.npz")

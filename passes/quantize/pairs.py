@@ -26,7 +26,7 @@ class Weight(NamedTuple):
     op: Op
     operand: int
     numbers: Array
-    #: That of the result's channels; None for an embedding, whose rows become activations.
+    #: That of the result's channels; None for an embedding or a factor, which have one scale.
     axis: int | None
 
 
@@ -36,8 +36,10 @@ def find_weights(placement: Placement) -> list[Weight]:
         if len(op.results) and op.results[0] in placement.constants:
             if not quantized.isdisjoint(operands(op)):
                 quantized.update(results(op))
-        elif op.name in CONTRACTIONS or op.name == "tosa.gather":
-            for index in {"tosa.matmul": (0, 1), "tosa.gather": (0,)}.get(op.name, (1,)):
+        elif op.name in CONTRACTIONS or op.name == "tosa.gather" or op in placement.scalings:
+            for index in {"tosa.matmul": (0, 1), "tosa.mul": (0, 1), "tosa.gather": (0,)}.get(
+                op.name, (1,)
+            ):
                 value = op.operands[index]
                 if value not in quantized and element_of(value) in ("f32", "f64"):
                     numbers = placement.constants.array(value)
@@ -49,7 +51,7 @@ def find_weights(placement: Placement) -> list[Weight]:
 def _channel_axis(op: Op, index: int, numbers: Array) -> int | None:
     if op.name == "tosa.depthwise_conv2d":
         return 2 if numbers.shape[2] > 1 else 3
-    return {"tosa.matmul": index + 1, "tosa.gather": None}.get(op.name, 0)
+    return {"tosa.matmul": index + 1, "tosa.gather": None, "tosa.mul": None}.get(op.name, 0)
 
 
 def quantize_weight(weight: Weight, bits: int) -> tuple[Value, float]:
@@ -74,7 +76,9 @@ def decibels(signal: float, noise: float) -> float:
 
 def insert_pair(value: Value, grid: Grid, readers: Sequence[Op], before: Op, at: Location) -> None:
     builder = Builder(before, at)
-    steps = _with_numbers(builder, "tosa.mul", value, 1 / grid.scale)
+    # The inverse as an f32 would make the Q's scale differ from the DQ's in its last bit.
+    scale = _constant_beside(builder, value, grid.scale)
+    steps = builder.elementwise("tosa.mul", value, builder.elementwise("tosa.reciprocal", scale))
     if grid.zero_point:
         steps = _with_numbers(builder, "tosa.add", steps, grid.zero_point)
     if grid.clip:
@@ -97,5 +101,9 @@ def _dequantize(
 
 
 def _with_numbers(builder: Builder, name: str, value: Value, numbers: Any) -> Value:
+    return builder.elementwise(name, value, _constant_beside(builder, value, numbers))
+
+
+def _constant_beside(builder: Builder, value: Value, numbers: Any) -> Value:
     array = np.reshape(numbers, np.shape(numbers) or (1,) * len(shape_of(value) or ()))
-    return builder.elementwise(name, value, builder.constant(array, element_type_of(value)))
+    return builder.constant(array, element_type_of(value))

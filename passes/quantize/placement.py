@@ -8,8 +8,10 @@ nothing. What only moves after a pair is still on that pair's grid, and needs no
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from tosa_py.analysis.constants import Constants
 from tosa_py.analysis.layers import find_layers, layer_name, only_inside
@@ -31,6 +33,9 @@ CONTRACTIONS = CONVOLUTION_OPS | {"tosa.matmul"}
 MASKED = -1e3
 
 _WITH_CONSTANT = frozenset(f"tosa.{name}" for name in ("add", "sub", "mul", "maximum", "minimum"))
+_SMOOTH = _WITH_CONSTANT | {
+    f"tosa.{name}" for name in ("abs", "cast", "clamp", "erf", "negate", "sigmoid", "tanh")
+}
 _PICKING = DATA_MOVEMENT | {"tosa.gather", "tosa.max_pool2d", "tosa.reduce_max", "tosa.reduce_min"}
 
 
@@ -49,12 +54,16 @@ class Point:
 
 
 class Placement:
-    def __init__(self, function: Op) -> None:
+    def __init__(self, function: Op, has_wide_table: Callable[[Op], bool]) -> None:
+        """`has_wide_table` says whether an activation may read the unrounded result of this op."""
         self.ops, self.qdq = block_ops(blocks(function)[0]), recognize(function)
         self.constants, self.points = Constants(), dict[Value, Point]()
         self.layers = find_layers(self.ops, self.constants)
         #: Biases of logits. Their very low numbers need only stay very low.
         self.masks: set[Value] = set()
+        #: Products of a rounded value and a constant, which are faster if that is quantized too.
+        self.scalings: set[Op] = set()
+        self._has_wide_table = has_wide_table
         self._hidden = only_inside([*self.qdq.chains(), *self.layers.values()], self.ops)
         self._first_ops = {each.ops[0]: each for each in self.qdq.quantizes.values()}
         self._unrounded: set[Value] = set()
@@ -104,11 +113,14 @@ class Placement:
                 is_same = inputs and op.name not in ("tosa.mul", "tosa.negate")
                 self._grids[value] = self._grids[inputs[0]] if is_same else None
                 continue
+            if op.name == "tosa.mul" and self._is_linear(op) and self._is_scaling(op, inputs[0]):
+                self.scalings.add(op)
             sources = self._shared_grids(op, inputs)
             if value in self._unrounded or not self.float_uses(value):
                 continue
             ops = list(dict.fromkeys([*region[:64], op]))
-            if not sources and (self._flows_on(value) or self._is_inside_function(value)):
+            is_passed_on = self._flows_on(value) or self._is_inside_function(value)
+            if not sources and (is_passed_on or self._goes_into_activation(value, ops)):
                 self._regions[value] = ops
             else:
                 self._add(value, ops, self.name_of(ops[0])).sources = sources
@@ -116,6 +128,23 @@ class Placement:
     def _add(self, value: Value, ops: list[Op], name: str) -> Point:
         point = self._grids[value] = self.points[value] = Point(value, ops, name)
         return point
+
+    def _is_scaling(self, op: Op, x: Value) -> bool:
+        """One scale must do for the constant, so its factors may not differ too much."""
+        factors = self.constants.numbers(op.operands[op.operands[0] == x])
+        if factors is None or not factors.ndim or x not in self._grids:
+            return False
+        return bool(np.abs(factors).max() <= 4 * np.abs(factors).mean())
+
+    def _goes_into_activation(self, value: Value, ops: list[Op]) -> bool:
+        """Whether a convolution's or matmul's result is read only by a smooth function."""
+        function = self.function_of(value)
+        if function is None or value in self._forced or not function.is_nonlinear:
+            return False
+        contractions = [op for op in ops if op.name in CONTRACTIONS]
+        if not (contractions and all(map(self._has_wide_table, (*contractions, *function.ops)))):
+            return False
+        return all(op.name in _SMOOTH for op in function.ops)
 
     def _keeps_grid(self, op: Op) -> bool:
         if op.result in self.layers or op.result in self._forced:
@@ -130,8 +159,8 @@ class Placement:
         )
 
     def _shared_grids(self, op: Op, inputs: list[Value]) -> list[Point | Chain]:
-        """Elements that a concat, a pad or a clamp passes on need not be rounded again."""
-        if op.name not in ("tosa.concat", "tosa.pad", "tosa.clamp"):
+        """Elements that a concat, pad, clamp or resize passes on keep their scale."""
+        if op.name not in ("tosa.concat", "tosa.pad", "tosa.clamp", "tosa.resize"):
             return []
         if self._is_inside_function(op.result):
             return []
@@ -180,14 +209,14 @@ class Placement:
         ]
         return value not in self._forced and all(each and source in each.ops for each in later)
 
-    def function_of(self, point: Point) -> UnaryFunction | None:
-        """The function that is all that reads a point, if there is one."""
+    def function_of(self, value: Value) -> UnaryFunction | None:
+        """The function that is all that reads a value, if there is one."""
         ends = set()
-        pending = [point.value]
+        pending = [value]
         while pending:
             for op in users(pending.pop()):
                 found = self._functions.get(op.results[0]) if len(op.results) else None
-                if found is None or found.root != point.value:
+                if found is None or found.root != value:
                     return None
                 if self._is_inside_function(op.result):
                     pending.append(op.result)

@@ -27,6 +27,8 @@ from tosa_py.passes.quantize.scales import Grid, choose_grids
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
+from tosa_py.targets import load_target
+from tosa_py.targets.catalog import GENERIC
 
 RangeMethod = Literal["least-error", "min-max"]
 CALIBRATION_HELP = "An .npz of samples: input0, input1, ... From Python, also any iterable of them."
@@ -68,6 +70,7 @@ class Quantize(Pass):
     activation_bits: int = option(8, BITS_HELP)
     wide_ops: tuple[str, ...] = option((), WIDE_HELP)
     ranges: RangeMethod = option("least-error", RANGES_HELP)
+    target: str = option("", "The name of a target, or the path of a target file.")
     function: str = option("", "The function to quantize, if the module has several public ones.")
 
     def __post_init__(self) -> None:
@@ -79,7 +82,11 @@ class Quantize(Pass):
         if self.calibration is None:
             raise TosaPyError(f'{self.name} needs samples, such as "calibration=samples.npz"')
         function = self._entry(root)
-        placement = Placement(function)
+        costs = load_target(self.target or GENERIC).costs
+        is_cheap = (
+            costs.get("wide-table", 0) <= costs.get("elementwise", 0) and self.activation_bits == 8
+        )
+        placement = Placement(function, lambda op: is_cheap and not self._is_chosen(op, op.name))
         weights, wide = find_weights(placement), self._wide_points(placement)
         if not (weights or placement.points):
             report.remark(function, "it computes nothing in f32 or f64 that is not quantized")

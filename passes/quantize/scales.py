@@ -58,7 +58,7 @@ def choose_grids(
     for point, histogram in histograms.items():
         low, high = histogram.low, histogram.high
         if by_error:
-            function = placement.function_of(point)
+            function = placement.function_of(point.value)
             after = None if function is None else _evaluator(placement, function)
             low, high = histogram.least_error_range(65535 if point in wide else 255, after)
         ranges[point] = (low - _MASK_DEPTH * (point.value in placement.masks), high)

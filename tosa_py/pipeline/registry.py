@@ -25,6 +25,7 @@ BUILT_IN = {
     "tosa-weights-as-inputs": ("weights.as_inputs", "WeightsAsInputs"),
     "tosa-inline-weights": ("weights.inline", "InlineWeights"),
     "tosa-partition": ("partition.partition", "Partition"),
+    "tosa-tune": ("tune.tune", "Tune"),
     "tosa-prepare": ("prepare.prepare", "Prepare"),
     "tosa-sink-constants": ("prepare.sinking", "SinkConstants"),
     "tosa-report-unsupported": ("prepare.unsupported", "ReportUnsupported"),

@@ -1,0 +1,1 @@
+"""Exact rewrites of integer TOSA into the forms that a device runs fastest."""
