@@ -55,6 +55,9 @@ class Legalize(Pass):
     descendants turn f64 into f32 and i64 into i32, in function signatures too. Floats then round as
     f32 does, and integers must fit i32 at run time; a constant that does not fit is an error. For
     these targets, each op that TOSA 1.0 still forbids gets a warning.
+
+    For `host`, a cast between i64 and a float goes through i32, which its integers must fit. For
+    `x86-avx2` and its descendants, `--tosa-x86-kernels` runs last.
     """
 
     name = "tosa-legalize"
