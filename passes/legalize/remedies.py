@@ -114,7 +114,7 @@ def runs(site: Site, value: Value) -> bool:
 
 def _obstacle(op: Op, target: Target, around: tuple[str, ...] | set[str]) -> Obstacle | None:
     found = None
-    for obstacle in obstacles(op, target):
+    for obstacle in obstacles(op, target, around):
         if obstacle.cause in around:
             found = found or obstacle
         elif bit_width(obstacle.cause):  # no remedy for something else supplies an element type

@@ -83,10 +83,10 @@ def _partition(function: Op, target: Target, names: Iterator[str], report: Repor
         report.warning(
             function, f"{target.name} runs nothing of this function, so all of it stays on the host"
         )
-    pieces = []
+    pieces, crossing = [], _crossing(plan, exit_)
     for turn in sorted(by_turn):
         if turn % 2:
-            pieces.append(_outline(function, plan, by_turn[turn], next(names), target))
+            pieces.append(_outline(function, plan, by_turn[turn], crossing, next(names), target))
             report.count("device-functions")
             report.count("device-ops", len(by_turn[turn]))
         elif len(by_turn) > 1:
@@ -101,7 +101,19 @@ def _partition(function: Op, target: Target, names: Iterator[str], report: Repor
     function.attributes[signature.HOST] = ir_of(function).UnitAttr.get(function.context)
 
 
-def _outline(function: Op, plan: Plan, members: list[int], name: str, target: Target) -> Op:
+def _crossing(plan: Plan, exit_: Op) -> set[Value]:
+    """The values that are read after the turn that defines them."""
+    pairs = list(zip(plan.ops, plan.turns, strict=True))
+    made_in = {value: turn for op, turn in pairs for value in results(op)}
+    read_later = (
+        value for op, turn in pairs for value in read_by(op) if made_in.get(value) != turn
+    )
+    return {*read_later, *operands(exit_)}
+
+
+def _outline(
+    function: Op, plan: Plan, members: list[int], crossing: set[Value], name: str, target: Target
+) -> Op:
     """Copy these ops to a new function, and call it before the return. The originals are dead."""
     ir, exit_ = ir_of(function), block_ops(blocks(function)[0])[-1]
     needed, pending = set(members), [*members]
@@ -112,10 +124,9 @@ def _outline(function: Op, plan: Plan, members: list[int], name: str, target: Ta
     ops = [plan.ops[index] for index in sorted(needed)]
     own = {value for op in ops for value in _defined_in(op)}
     inputs = [*dict.fromkeys(value for op in ops for value in read_by(op) if value not in own)]
-    turn = plan.turns[members[0]]
-    later = [op for op, each in zip(plan.ops, plan.turns, strict=True) if (each or 0) > (turn or 0)]
-    wanted = {value for op in (*later, exit_) for value in read_by(op)}
-    outputs = [value for index in members for value in results(plan.ops[index]) if value in wanted]
+    outputs = [
+        value for index in members for value in results(plan.ops[index]) if value in crossing
+    ]
 
     location, types = plan.ops[members[0]].location, [value.type for value in outputs]
     argument_types = [value.type for value in inputs]

@@ -141,7 +141,8 @@ def _in_function(function: Op, ops: list[Op], target: Target) -> list[Finding]:
         if not target.runs.has_floats and _has_floats(op):
             way_out = _STAYS_FLOAT if steps else _QUANTIZE
             finding = finding._replace(cause=way_out, way_out=way_out)
-        is_minor = op in steps or (steps and op.name in DATA_MOVEMENT and _has_floats(op))
+        is_glue = op.name == "quant.scast" or (op.name in DATA_MOVEMENT and _has_floats(op))
+        is_minor = op in steps or (steps and is_glue)
         (quiet if is_minor else found).append(finding)
     # A message is best placed at an op that the user wrote, not at an exporter's reshape.
     found.sort(key=lambda each: each.way_out == _QUANTIZE and each.op.name in DATA_MOVEMENT)

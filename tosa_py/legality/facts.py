@@ -46,7 +46,7 @@ ORDER_FREE_FACTS = re.compile(
 def measure(op: Subject, fact: str) -> Sequence[Scalar] | None:
     try:
         found = MEASURES[fact](op) if fact in MEASURES else _plain_fact(op, fact)
-    except (UnknownFactError, IndexError):
+    except (UnknownFactError, IndexError, TypeError):  # or an attribute means something else
         return None
     return found if found is None or isinstance(found, list | tuple) else (found,)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from tosa_py.ir.constants import CONSTANT_OPS
@@ -53,8 +53,11 @@ class Obstacle(NamedTuple):
         return f"{name} {self.circumstance}".rstrip() + f": {self.reason}"
 
 
-def obstacles(op: Op, target: Target) -> Iterator[Obstacle]:
-    """All of them, the plainest first. A caller that stops early saves the work of the rest."""
+def obstacles(op: Op, target: Target, causes: Container[str] | None = None) -> Iterator[Obstacle]:
+    """All of them, the plainest first. A caller that stops early saves the work of the rest.
+
+    With `causes`, the specification and the limits are checked only if they are among those.
+    """
     runs, name = target.runs, op.name
     if not runs.is_restricted or name in _STRUCTURE:
         return
@@ -77,13 +80,16 @@ def obstacles(op: Op, target: Target) -> Iterator[Obstacle]:
         element = stored_element(op.operands[0])
         if f"{name}:{element}" in runs.unsupported_ops:
             yield Obstacle(MISSING_OP, f"{target.name} has no {name} on {element}")
-    if runs.specification and dialect == "tosa" and (reason := why_not_tosa_1_0(op)):
+    asks_specification = runs.specification and (causes is None or SPECIFICATION in causes)
+    if asks_specification and dialect == "tosa" and (reason := why_not_tosa_1_0(op)):
         yield Obstacle(SPECIFICATION, reason)
-    yield from broken_limits(Subject(op), target)
+    yield from broken_limits(Subject(op), target, causes)
 
 
-def broken_limits(op: Subject, target: Target) -> Iterator[Obstacle]:
-    for limit in _limits_for(op, target):
+def broken_limits(
+    op: Subject, target: Target, causes: Container[str] | None = None
+) -> Iterator[Obstacle]:
+    for limit in _limits_for(op, target, causes):
         for condition in limit.require:
             wrong = [
                 each for each in measure(op, condition.fact) or () if not condition.holds_for(each)
@@ -96,6 +102,8 @@ def broken_limits(op: Subject, target: Target) -> Iterator[Obstacle]:
 
 def neighbour_facts(op: Op, target: Target) -> tuple[bool, bool]:
     """Whether the op runs only because of what produces its input, and because of its readers."""
+    if not (len(op.operands) and len(op.results)):
+        return False, False
     subject = Subject(op)
     facts = {each.fact for limit in _limits_for(subject, target) for each in limit.require}
     narrows = "wraps" in facts and (bit_width(subject.element(0)) or 0) > (
@@ -104,9 +112,13 @@ def neighbour_facts(op: Op, target: Target) -> tuple[bool, bool]:
     return "producer" in facts or narrows, "readers" in facts
 
 
-def _limits_for(op: Subject, target: Target) -> Iterator[Limit]:
+def _limits_for(
+    op: Subject, target: Target, causes: Container[str] | None = None
+) -> Iterator[Limit]:
     is_constant = op.name in CONSTANT_OPS or op.name == "tosa.const_shape"
     for limit in target.runs.limits_on(op.name):
+        if causes is not None and not any(each.fact in causes for each in limit.require):
+            continue
         if (is_constant and not limit.ops) or not all(_holds(op, each) for each in limit.when):
             continue
         if not (limit.unless and all(_holds(op, each) for each in limit.unless)):
