@@ -1,0 +1,65 @@
+"""Lower torch-mlir's import to TOSA, and read it into tosa-py's own bindings."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable
+
+from tosa_py.errors import Position, TosaPyError
+from tosa_py.formats.reading import read_module
+from tosa_py.formats.writing import write_bytecode
+from tosa_py.ir.handles import Module, Op
+
+_ERROR = re.compile(r"^(?:(.*):(\d+):\d+: )?error: (.*)", re.MULTILINE)
+_ILLEGAL_OP = re.compile(r"failed to legalize operation '(?:torch\.)?([\w.]+)'")
+_LONGEST_QUOTE = 300
+
+
+def require(extra: str, *packages: str) -> None:
+    if missing := [name for name in packages if importlib.util.find_spec(name) is None]:
+        raise TosaPyError(
+            f"this needs {' and '.join(missing)}; install the `{extra}` extra: "
+            f"pip install 'tosa-py[{extra}]'"
+        )
+
+
+def first_line(error: object) -> str:
+    """Another tool's message, cut to what a user needs."""
+    return str(error).strip().partition("\n")[0][:_LONGEST_QUOTE] or type(error).__name__
+
+
+def lower(module: Op, to_torch: str, explain: Callable[[str, Position | None], TosaPyError]) -> Module:
+    """Run the pipeline `to_torch`, then torch-mlir's own to TOSA. `explain` words a failure."""
+    package = importlib.import_module("torch_mlir._mlir_libs")
+    pipeline = f"builtin.module({to_torch},torch-backend-to-tosa-backend-pipeline)"
+    with tempfile.TemporaryDirectory() as folder:
+        imported, lowered = (os.path.join(folder, name) for name in ("torch.mlirbc", "tosa.mlirbc"))
+        with open(imported, "wb") as file:
+            write_bytecode(module, file)
+        # In a process of its own, since torch-mlir aborts on some inputs.
+        done = subprocess.run(
+            [
+                os.path.join(package.__path__[0], "torch-mlir-opt"),
+                *(imported, f"--pass-pipeline={pipeline}", "--emit-bytecode", "-o", lowered),
+                *("--mlir-disable-threading", "--mlir-print-op-on-diagnostic=false"),
+                "--mlir-elide-elementsattrs-if-larger=8",
+            ],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+        )
+        if not done.returncode:
+            return read_module(lowered)
+    said = done.stderr.decode(errors="replace")
+    found = _ERROR.search(said)
+    if found is None:
+        raise explain(f"torch-mlir crashed ({first_line(said)})", None)
+    file_name, line, message = found.groups()
+    position = Position(file_name, int(line)) if file_name not in (None, "<unknown>") else None
+    if op := _ILLEGAL_OP.match(message):
+        raise explain(f"torch-mlir cannot lower {op[1]} to TOSA", position)
+    raise explain(f"torch-mlir failed ({first_line(message)})", position)
