@@ -1,6 +1,7 @@
 """What `cpu.py` compares with: ONNX Runtime, IREE, and the CPU's own peak."""
 
 import functools
+import logging
 import subprocess
 import sysconfig
 import time
@@ -25,6 +26,7 @@ def write_int8_onnx(name: str, path: Path) -> None:
     from onnxruntime import quantization
 
     warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
     torch.manual_seed(0)
     image, network = torch.randn(1, 3, 224, 224), torchvision.models.get_model(name)
     with torch.no_grad():

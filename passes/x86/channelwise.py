@@ -6,11 +6,13 @@ A lane is a channel. Neighbouring pixels are computed together, so that they sha
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from tosa_py.evaluate.numbers import ignores_nan
 from tosa_py.ir.attributes import ints_attr
+from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_bytes, element_of, integer_range
 from tosa_py.passes.x86.code import Buffer, Code, Index, chunk_start, constant_buffer
@@ -34,7 +36,7 @@ class Channelwise:
     encoding: Encoding
 
     def __init__(self, op: Op, tensors: Tensors, cpu: Cpu) -> None:
-        self.op, self.tensors, self.cpu = op, tensors, cpu
+        self.op, self.ops, self.tensors, self.cpu = op, [op], tensors, cpu
         self.lanes = min(2 * cpu.lanes, dims(op.result)[-1])
 
     def start(self, code: Code, epilogue: Epilogue, column: Index) -> Value:
@@ -119,7 +121,7 @@ class Depthwise(Channelwise):
         window = Window.of(op, tuple(kernel))
         if (window.channels, dims(op.result)[-1]) != (channels, channels * multiplier):
             raise Decline("the shapes of its operands do not fit each other")
-        self.window = Window(**{**vars(window), "channels": channels * multiplier})
+        self.window = replace(window, channels=channels * multiplier)
         if factors.dot.element == "f32":
             self.encoding = Encoding("f32", 0.0)
             self.weights = constant_buffer(factors.weights, "f32")
@@ -199,7 +201,7 @@ class AveragePool(Channelwise):
         bits = np.frexp(counts - 1)[1].astype(np.int64)
         scale = ((2**30 + 1) << bits) // counts, 30 + bits
 
-        def per_pixel(numbers: np.ndarray, element: str) -> Value:
+        def per_pixel(numbers: Array, element: str) -> Value:
             if (numbers == numbers[0]).all():
                 return code.constant(int(numbers[0]), element, self.lanes)
             number = code.load(self.tensors.table(numbers, element), pixel, 1)
@@ -209,7 +211,7 @@ class AveragePool(Channelwise):
         mean = apply_scale(code, total, width, scale, per_pixel, zero_point=self.zero_points[1])
         return code.resize(code.clamp(mean, *integer_range(element) or (0, 0)), element)
 
-    def _taps_inside(self, axis: int) -> np.ndarray:
+    def _taps_inside(self, axis: int) -> Array:
         window = self.window
         first = np.arange(window.result[axis]) * window.stride[axis] - window.before[axis]
         last = np.minimum(first + window.kernel[axis], window.size[axis])

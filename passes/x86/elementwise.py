@@ -206,6 +206,18 @@ def _reciprocal(at: Lanes, x: Value) -> Value:
     return at.code.same("arith.divf", at.code.like(x, 1.0), x)
 
 
+def _not(at: Lanes, x: Value) -> Value:
+    return at.code.same("arith.xori", x, 1 if at.element == "i1" else -1)
+
+
+def _select(at: Lanes, condition: Value, chosen: Value, other: Value) -> Value:
+    return at.code.select(condition, chosen, other)
+
+
+def _rsqrt(at: Lanes, x: Value) -> Value:
+    return _reciprocal(at, at.code.same("math.sqrt", x))
+
+
 RULES: dict[str, Rule] = {
     "tosa.add": _plain("arith.addi", "arith.addf"),
     "tosa.sub": _plain("arith.subi", "arith.subf"),
@@ -218,19 +230,19 @@ RULES: dict[str, Rule] = {
         for family in ("bitwise", "logical")
         for kind in ("and", "or", "xor")
     },
-    "tosa.bitwise_not": lambda at, x: at.code.same("arith.xori", x, -1),
-    "tosa.logical_not": lambda at, x: at.code.same("arith.xori", x, 1),
+    "tosa.bitwise_not": _not,
+    "tosa.logical_not": _not,
     "tosa.maximum": _extreme("max"),
     "tosa.minimum": _extreme("min"),
     "tosa.equal": _comparison("eq"),
     "tosa.greater": _comparison("sgt"),
     "tosa.greater_equal": _comparison("sge"),
-    "tosa.select": lambda at, *inputs: at.code.select(*inputs),
+    "tosa.select": _select,
     "tosa.logical_left_shift": _shift("arith.shli"),
     "tosa.logical_right_shift": _shift("arith.shrui"),
     "tosa.arithmetic_right_shift": _shift("arith.shrsi"),
     "tosa.reciprocal": _reciprocal,
-    "tosa.rsqrt": lambda at, x: _reciprocal(at, at.code.same("math.sqrt", x)),
+    "tosa.rsqrt": _rsqrt,
     "tosa.mul": _mul,
     "tosa.intdiv": _intdiv,
     "tosa.negate": _negate,

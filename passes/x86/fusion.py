@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from tosa_py.ir.graph import producer, users
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import byte_size
+from tosa_py.ir.types import byte_size, element_of
 from tosa_py.passes.x86 import winograd
 from tosa_py.passes.x86.channelwise import AveragePool, Channelwise, Depthwise, MaxPool
 from tosa_py.passes.x86.cpus import Cpu
@@ -20,6 +20,7 @@ from tosa_py.passes.x86.elementwise import data_operands, has_vector_form
 from tosa_py.passes.x86.epilogue import Epilogue, elementwise_kernel
 from tosa_py.passes.x86.products import Product
 from tosa_py.passes.x86.tensors import Kernel, Tensors, dims
+from tosa_py.passes.x86.wide import WideProduct
 from tosa_py.rewrite.site import Decline
 
 Anchor = Product | Channelwise
@@ -42,13 +43,13 @@ class Group:
 
     @property
     def ops(self) -> list[Op]:
-        return [*([self.anchor.op] if self.anchor else []), *self.elementwise]
+        return [*(self.anchor.ops if self.anchor else []), *self.elementwise]
 
     def kernels(self, tensors: Tensors, cpu: Cpu, threads: int) -> list[Kernel]:
         if self.anchor is None:
             return [elementwise_kernel(Epilogue(self.elementwise, None, tensors), cpu)]
-        epilogue = Epilogue(self.elementwise, self.anchor.op.result, tensors)
-        if isinstance(self.anchor, Product) and winograd.suits(self.anchor):
+        epilogue = Epilogue(self.elementwise, self.anchor.ops[-1].result, tensors)
+        if type(self.anchor) is Product and winograd.suits(self.anchor):
             return [winograd.kernel(self.anchor, epilogue, threads)]
         return self.anchor.kernels(epilogue, threads)
 
@@ -64,8 +65,10 @@ def find_groups(
             continue
         if op.name in _ANCHORS:
             try:
-                anchors[op.result] = _ANCHORS[op.name](op, tensors, cpu)
-                fusible[op.result] = op
+                is_wide = op.name == "tosa.conv2d" and element_of(op.result) == "i48"
+                anchor = (WideProduct if is_wide else _ANCHORS[op.name])(op, tensors, cpu)
+                anchors[anchor.ops[-1].result] = anchor
+                fusible[anchor.ops[-1].result] = op
             except Decline as reason:
                 declined(op, str(reason))
         elif has_vector_form(op, tensors):
@@ -86,7 +89,7 @@ def find_groups(
         else:
             group.elementwise.insert(0, op)
         groups[value] = group
-    return groups
+    return groups | {op.result: groups[at] for at, each in anchors.items() for op in each.ops}
 
 
 def _group_to_join(

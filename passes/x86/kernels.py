@@ -75,7 +75,7 @@ def _emit(group: Group, tensors: Tensors, cpu: Cpu) -> Value:
 
     def bind(buffer: Buffer) -> Value:
         type_ = builder.type(f"memref<{buffer.size}x{buffer.element}>")
-        if buffer.data is not None:
+        if buffer.data is not None and buffer.value is None:
             flat = above.constant(buffer.data.reshape(-1), buffer.element)
         elif buffer.value is None or buffer is output:
             sizes = builder.ir.DenseI32ArrayAttr.get([0, 0], builder.context)

@@ -13,7 +13,7 @@ Where w - zw is no i8, or is not known, both factors are centred as i16 instead.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -28,15 +28,20 @@ from tosa_py.passes.x86.tiling import Tiling, choose_tiling
 from tosa_py.passes.x86.windows import Window, encoding_for, stage
 from tosa_py.rewrite.site import Decline
 
+#: Of the data, the weights and the result.
+TYPES: Sequence[tuple[str, str, str]] = (("i8", "i8", "i32"), ("f32", "f32", "f32"))
+
 
 class Factors:
     """The operands of a convolution or matmul, and the step that suits them."""
 
-    def __init__(self, op: Op, tensors: Tensors, cpu: Cpu) -> None:
+    def __init__(
+        self, op: Op, tensors: Tensors, cpu: Cpu, types: Sequence[tuple[str, str, str]] = TYPES
+    ) -> None:
         self.bias = None if op.name == "tosa.matmul" else op.operands[2]
         elements = [element_of(each) for each in (op.operands[0], op.operands[1], op.result)]
-        if elements not in (["i8", "i8", "i32"], ["f32"] * 3):
-            raise Decline("it is neither i8 × i8 into i32, nor f32")
+        if tuple(elements) not in types:
+            raise Decline("there is none for {} × {} into {}".format(*elements))
         if self.bias is not None and element_of(self.bias) != elements[2]:
             raise Decline("its bias has another type than its result")
         self.data_zero, self.weight_zero = (tensors.zero_point(op.operands[i]) for i in (-2, -1))
@@ -54,14 +59,12 @@ class Factors:
         return np.asarray(-(self.data_zero + 128) * self.weights.sum(axes, np.int64))
 
 
-@dataclass
 class Product:
-    op: Op
-    tensors: Tensors
-    cpu: Cpu
+    types = TYPES
 
-    def __post_init__(self) -> None:
-        op, self.factors = self.op, Factors(self.op, self.tensors, self.cpu)
+    def __init__(self, op: Op, tensors: Tensors, cpu: Cpu) -> None:
+        self.op, self.ops, self.tensors, self.cpu = op, [op], tensors, cpu
+        self.factors = Factors(op, tensors, cpu, self.types)
         self.outputs, shape = dims(op.result)[-1], dims(op.operands[1])
         if op.name == "tosa.matmul":
             window = Window.of_rows(*dims(op.operands[0]))
@@ -108,7 +111,8 @@ class Product:
                     sums = self._block(code, tiling, (staged, pixel), weights, start)
                     for offset, total in enumerate(sums):
                         row = first_row + pixel + offset
-                        epilogue.store(code, row, column, code.part(total, 0, lanes))
+                        total = self.finish(code, epilogue, code.part(total, 0, lanes), column)
+                        epilogue.store(code, row, column, total)
 
         return [*packing, Kernel(window.batch * bands * groups, emit)]
 
@@ -126,6 +130,19 @@ class Product:
             at = weight_set * self.outputs + column
             start = code.same("arith.addi", start, code.load(table, at, lanes))
         return start
+
+    def add_run(
+        self,
+        code: Code,
+        data: tuple[Buffer, list[Index]],
+        weights: tuple[Buffer, Index],
+        steps: int,
+        totals: list[Value],
+    ) -> list[Value]:
+        return accumulate(code, self.factors.dot, data, weights, steps, totals)
+
+    def finish(self, code: Code, epilogue: Epilogue, total: Value, column: Index) -> Value:
+        return total
 
     def _block(
         self,
@@ -150,7 +167,7 @@ class Product:
             offset += number % self.runs_across * (across * window.dilation[1])
             first_step = (panel * self.runs + number) * self.run_steps
             data = staged, [corner + offset for corner in corners]
-            return accumulate(code, dot, data, (packed, first_step), self.run_steps, totals)
+            return self.add_run(code, data, (packed, first_step), self.run_steps, totals)
 
         parts = [code.part(start, each * dot.lanes, dot.lanes) for each in range(vectors)]
         totals = code.fold(self.runs, parts * tiling.pixels, run)

@@ -118,7 +118,7 @@ class CompiledFunction:
             raise TosaPyError(f"{wanted}, and the array has shape {given.shape}")
         if given.shape != shape and not given.size:
             raise TosaPyError(f"{wanted}, and TOSA has no empty tensors")
-        array = np.require(given, requirements="CA")
+        array = np.require(np.asarray(given), requirements=["C", "A"])
         return array.view(f"i{array.itemsize}") if text.endswith(("ui8>", "ui16>")) else array
 
     def _program(self, shapes: tuple[Shape, ...]) -> Program:

@@ -70,9 +70,12 @@ class Program:
         # New for each call: a helper that starts after the end finds no tile left.
         counters = aligned(128)
         with self._lock:
-            for scratch in self._scratch[1 : self._helpers + 1]:
-                self._pool.submit(self._run, counters, scratch, inputs)
-            self._run(counters, self._scratch[0], inputs)
+            try:
+                for scratch in self._scratch[1 : self._helpers + 1]:
+                    self._pool.submit(self._run, counters, scratch, inputs)
+            finally:
+                # Also after a Ctrl-C, or a helper could still be writing during the next call.
+                self._run(counters, self._scratch[0], inputs)
             found = []
             for source, shape, dtype, spare in self._results:
                 array = inputs[source] if isinstance(source, int) else source.view(dtype)

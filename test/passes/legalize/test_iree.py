@@ -57,7 +57,10 @@ def test_other_convolutions_stay(kind, element):
 
 def test_a_cast_from_i64_compiles_after_preparing_for_the_host():
     types = "(tensor<3xi64>) -> tensor<3xf32>"
-    text = f"func.func @main(%x: tensor<3xi64>) -> tensor<3xf32> {{ %y = tosa.cast %x : {types}\n return %y : tensor<3xf32> }}"
+    text = f"""func.func @main(%x: tensor<3xi64>) -> tensor<3xf32> {{
+      %y = tosa.cast %x : {types}
+      return %y : tensor<3xf32>
+    }}"""
     module = transformed(text, "tosa-prepare{target=host strict=true}")
     assert on_iree(module, np.array([0, -7, 2**31 - 128])).tolist() == [0, -7, 2**31 - 128]
 

@@ -147,7 +147,7 @@ def test_the_check_runs_the_second_module_on_the_jit(tmp_path):
     (tmp_path / "a.mlir").write_text(text)
     plain = "tosa-x86-kernels{target=x86-avx-vnni intrinsics=false}"
     (tmp_path / "b.mlir").write_text(str(transformed(text, plain)))
-    (tmp_path / "c.mlir").write_text(text.replace("127", "-5"))
+    (tmp_path / "c.mlir").write_text(text.replace(" 127,", " -5,"))
     for other, status in (("b.mlir", 0), ("c.mlir", 1)):
         done = command(
             "tosa-py-check", "a.mlir", other, "--runner=jit", "--samples=1", cwd=tmp_path

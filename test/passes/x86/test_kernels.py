@@ -132,6 +132,29 @@ def test_the_assembly_has_the_instruction(target, attributes, instruction):
     assert "vpmaddubsw" not in assembly
 
 
+@pytest.mark.parametrize(("channels", "outputs"), [(3, 5), (512, 19)])
+def test_sixteen_bit_convolutions(channels, outputs):
+    layers = Layers(3)
+    x = layers.random.integers(-(2**15), 2**15, (2, 3, 4, channels)).astype(np.int16)
+    weights = layers.random.integers(-128, 128, (outputs, 2, 1, channels))
+    x[0], weights[0] = -(2**15), -128
+    bias = layers.random.integers(-(2**33), 2**33, outputs)
+    operands = [layers.argument(x, "i16")]
+    operands += map(layers.constant, (weights, bias, [0], [0]), ("i8", "i48", "i16", "i8"))
+    window = map(array_text, ("pad", "stride", "dilation"), ([1, 0, 0, 0], [1, 1], [1, 1]))
+    attributes, shape = ", ".join([*window, "acc_type = i48"]), (2, 3, 4, outputs)
+    operands = [layers.op("conv2d", operands, tensor(shape, "i48"), attributes)]
+    scale = layers.random.integers(2**14, 2**15, outputs), layers.random.integers(28, 36, outputs)
+    operands += map(layers.constant, (*scale, [0], [0]), ("i16", "i8", "i48", "i32"))
+    attributes = (
+        "scale32 = false, rounding_mode = #tosa.rounding_mode<SINGLE_ROUND>, per_channel = true, "
+        "input_unsigned = false, output_unsigned = false"
+    )
+    result = layers.op("rescale", operands, tensor(shape, "i32"), attributes)
+    assert not op_counts(transformed(layers.text(result), "tosa-x86-kernels"))["tosa.conv2d"]
+    assert_as_on_the_reference_model(layers, result)
+
+
 def test_rescales_of_every_shift():
     layers, results = Layers(0), []
     shifts = np.arange(2, 63)
