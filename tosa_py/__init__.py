@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from tosa_py.errors import Diagnostic, TosaPyError
     from tosa_py.formats.reading import read_module
     from tosa_py.formats.weight_arguments import load_weights
+    from tosa_py.frontends.onnx_model import from_onnx
+    from tosa_py.frontends.pytorch import from_torch
+    from tosa_py.frontends.saving import write_module
     from tosa_py.ir.builder import Builder
     from tosa_py.ir.traits import ELEMENTWISE_OPS
     from tosa_py.passes.integer.to_integer import QdqToInteger
@@ -66,6 +69,8 @@ __all__ = [
     "TosaPyError",
     "WeightsAsInputs",
     "compile",
+    "from_onnx",
+    "from_torch",
     "layout_rule",
     "legalization",
     "load_plugin",
@@ -75,6 +80,7 @@ __all__ = [
     "register_pass",
     "register_target",
     "run",
+    "write_module",
 ]
 
 # Names load on first use, so a command imports only the passes that it runs.
@@ -91,6 +97,9 @@ _HOMES = {
     "rewrite.patterns": ("PatternSet",),
     "rewrite.site": ("Decline", "Site"),
     "formats.reading": ("read_module",),
+    "frontends.pytorch": ("from_torch",),
+    "frontends.onnx_model": ("from_onnx",),
+    "frontends.saving": ("write_module",),
     "passes.transposes.reduce": ("ReduceTransposes",),
     "passes.transposes.minimize": ("MinimizeTransposes",),
     "passes.transposes.rules": ("LayoutChanges", "layout_rule"),

@@ -110,10 +110,10 @@ TORCH = """func.func @main(%x: !torch.vtensor<[2],f32>) -> !torch.vtensor<[2],f3
 }"""
 ONNX = b"\x08\x0a\x12\x07pytorch\x1a\x052.9.0:\x90\x01"
 REFUSED = {
-    "onnx": (ONNX, "an ONNX model.*torch-mlir-import-onnx"),
+    "onnx": (ONNX, "an ONNX model.*tosa-py-import"),
     "packed-onnx": (gzip.compress(ONNX), "an ONNX model"),
     "tflite": (b"\x1c\0\0\0TFL3\x14\0 \0", "TensorFlow Lite.*tosa-converter-for-tflite"),
-    "checkpoint": (zipped("model/data.pkl"), "PyTorch.*export_and_import"),
+    "checkpoint": (zipped("model/data.pkl"), "PyTorch.*from_torch"),
     "pickle": (pickle.dumps({}), "pickle"),
     "zip": (zipped("model.mlir"), "a zip archive"),
     "torch": (TORCH, "1:.* torch dialect.*torch-backend-to-tosa-backend-pipeline"),

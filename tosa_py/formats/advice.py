@@ -8,17 +8,18 @@ from collections.abc import Iterable
 from tosa_py.errors import Diagnostic, Position, TosaPyError
 from tosa_py.syntax.source import Source
 
-_FROM_TORCH = 'torch_mlir.fx.export_and_import(model, example, output_type="tosa")'
+_FROM_TORCH = "tosa_py.from_torch(model, example_inputs)"
 _TORCH_TO_TOSA = "torch-backend-to-tosa-backend-pipeline"
 _FROM_TFLITE = "tosa-converter-for-tflite model.tflite --bytecode -o model.mlirbc"
+_FROM_ONNX = "tosa-py-import model.onnx -o model.mlirbc"
+OTHER_WAYS_IN = f"for PyTorch use {_FROM_TORCH}, and for TensorFlow Lite `{_FROM_TFLITE}`"
 
 # What a file starts with -> what it is.
 _SIGNATURES = {
     rb"...\0TFL3": f"a TensorFlow Lite model, not TOSA; convert it with Arm's `{_FROM_TFLITE}`",
     # A protobuf whose first field is a small number, the IR version.
     rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42]": (
-        "an ONNX model, not TOSA; convert it with `torch-mlir-import-onnx model.onnx | "
-        f"torch-mlir-opt --torch-onnx-to-torch-backend-pipeline --{_TORCH_TO_TOSA}`"
+        f"an ONNX model, not TOSA; convert it with `{_FROM_ONNX}`"
     ),
     rb"PK\x03\x04.*(?:\.pkl|archive_format|/data/|/version)|\x80[\x02-\x05]": (
         f"a PyTorch or pickle file, not TOSA; load the model and export it with {_FROM_TORCH}"

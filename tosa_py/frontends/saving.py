@@ -29,12 +29,7 @@ def write_module(module: Any, path: str | os.PathLike[str]) -> None:
     package_of(module)
     root: Op = module.operation
     name = os.fspath(path)
-    suffix = os.path.splitext(name)[1].lower()
-    if suffix not in (".mlir", ".mlirbc", ".tosa"):
-        raise TosaPyError(
-            f"cannot tell the format of '{name}'; end the name in .mlir for text, .mlirbc for "
-            "bytecode, or .tosa for a flatbuffer"
-        )
+    suffix = format_of(name)
     verify(root)
     with replacing(name) as file:
         if suffix == ".mlir":
@@ -43,6 +38,16 @@ def write_module(module: Any, path: str | os.PathLike[str]) -> None:
             write_bytecode(root, file)
         else:
             file.write(_flatbuffer(root))
+
+
+def format_of(name: str) -> str:
+    suffix = os.path.splitext(name)[1].lower()
+    if suffix not in (".mlir", ".mlirbc", ".tosa"):
+        raise TosaPyError(
+            f"cannot tell the format of '{name}'; end the name in .mlir for text, .mlirbc for "
+            "bytecode, or .tosa for a flatbuffer"
+        )
+    return suffix
 
 
 def _flatbuffer(module: Op) -> bytes:

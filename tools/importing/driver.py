@@ -1,0 +1,53 @@
+"""Convert an ONNX model to TOSA."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from tosa_py.errors import TosaPyError
+from tosa_py.formats.writing import write_text
+from tosa_py.frontends.onnx_model import from_onnx
+from tosa_py.frontends.saving import format_of, write_module
+from tosa_py.tools.command import ArgumentParser
+
+
+def _dimension(text: str) -> tuple[str, int]:
+    name, _, size = text.rpartition("=")
+    if not name or not size.isdecimal():
+        raise argparse.ArgumentTypeError(f"'{text}' is not NAME=SIZE, such as batch=1")
+    return name, int(size)
+
+
+def main(arguments: list[str]) -> int:
+    parser = ArgumentParser(prog="tosa-py-import", description=__doc__, allow_abbrev=False)
+    parser.add_argument("model", help="an .onnx file; its external data must lie beside it")
+    parser.add_argument(
+        "--dim",
+        action="append",
+        default=[],
+        type=_dimension,
+        metavar="NAME=SIZE",
+        help="give a size to a named dimension of the inputs, such as batch=1; may be repeated",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        default="-",
+        metavar="FILE",
+        help="write text (.mlir), bytecode (.mlirbc) or a TOSA flatbuffer (.tosa); without it, "
+        "text goes to standard output",
+    )
+    options = parser.parse_args(arguments)
+    if options.output != "-":
+        format_of(options.output)
+        paths = (options.model, options.output)
+        if all(map(os.path.exists, paths)) and os.path.samefile(*paths):
+            raise TosaPyError(f"the output would replace the model '{options.model}'")
+    module = from_onnx(options.model, dict(options.dim))
+    if options.output == "-":
+        write_text(module.operation, sys.stdout.buffer, enable_debug_info=True)
+    else:
+        write_module(module, options.output)
+    return 0

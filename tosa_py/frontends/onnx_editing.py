@@ -1,0 +1,93 @@
+"""Replace the nodes of an ONNX graph, one at a time, by others."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from tosa_py.ir.constants import Array
+
+Node = onnx.NodeProto
+
+
+class ModelError(Exception):
+    """A fault in the model, at the node of this name if there is one."""
+
+    def __init__(self, message: str, node: str | None = None) -> None:
+        super().__init__(message)
+        self.node = node
+
+
+def attributes(node: Node) -> dict[str, Any]:
+    return {each.name: helper.get_attribute_value(each) for each in node.attribute}
+
+
+def input_of(node: Node, index: int) -> str:
+    """Empty for an optional input that was left out."""
+    return node.input[index] if index < len(node.input) else ""
+
+
+class Editor:
+    """Builds a graph's new list of nodes. Each takes the name of the node that it stands for."""
+
+    def __init__(self, graph: onnx.GraphProto) -> None:
+        self._graph = graph
+        self._constants = {each.name: each for each in graph.initializer}
+        described = (*graph.input, *graph.value_info, *graph.output)
+        self._types = {each.name: each.type.tensor_type for each in described}
+        taken = {*self._constants, *(name for node in graph.node for name in node.output)}
+        self._names = (x for n in itertools.count() if (x := f"tosa_py.{n}") not in taken)
+        self._nodes: list[Node] = []
+        self._current = ""
+
+    def apply(self, rules: Mapping[str, Callable[[Editor, Node], str | None]]) -> None:
+        """A rule returns the value that replaces its node's result, or None to keep the node."""
+        for node in self._graph.node:
+            self._current = node.name
+            rule = rules.get(node.op_type)
+            value = rule(self, node) if rule else None
+            if value is None:
+                self._nodes.append(node)
+            else:
+                self._nodes.append(helper.make_node("Identity", [value], node.output[:1], node.name))
+        needed, live = {each.name for each in self._graph.output}, []
+        for node in reversed(self._nodes):
+            if needed.intersection(node.output):
+                needed.update(node.input)
+                live.append(node)
+        del self._graph.node[:]
+        self._graph.node.extend(reversed(live))
+
+    def op(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
+        """Add a node, and return its result. An array stands for a constant."""
+        names = [each if isinstance(each, str) else self._stored(each) for each in inputs]
+        result = next(self._names)
+        self._nodes.append(helper.make_node(kind, names, [result], self._current, **attributes))
+        return result
+
+    def _stored(self, array: Array) -> str:
+        tensor = numpy_helper.from_array(np.asarray(array), next(self._names))
+        self._graph.initializer.append(tensor)
+        return tensor.name
+
+    def is_constant(self, name: str) -> bool:
+        return name in self._constants
+
+    def constant(self, name: str) -> Array:
+        if name not in self._constants:
+            raise ModelError(f"'{name}' must be a constant, but is computed", self._current)
+        return numpy_helper.to_array(self._constants[name])
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        if name in self._constants:
+            return tuple(self._constants[name].dims)
+        return tuple(dim.dim_value for dim in self._types[name].shape.dim)
+
+    def element(self, name: str) -> int:
+        known = self._constants.get(name)
+        return self._types[name].elem_type if known is None else known.data_type
