@@ -32,7 +32,9 @@ def first_line(error: object) -> str:
     return str(error).strip().partition("\n")[0][:_LONGEST_QUOTE] or type(error).__name__
 
 
-def lower(module: Op, to_torch: str, explain: Callable[[str, Position | None], TosaPyError]) -> Module:
+def lower(
+    module: Op, to_torch: str, explain: Callable[[str, Position | None], TosaPyError]
+) -> Module:
     """Run the pipeline `to_torch`, then torch-mlir's own to TOSA. `explain` words a failure."""
     package = importlib.import_module("torch_mlir._mlir_libs")
     pipeline = f"builtin.module({to_torch},torch-backend-to-tosa-backend-pipeline)"

@@ -54,7 +54,9 @@ class Editor:
             if value is None:
                 self._nodes.append(node)
             else:
-                self._nodes.append(helper.make_node("Identity", [value], node.output[:1], node.name))
+                self._nodes.append(
+                    helper.make_node("Identity", [value], node.output[:1], node.name)
+                )
         needed, live = {each.name for each in self._graph.output}, []
         for node in reversed(self._nodes):
             if needed.intersection(node.output):

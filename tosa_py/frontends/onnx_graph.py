@@ -40,7 +40,9 @@ def loaded(model: Any) -> onnx.ModelProto:
     except OSError as error:
         raise TosaPyError(f"cannot open input file '{model}': {error.strerror}") from error
     except DecodeError:
-        raise ModelError(f"this is not an ONNX model, or it is cut short; {OTHER_WAYS_IN}") from None
+        raise ModelError(
+            f"this is not an ONNX model, or it is cut short; {OTHER_WAYS_IN}"
+        ) from None
     try:
         onnx.load_external_data_for_model(read, os.path.dirname(os.path.abspath(model)))
     except (OSError, ValueError, onnx.checker.ValidationError) as error:
@@ -84,7 +86,9 @@ def _fix_sizes(model: onnx.ModelProto, dims: Mapping[str, int]) -> None:
                 open_dims.setdefault(dim.dim_param or f"{each.name}:{axis}", []).append(dim)
     for name, size in dims.items():
         if name not in open_dims:
-            known = f"they have {', '.join(open_dims)}" if open_dims else "their sizes are all fixed"
+            known = (
+                f"they have {', '.join(open_dims)}" if open_dims else "their sizes are all fixed"
+            )
             raise ModelError(f"the inputs have no dimension named '{name}'; {known}")
         if not isinstance(size, Integral) or not 0 < size < 2**31:
             raise ModelError(f"the size of '{name}' must be from 1 to {2**31 - 1}, not {size!r}")

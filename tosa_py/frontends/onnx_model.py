@@ -36,7 +36,9 @@ def from_onnx(model: Any, dims: Mapping[str, int] | None = None) -> Module:
         raise
     # ONNX, protobuf and torch-mlir raise errors of many classes.
     except Exception as error:
-        raise TosaPyError(f"cannot import this model: {first_line(error)}", Position(name)) from error
+        raise TosaPyError(
+            f"cannot import this model: {first_line(error)}", Position(name)
+        ) from error
     kinds = {_place(name, node.name): node.op_type for node in ready.graph.node}
 
     def explain(problem: str, position: Position | None) -> TosaPyError:

@@ -123,7 +123,10 @@ def pairs() -> dict[str, _Rule]:
         if name in twins:
             steps, zero_point = twins[name], zero_point - 128
         elif edit.is_constant(name) and element == TensorProto.UINT8:
-            steps, zero_point = _signed(edit.constant(name), element).astype(np.int8), zero_point - 128
+            steps, zero_point = (
+                _signed(edit.constant(name), element).astype(np.int8),
+                zero_point - 128,
+            )
         if zero_point.any():
             steps = edit.op("Sub", edit.op("Cast", steps, to=TensorProto.INT32), zero_point)
         return edit.op("Mul", edit.op("Cast", steps, to=edit.element(node.input[1])), scale)
@@ -145,4 +148,6 @@ def _parameters(edit: Editor, node: Node) -> tuple[Array, Array]:
     shape = [1] * len(edit.shape(node.input[0])) if scale.size > 1 else []
     if shape:
         shape[options.get("axis", 1)] = -1
-    return scale.reshape(shape), zero_point.astype(np.int32).reshape(shape if zero_point.size > 1 else ())
+    return scale.reshape(shape), zero_point.astype(np.int32).reshape(
+        shape if zero_point.size > 1 else ()
+    )

@@ -14,7 +14,9 @@ from tosa_py.errors import Position, TosaPyError
 from tosa_py.frontends.lowering import first_line, lower, require
 from tosa_py.ir.handles import Module
 
-_TO_TORCH = "func.func(torch-match-quantized-custom-ops),torchdynamo-export-to-torch-backend-pipeline"
+_TO_TORCH = (
+    "func.func(torch-match-quantized-custom-ops),torchdynamo-export-to-torch-backend-pipeline"
+)
 _FRAME = re.compile(r'File "([^"]+)", line (\d+),')
 _TOOLS = re.compile(
     r"-packages/torch(ao|_mlir)?/|/tosa_py/frontends/|/lib/python[\d.]+/\w+\.py$|^<eval_with_key>"
