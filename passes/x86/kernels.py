@@ -85,7 +85,8 @@ def _emit(group: Group, tensors: Tensors, cpu: Cpu) -> Value:
             )
         else:
             flat = above.reshape(buffer.value, [buffer.size])
-            flat = above.cast(flat, "i8") if element_of(flat) == "i1" else flat
+            if element_of(flat) == "i1":
+                flat = above.op("arith.extui", [flat], above.tensor([buffer.size], "i8"))
         return above.op("bufferization.to_buffer", [flat], type_, read_only=unit)
 
     code = Code(builder, bind)
@@ -97,5 +98,6 @@ def _emit(group: Group, tensors: Tensors, cpu: Cpu) -> Value:
             kernel.emit(code, tile)
     type_ = builder.tensor([output.size], output.element)
     flat = builder.op("bufferization.to_tensor", [code.memref(output)], type_, restrict=unit)
-    flat = builder.cast(flat, "i1") if element_of(group.result) == "i1" else flat
+    if element_of(group.result) == "i1":
+        flat = builder.op("arith.trunci", [flat], builder.tensor([output.size], "i1"))
     return builder.reshape(flat, dims(group.result))

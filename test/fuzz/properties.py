@@ -167,8 +167,8 @@ def _why_not_run(before, printed, changers):
         return "no pass changed it"
     if "fuzz.unrunnable" in main_of(before).attributes:
         return "it is beyond the reference model"
-    if "linalg." in printed:
-        return "it holds linalg"
+    if "linalg." in printed or "bufferization." in printed:
+        return "it holds linalg or kernels"
     if all(slack is None for slack in _slacks(before, changers)):
         return "a lossy pass, and no promise to check"
     return None

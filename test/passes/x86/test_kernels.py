@@ -45,7 +45,10 @@ def assert_equal(actual, expected):
 
 def assert_as_on_the_reference_model(layers, *results):
     module = parse(layers.text(*results))
-    assert_equal(tosa_py.compile(module)(*layers.inputs), results_of(module, layers.inputs))
+    expected = results_of(module, layers.inputs)
+    assert_equal(tosa_py.compile(module)(*layers.inputs), expected)
+    tosa_py.run(module, "tosa-x86-kernels")
+    assert_equal(tosa_py.compile(module)(*layers.inputs), expected)
 
 
 @pytest.mark.parametrize("seed", range(8))
