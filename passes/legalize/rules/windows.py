@@ -19,7 +19,7 @@ from tosa_py.ir.types import element_of
 from tosa_py.legality import MISSING_OP, Subject
 from tosa_py.legality.facts import kernel_of
 from tosa_py.passes.legalize.remedies import Stuck, remedy
-from tosa_py.passes.legalize.rules.copies import part, reshaped, take
+from tosa_py.passes.legalize.rules.copies import around_axis, part, reshaped, take
 from tosa_py.passes.legalize.rules.integers import Wide
 from tosa_py.passes.legalize.rules.kernels import (
     constant_weights,
@@ -137,7 +137,15 @@ def transpose_conv_to_conv2d(site: Site, stuck: Stuck) -> Value:
 
 @remedy(
     _CONV3D,
-    around=(MISSING_OP, "kernel-depth", "stride", "padding", "channels", *_KERNEL_FACTS),
+    around=(
+        MISSING_OP,
+        "kernel-depth",
+        "input-type",
+        "stride",
+        "padding",
+        "channels",
+        *_KERNEL_FACTS,
+    ),
     with_rescale=True,
 )
 def conv3d_to_conv2d(site: Site, stuck: Stuck) -> Value:
@@ -148,7 +156,9 @@ def conv3d_to_conv2d(site: Site, stuck: Stuck) -> Value:
     x = padded(builder, site.operands[0], [(0, 0), pad[:2], *[(0, 0)] * 3], zero_points(site)[0])
     terms = []
     for plane in range(weights.shape[1]):
-        images = take(builder, x, 1, np.arange(depth) * stride[0] + plane * dilation[0])
+        # On three axes, since Vela crashes on a convolution of a slice of five.
+        planes = around_axis(builder, x, 1)
+        images = take(builder, planes, 1, np.arange(depth) * stride[0] + plane * dilation[0])
         images = builder.reshape(images, [batch * depth, *ranked_shape(x)[2:]])
         geometry = [batch * depth, *sizes], pad[2:], stride[1:], dilation[1:]
         bias = np.zeros(1) if plane else None
