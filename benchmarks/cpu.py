@@ -3,7 +3,8 @@
     python benchmarks/cpu.py models
 
 Needs the `benchmark`, `check`, `export` and `iree` extras. All is compiled first, on two cores.
-Then the runners of a row take turns, and the least time of each counts.
+Then the runners of a row take turns, and the least time of each counts: CPU time on one
+thread, and wall time on two.
 """
 
 import argparse
@@ -42,8 +43,8 @@ def load(models: Path, name: str, target: str | None):
         file.write(lzma.decompress((models / f"{name}.mlirbc.xz").read_bytes()))
         file.flush()
         module = tosa_py.read_module(file.name)
-    if target:
-        tosa_py.run(module, tosa_py.Prepare(target=target))
+    # IREE refuses an export with f64 ops, so the baseline is narrowed, and nothing else.
+    tosa_py.run(module, tosa_py.Prepare(target=target) if target else tosa_py.Legalize("tosa-1.0"))
     return module
 
 
@@ -74,15 +75,23 @@ def run_example(folder: Path) -> str:
     return done.stdout if done.returncode == 0 else f"FAILED\n{done.stdout}{done.stderr[-1000:]}"
 
 
-def least_milliseconds(runners: list, x: np.ndarray, rounds: int) -> list[float]:
+def time_stock_lowering(models: Path, name: str) -> float:
+    """It has one thread, and takes a minute to compile, so it is timed where it is compiled."""
+    module = load(models, name, "host")
+    stock = CompiledFunction(functions(module.operation)[0], None, 1)
+    return least_milliseconds([stock], sample(models, name), threads=1, rounds=5)[0]
+
+
+def least_milliseconds(runners: list, x: np.ndarray, threads: int, rounds: int) -> list[float]:
     """A fast runner repeats in its turn, so that its weights are in the cache."""
     least = [math.inf] * len(runners)
+    clock = time.thread_time if threads == 1 else time.perf_counter
     for _ in range(rounds):
         for index, runner in enumerate(runners):
-            turn = time.perf_counter()
-            while runner and (began := time.perf_counter()) < turn + 0.15:
+            turn = clock()
+            while runner and (began := clock()) < turn + 0.15:
                 runner(x)
-                least[index] = min(least[index], 1000 * (time.perf_counter() - began))
+                least[index] = min(least[index], 1000 * (clock() - began))
     return least
 
 
@@ -109,15 +118,14 @@ def print_speed(models: Path, folder: Path, programs: dict) -> None:
     peak, rows = cpu_peers.peak_products_per_second(), []
     for name, network in TIMED.items():
         module, program = load(models, name, "host"), programs[name, "host"].result()
-        stock = CompiledFunction(functions(module.operation)[0], None, 1)
         for threads in THREADS:
             runners = [
                 tosa_py.compile(module, threads=threads),
                 cpu_peers.on_onnx_runtime(folder / f"{network}.onnx", threads),
                 program and cpu_peers.on_iree(program, threads),
-                stock,
             ]
-            ours, peer, *others = least_milliseconds(runners, sample(models, name), rounds=5)
+            ours, peer, iree = least_milliseconds(runners, sample(models, name), threads, rounds=5)
+            others = [iree, programs[name, "stock"].result() if threads == 1 else "–"]
             share = products(module) / (ours / 1000) / (peak * threads)
             rows.append([f"`{name}`", threads, ours, peer, f"{ours / peer:.2f}×", *others])
             rows[-1].append(f"{share:.0%}")
@@ -136,7 +144,7 @@ def print_iree(models: Path, names: list[str], programs: dict) -> None:
         expected = np.load(models / f"{name}.io.npz")["output0"]
         for threads in THREADS:
             runners = [each and cpu_peers.on_iree(each, threads) for each in pair]
-            before, after = least_milliseconds(runners, x, rounds=3)
+            before, after = least_milliseconds(runners, x, threads, rounds=3)
             error = np.abs(runners[1](x) - expected).max() / np.abs(expected).max()
             gain = "–" if math.inf in (before, after) else f"{before / after:.2f}×"
             rows.append([f"`{name}`", threads, before, after, gain, f"{error:.0e}"])
@@ -161,6 +169,8 @@ def main() -> None:
         with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
             example = pool.submit(run_example, folder) if "gpt" in parts else None
             programs = {each: pool.submit(build_for_iree, models, *each, folder) for each in builds}
+            for name in TIMED if "speed" in parts else ():
+                programs[name, "stock"] = pool.submit(time_stock_lowering, models, name)
             integer = [x for x in names if re.search("qdq|tflite", x) and "exact" in parts]
             verdicts = {name: pool.submit(compare_with_reference, models, name) for name in integer}
             for network in TIMED.values() if "speed" in parts else ():

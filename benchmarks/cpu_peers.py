@@ -50,7 +50,7 @@ def on_onnx_runtime(path: Path, threads: int):
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
     # Its threads may spin during a run, but not while the others are timed.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     session = onnxruntime.InferenceSession(path, options)
@@ -105,7 +105,7 @@ def peak_products_per_second() -> float:
     exit_.operands[0] = code.builder.op("tensor.from_elements", sums, x.type)
     loop, seconds = tosa_py.compile(module, threads=1), []
     for _ in range(50):
-        began = time.perf_counter()
+        began = time.thread_time()
         loop(np.arange(1, chains + 1, dtype=np.int32))
-        seconds.append(time.perf_counter() - began)
+        seconds.append(time.thread_time() - began)
     return steps * chains * dot.lanes * dot.group / min(seconds)
