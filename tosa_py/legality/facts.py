@@ -136,7 +136,10 @@ def _merged_axis(op: Subject) -> int:
     shape = op.shape(0)
     if op.name == "tosa.depthwise_conv2d":  # one result for each multiple, and then a transpose
         shape = (op.shape(1)[3], *op.shape(None)[1:3], shape[3])
-    while shape[:1] == (1,):
+    # A leading axis of 1 drops out, unless it moves.
+    for axis, source in enumerate(op.attribute("perms") or range(len(shape))):
+        if shape[0] != 1 or axis != source:
+            break
         shape = shape[1:]
     return math.prod(sorted(shape)[min(2, len(shape) - 1) :])
 
