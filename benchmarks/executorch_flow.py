@@ -71,6 +71,8 @@ if __name__ == "__main__":
     # The first export in a process takes seconds longer, which is not ExecuTorch's doing.
     torch.export.export(torch.nn.Linear(1, 1), (torch.ones(1),)).run_decompositions()
     for each in map(Path, sys.argv[2:]):
+        if (each / "result.json").exists():
+            continue
         try:
             result = lower(each, sys.argv[1])
         # ExecuTorch raises errors of many classes, and the other networks may do.

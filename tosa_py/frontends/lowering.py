@@ -12,8 +12,19 @@ from collections.abc import Callable
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.formats.reading import read_module
 from tosa_py.formats.writing import write_bytecode
-from tosa_py.ir.handles import Module, Op
+from tosa_py.ir import signature
+from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.graph import functions, operands
+from tosa_py.ir.handles import Context, Module, Op
 
+# torch-backend-to-tosa-backend-pipeline, less two passes that tosa-py's own do better: one fuses
+# some Qs and DQs into integer ops with a float tail, and the other moves transposes.
+_TO_TOSA = (
+    "func.func(convert-torch-to-tosa,tosa-layerwise-constant-fold,tosa-make-broadcastable,"
+    "canonicalize,cse),torch-func-backend-type-conversion,"
+    "func.func(canonicalize,torch-finalizing-backend-type-conversion),"
+    "torch-verify-tosa-backend-contract"
+)
 _ERROR = re.compile(r"^(?:(.*):(\d+):\d+: )?error: (.*)", re.MULTILINE)
 _ILLEGAL_OP = re.compile(r"failed to legalize operation '(?:torch\.)?([\w.]+)'")
 _LONGEST_QUOTE = 300
@@ -27,6 +38,12 @@ def require(extra: str, *packages: str) -> None:
         )
 
 
+def torch_context() -> Context:
+    context: Context = importlib.import_module("torch_mlir.ir").Context()
+    importlib.import_module("torch_mlir.dialects.torch").register_dialect(context)
+    return context
+
+
 def first_line(error: object) -> str:
     """Another tool's message, cut to what a user needs."""
     return str(error).strip().partition("\n")[0][:_LONGEST_QUOTE] or type(error).__name__
@@ -37,7 +54,7 @@ def lower(
 ) -> Module:
     """Run the pipeline `to_torch`, then torch-mlir's own to TOSA. `explain` words a failure."""
     package = importlib.import_module("torch_mlir._mlir_libs")
-    pipeline = f"builtin.module({to_torch},torch-backend-to-tosa-backend-pipeline)"
+    pipeline = f"builtin.module({to_torch},{_TO_TOSA})"
     with tempfile.TemporaryDirectory() as folder:
         imported, lowered = (os.path.join(folder, name) for name in ("torch.mlirbc", "tosa.mlirbc"))
         with open(imported, "wb") as file:
@@ -55,7 +72,9 @@ def lower(
             env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
         )
         if not done.returncode:
-            return read_module(lowered)
+            result = read_module(lowered)
+            _mark_unsigned(functions(module)[0], functions(result.operation)[0])
+            return result
     said = done.stderr.decode(errors="replace")
     found = _ERROR.search(said)
     if found is None:
@@ -65,3 +84,15 @@ def lower(
     if op := _ILLEGAL_OP.match(message):
         raise explain(f"torch-mlir cannot lower {op[1]} to TOSA", position)
     raise explain(f"torch-mlir failed ({first_line(message)})", position)
+
+
+def _mark_unsigned(imported: Op, lowered: Op) -> None:
+    """A uint8 argument or result has become an i8 with the same bits. Say so in the signature."""
+    unsigned = ir_of(lowered).Attribute.parse("ui8", lowered.context)
+    for side, values in (
+        ("arg_attrs", signature.arguments(imported)),
+        ("res_attrs", operands(signature.returns(imported)[0])),
+    ):
+        marks = [{signature.ELEMENT_TYPE: unsigned} if "ui8" in str(x.type) else {} for x in values]
+        if any(marks):
+            signature.set_signature_attributes(lowered, side, marks)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from onnx import helper, numpy_helper
 from tosa_py.ir.constants import Array
 
 Node = onnx.NodeProto
+#: Returns the value or values that replace a node's results, or None to keep the node.
+Rule = Callable[["Editor", Node], str | list[str] | None]
 
 
 class ModelError(Exception):
@@ -40,39 +42,43 @@ class Editor:
         self._constants = {each.name: each for each in graph.initializer}
         described = (*graph.input, *graph.value_info, *graph.output)
         self._types = {each.name: each.type.tensor_type for each in described}
-        taken = {*self._constants, *(name for node in graph.node for name in node.output)}
+        taken = {*self._constants, *self._types, *(name for node in graph.node for name in node.output)}
         self._names = (x for n in itertools.count() if (x := f"tosa_py.{n}") not in taken)
         self._nodes: list[Node] = []
         self._current = ""
 
-    def apply(self, rules: Mapping[str, Callable[[Editor, Node], str | None]]) -> None:
-        """A rule returns the value that replaces its node's result, or None to keep the node."""
+    def apply(self, rules: Mapping[str, Rule]) -> None:
+        """Apply to each node the rule for its kind, and drop the nodes that nothing reads."""
         for node in self._graph.node:
             self._current = node.name
             rule = rules.get(node.op_type)
             value = rule(self, node) if rule else None
             if value is None:
                 self._nodes.append(node)
-            else:
-                self._nodes.append(
-                    helper.make_node("Identity", [value], node.output[:1], node.name)
-                )
+                continue
+            values = [value] if isinstance(value, str) else value
+            for new, old in zip(values, node.output, strict=False):
+                if old:
+                    self._nodes.append(helper.make_node("Identity", [new], [old], node.name))
         needed, live = {each.name for each in self._graph.output}, []
         for node in reversed(self._nodes):
             if needed.intersection(node.output):
-                needed.update(node.input)
+                needed.update(filter(None, node.input))
                 live.append(node)
         del self._graph.node[:]
         self._graph.node.extend(reversed(live))
 
     def op(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
         """Add a node, and return its result. An array stands for a constant."""
-        names = [each if isinstance(each, str) else self._stored(each) for each in inputs]
+        names = [each if isinstance(each, str) else self.stored(each) for each in inputs]
         result = next(self._names)
         self._nodes.append(helper.make_node(kind, names, [result], self._current, **attributes))
         return result
 
-    def _stored(self, array: Array) -> str:
+    def reshape(self, value: str, shape: Sequence[int]) -> str:
+        return self.op("Reshape", value, np.array(shape, np.int64))
+
+    def stored(self, array: Array) -> str:
         tensor = numpy_helper.from_array(np.asarray(array), next(self._names))
         self._graph.initializer.append(tensor)
         return tensor.name

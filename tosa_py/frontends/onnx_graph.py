@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections import Counter
 from collections.abc import Mapping
@@ -21,9 +22,11 @@ from tosa_py.frontends import onnx_quantization
 from tosa_py.frontends.lowering import first_line
 from tosa_py.frontends.onnx_decompositions import DECOMPOSITIONS
 from tosa_py.frontends.onnx_editing import Editor, ModelError
+from tosa_py.frontends.onnx_recurrence import RECURRENCES
 
 # torch-mlir knows many ops only in their later forms.
 _LEAST_OPSET = 17
+_MOST_FILLED = 1 << 16
 _STANDARD = ("", "ai.onnx")
 
 
@@ -61,8 +64,11 @@ def prepared(model: onnx.ModelProto, dims: Mapping[str, int]) -> onnx.ModelProto
         Editor(model.graph).apply(onnx_quantization.OPERATORS)
     model = _folded(_upgraded(model))
     _refuse_the_impossible(model)
-    Editor(model.graph).apply(DECOMPOSITIONS | onnx_quantization.pairs())
-    return _inferred(model)
+    for rules in (DECOMPOSITIONS | RECURRENCES, onnx_quantization.pairs()):
+        Editor(model.graph).apply(rules)
+        model = _inferred(model)
+    onnx_quantization.refuse_unsigned_arithmetic(model.graph)
+    return model
 
 
 def _is_flat(model: onnx.ModelProto) -> bool:
@@ -121,10 +127,18 @@ def _folded(model: onnx.ModelProto) -> onnx.ModelProto:
     graph = onnx_ir.from_proto(model)
     common.InlinePass()(graph)
     common.TopologicalSortPass()(graph)
-    optimizer.fold_constants(graph, onnx_shape_inference=True)
+    optimizer.fold_constants(graph, onnx_shape_inference=True, should_fold=_is_small_fill)
     common.RemoveUnusedNodesPass()(graph)
     common.LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0)(graph)
     return _inferred(onnx_ir.to_proto(graph))
+
+
+def _is_small_fill(node: onnx_ir.Node) -> bool | None:
+    """PyTorch computes paddings from a ConstantOfShape, which the optimizer would keep."""
+    shape = node.inputs[0] if node.op_type == "ConstantOfShape" else None
+    if shape is None or shape.const_value is None:
+        return None
+    return math.prod(shape.const_value.numpy().tolist()) <= _MOST_FILLED
 
 
 def _inferred(model: onnx.ModelProto) -> onnx.ModelProto:

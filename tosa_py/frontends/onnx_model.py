@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from tosa_py.errors import Position, TosaPyError
-from tosa_py.frontends.lowering import first_line, lower, require
+from tosa_py.frontends.lowering import first_line, lower, require, torch_context
 from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Module, Op
 
@@ -60,8 +60,7 @@ def _place(file: str, node: str | None) -> Position:
 
 def _imported(model: Any, name: str) -> Op:
     ir, importer = map(import_module, ("torch_mlir.ir", "torch_mlir.extras.onnx_importer"))
-    context = ir.Context()
-    import_module("torch_mlir.dialects.torch").register_dialect(context)
+    context = torch_context()
     model.graph.name = "main"
     info = importer.ModelInfo(model)
     module = info.create_module(context=context).operation

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from onnx import TensorProto
+from onnx import GraphProto, TensorProto
 
-from tosa_py.frontends.onnx_editing import Editor, ModelError, Node, attributes, input_of
+from tosa_py.frontends.onnx_editing import Editor, ModelError, Node, Rule, attributes, input_of
 from tosa_py.ir.constants import Array
 
-_Rule = Callable[[Editor, Node], str | None]
-# These give the same elements if 128 is first taken from each.
-_BLIND_TO_SHIFT = (
+_MOVES = (
     *("Reshape", "Transpose", "Flatten", "Squeeze", "Unsqueeze", "Identity", "Slice", "Gather"),
-    *("MaxPool", "DepthToSpace", "SpaceToDepth", "Expand", "Tile"),
+    *("DepthToSpace", "SpaceToDepth", "Expand", "Tile"),
 )
 _STORAGE = (TensorProto.INT8, TensorProto.UINT8)
 
@@ -67,7 +64,7 @@ def _concat(edit: Editor, node: Node) -> str:
 
 
 #: ONNX Runtime's QOperator format, as its QDQ format.
-OPERATORS: dict[str, _Rule] = {
+OPERATORS: dict[str, Rule] = {
     "QLinearConv": _convolution,
     "QGemm": _gemm,
     "QLinearConcat": _concat,
@@ -79,7 +76,7 @@ OPERATORS: dict[str, _Rule] = {
 }
 
 
-def pairs() -> dict[str, _Rule]:
+def pairs() -> dict[str, Rule]:
     """Rules for one graph's Qs and DQs.
 
     torch-mlir clamps an unsigned Q to the signed range. So each uint8 value gets a twin in int8,
@@ -111,6 +108,7 @@ def pairs() -> dict[str, _Rule]:
         return edit.op("Cast", edit.op("Add", wide, np.array(128, np.int32)), to=TensorProto.UINT8)
 
     def move(edit: Editor, node: Node) -> str | None:
+        """These ops give the same elements if 128 is first taken from each."""
         if node.input[0] not in twins or len(node.output) > 1:
             return None
         moved = edit.op(node.op_type, twins[node.input[0]], *node.input[1:], **attributes(node))
@@ -127,12 +125,43 @@ def pairs() -> dict[str, _Rule]:
                 _signed(edit.constant(name), element).astype(np.int8),
                 zero_point - 128,
             )
+        elif element == TensorProto.UINT8:
+            steps = _widened(edit, name)
         if zero_point.any():
             steps = edit.op("Sub", edit.op("Cast", steps, to=TensorProto.INT32), zero_point)
         return edit.op("Mul", edit.op("Cast", steps, to=edit.element(node.input[1])), scale)
 
-    moves: dict[str, _Rule] = dict.fromkeys(_BLIND_TO_SHIFT, move)
-    return {"QuantizeLinear": quantize, "DequantizeLinear": dequantize, **moves}
+    moves: dict[str, Rule] = dict.fromkeys((*_MOVES, "MaxPool"), move)
+    return {"QuantizeLinear": quantize, "DequantizeLinear": dequantize, "Cast": _cast, **moves}
+
+
+def _widened(edit: Editor, unsigned: str) -> str:
+    """torch-mlir extends a uint8 as if it had a sign."""
+    wide = edit.op("Cast", unsigned, to=TensorProto.INT32)
+    is_wrapped = edit.op("Less", wide, np.array(0, np.int32))
+    return edit.op("Where", is_wrapped, edit.op("Add", wide, np.array(256, np.int32)), wide)
+
+
+def _cast(edit: Editor, node: Node) -> str | None:
+    x, to = node.input[0], attributes(node)["to"]
+    if edit.element(x) == TensorProto.UINT8:
+        return edit.op("Cast", _widened(edit, x), to=to)
+    if to == TensorProto.UINT8:
+        return edit.op("Cast", edit.op("Cast", x, to=TensorProto.INT32), to=to)
+    return None
+
+
+def refuse_unsigned_arithmetic(graph: GraphProto) -> None:
+    """For a graph after `pairs`: any other op on uint8 would compute with a sign."""
+    edit = Editor(graph)
+    for node in graph.node:
+        is_safe = node.op_type in (*_MOVES, "Cast", "Concat", "Split", "Pad")
+        if not is_safe and any(edit.element(x) == TensorProto.UINT8 for x in node.input if x):
+            raise ModelError(
+                f"torch-mlir computes a {node.op_type} of uint8 wrongly; cast its inputs to int32 "
+                "or to float, or quantize the model to int8",
+                node.name,
+            )
 
 
 def _signed(integers: Array, element: int) -> Array:

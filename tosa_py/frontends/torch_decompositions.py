@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial, reduce
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +11,9 @@ import torch
 import torch.ao.quantization.fx._decomposed  # defines the quantized ops
 from torch import Tensor
 from torch._decomp import get_decompositions
+from torch.nn import functional
+
+from tosa_py.frontends.windows import Window
 
 aten = torch.ops.aten
 _Table = dict[Any, Callable[..., Any]]
@@ -32,8 +36,107 @@ def _dequantize_per_channel(
     return weight.to(torch.float32) * scales.to(torch.float32).reshape(shape)
 
 
+def _adaptive_pool(reduction: Any, pool: Any, x: Tensor, sizes: list[int]) -> Tensor:
+    """One axis at a time, each window as a slice. Equal windows over an image are one pool."""
+    axes = list(zip(range(-len(sizes), 0), x.shape[-len(sizes) :], sizes, strict=True))
+    if len(sizes) == 2 and all(before % after == 0 for _, before, after in axes):
+        return pool(x, [before // after for _, before, after in axes])
+    for axis, before, after in axes:
+        spans = [(i * before // after, -(-(i + 1) * before // after)) for i in range(after)]
+        parts = [reduction(x.narrow(axis, low, high - low), axis, True) for low, high in spans]
+        x = torch.cat(parts, axis)
+    return x
+
+
+def _adaptive_max_pool(x: Tensor, sizes: list[int]) -> tuple[Tensor, Tensor]:
+    values = _adaptive_pool(torch.amax, functional.max_pool2d, x, sizes)
+    return values, _unavailable_indices(values)
+
+
+def _unavailable_indices(values: Tensor) -> Tensor:
+    """An op that TOSA lacks. If the model reads the indices, the import fails at its line."""
+    return aten.max_pool2d_with_indices(values.reshape(1, 1, -1), 1)[1].reshape(values.shape)
+
+
+def _per_axis(values: list[int], count: int) -> list[int]:
+    return list(values) * count if len(values) == 1 else list(values)
+
+
+def _windows(x: Tensor, count: int, ceil_mode: bool, *options: list[int]) -> list[Window]:
+    kernel, stride, padding, dilation = (_per_axis(each, count) for each in options)
+    axes = zip(x.shape[-count:], kernel, stride or kernel, dilation, padding, padding, strict=True)
+    return [Window(*each, ceil_mode) for each in axes]
+
+
+def _taps(x: Tensor, axis: int, window: Window, fill: float) -> list[Tensor]:
+    """For each place in a window, the elements that all windows have there."""
+    x = functional.pad(x, [0, 0] * (-1 - axis) + [window.before, window.overhang], value=fill)
+    reach = (window.positions - 1) * window.stride + 1
+    starts = range(0, window.kernel * window.dilation, window.dilation)
+    return [aten.slice(x, axis, start, start + reach, window.stride) for start in starts]
+
+
+def _dilated_max_pool(
+    x: Tensor,
+    kernel: list[int],
+    stride: Any = (),
+    padding: Any = (0,),
+    dilation: Any = (1,),
+    ceil_mode: bool = False,
+) -> Any:
+    if set(dilation) == {1}:
+        return NotImplemented
+    for axis, window in enumerate(_windows(x, 2, ceil_mode, kernel, stride, padding, dilation), -2):
+        x = reduce(torch.maximum, _taps(x, axis, window, -torch.inf))
+    return x, _unavailable_indices(x)
+
+
+def _average_pool_3d(
+    x: Tensor,
+    kernel: list[int],
+    stride: Any = (),
+    padding: Any = (0,),
+    ceil_mode: bool = False,
+    count_padding: bool = True,
+    divisor: int | None = None,
+) -> Tensor:
+    for axis, window in enumerate(_windows(x, 3, ceil_mode, kernel, stride, padding, [1]), -3):
+        x = reduce(torch.add, _taps(x, axis, window, 0))
+        if divisor is None:
+            shares = torch.tensor((1 / window.divisors(count_padding)).tolist(), dtype=x.dtype)
+            x = x * shares.reshape(-1, *[1] * (-1 - axis))
+    return x if divisor is None else x / divisor
+
+
+def _transposed_convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Any:
+    """With groups or dilation: zeros go between the elements, and the kernel is mirrored."""
+    *geometry, is_transposed, extra, groups = options
+    if not is_transposed or (groups == 1 and set(geometry[2]) == {1}):
+        return NotImplemented
+    rank = x.dim() - 2
+    stride, padding, dilation, extra = (_per_axis(each, rank) for each in (*geometry, extra))
+    for index, axis in enumerate(range(-rank, 0)):
+        reach = dilation[index] * (weight.shape[axis] - 1) - padding[index]
+        behind = [0, 0] * (-1 - axis)
+        x = functional.pad(x.unsqueeze(axis), [*behind, 0, stride[index] - 1])
+        x = x.flatten(axis - 1, axis)
+        x = functional.pad(x, [*behind, reach, reach + extra[index] - stride[index] + 1])
+    weight = weight.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
+    ones, zeros = [1] * rank, [0] * rank
+    mirrored = weight.flip(list(range(-rank, 0)))
+    return aten.convolution(x, mirrored, bias, ones, zeros, dilation, False, zeros, groups)
+
+
+_adaptive_average_pool = partial(_adaptive_pool, torch.mean, functional.avg_pool2d)
 _OURS: _Table = {
     torch.ops.quantized_decomposed.dequantize_per_channel.default: _dequantize_per_channel,
+    aten._adaptive_avg_pool2d.default: _adaptive_average_pool,
+    aten._adaptive_avg_pool3d.default: _adaptive_average_pool,
+    aten.adaptive_max_pool2d.default: _adaptive_max_pool,
+    aten.adaptive_max_pool3d.default: _adaptive_max_pool,
+    aten.max_pool2d_with_indices.default: _dilated_max_pool,
+    aten.avg_pool3d.default: _average_pool_3d,
+    aten.convolution.default: _transposed_convolution,
 }
 
 

@@ -10,6 +10,7 @@ from torch.fx import Graph, Node
 from torch.fx.node import map_arg
 
 from tosa_py.errors import TosaPyError
+from tosa_py.frontends.torch_unsigned import avoid_unsigned
 
 _QUANTIZED = "quantized_decomposed"
 _WEIGHT_TYPES = (torch.int8, torch.uint8, torch.int16, torch.int32)
@@ -37,15 +38,26 @@ def frozen(program: torch.export.ExportedProgram) -> Graph:
         if "assert" in str(node.target) and node.op == "call_function" and not node.users:
             graph.erase_node(node)
     graph.eliminate_dead_code()
-    for node in list(graph.nodes):
+    for node in graph.nodes:
         _refuse_the_impossible(node)
-        _shift_to_signed(node)
     _fold(graph, tensors, foldable)
-    for node in reversed(graph.nodes):
+    avoid_unsigned(graph, tensors)
+    for node in list(graph.nodes)[::-1]:
         if node in tensors:
-            node.replace_all_uses_with(tensors[node])
+            if node.users:
+                node.replace_all_uses_with(_literal(tensors[node], node))
             graph.erase_node(node)
     return graph
+
+
+def _literal(value: Any, node: Node) -> Any:
+    """The importer takes a tensor as an op's argument, but not in a list or as a result."""
+    if not isinstance(value, torch.Tensor):
+        return value
+    with node.graph.inserting_before(node):
+        literal = node.graph.call_function(torch.ops.aten.clone.default, (value,))
+    literal.meta = node.meta
+    return literal
 
 
 def _keep_user_outputs(program: torch.export.ExportedProgram) -> None:
@@ -76,34 +88,6 @@ def _refuse_the_impossible(node: Node) -> None:
     else:
         return
     raise TosaPyError(problem, node.meta["position"])
-
-
-def _shift_to_signed(node: Node) -> None:
-    """torch-mlir miscompiles an unsigned Q or DQ. With the zero point less 128, int8 is as good."""
-    kinds = (f"{_QUANTIZED}.{each}_per_tensor.default" for each in ("quantize", "dequantize"))
-    if str(node.target) not in kinds or node.args[5] != torch.uint8:
-        return
-    arguments: Any = node.args
-    source, scale, *integers, _ = arguments
-    node.args = (source, scale, *(each - 128 for each in integers), torch.int8)
-    if node.meta["val"].dtype == torch.uint8:
-        node.meta["val"] = node.meta["val"].to(torch.int8)
-        others = [each for each in node.users if ".dequantize_per_tensor" not in str(each.target)]
-        for user in others:
-            user.replace_input_with(node, _shifted(node, user, 128, torch.uint8))
-    elif source.meta["val"].dtype == torch.uint8:
-        node.replace_input_with(source, _shifted(source, node, -128, torch.int8))
-
-
-def _shifted(value: Node, user: Node, amount: int, dtype: torch.dtype) -> Node:
-    cast, add = torch.ops.aten._to_copy.default, torch.ops.aten.add.Tensor
-    steps = ((cast, (), {"dtype": torch.int32}), (add, (amount,), {}), (cast, (), {"dtype": dtype}))
-    for op, arguments, keywords in steps:
-        with user.graph.inserting_before(user):
-            result = user.graph.call_function(op, (value, *arguments), keywords)
-        result.meta = {**user.meta, "val": op(value.meta["val"], *arguments, **keywords)}
-        value = result
-    return value
 
 
 @torch.no_grad()
