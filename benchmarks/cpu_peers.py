@@ -79,7 +79,12 @@ def on_iree(program: Path, threads: int):
 
 def peak_products_per_second() -> float:
     """Of one core, in a loop of nothing but the kernels' dot-product step on registers."""
-    cpu, chains, steps = cpu_with(cpu_features().value or ()), 12, 1_000_000
+    # Too few independent sums wait for each other, and too many spill.
+    return max(map(_products_per_second, (8, 9, 10, 11, 12)))
+
+
+def _products_per_second(chains: int) -> float:
+    cpu, steps = cpu_with(cpu_features().value or ()), 200_000
     dot = cpu.bytes or cpu.words
     type_ = f"tensor<{chains}xi32>"
     with ir.Context():
@@ -104,7 +109,7 @@ def peak_products_per_second() -> float:
     sums = [code.builder.op("vector.reduction", [each], i32, kind=add) for each in totals]
     exit_.operands[0] = code.builder.op("tensor.from_elements", sums, x.type)
     loop, seconds = tosa_py.compile(module, threads=1), []
-    for _ in range(50):
+    for _ in range(200):
         began = time.thread_time()
         loop(np.arange(1, chains + 1, dtype=np.int32))
         seconds.append(time.thread_time() - began)

@@ -36,11 +36,14 @@ def conv2d_as_matmul(site: Site) -> Value | None:
     outputs, rows, columns, channels = site.require_static_shape(weights)
     if rows * columns == 1:
         return None
-    site.require(rows * columns <= _MOST_TAPS, f"its window has more than {_MOST_TAPS} taps")
     site.require_static_shape(data)
     batch, height, width, _ = site.require_static_shape(site.result)
-    top, bottom, left, right = site.attribute("pad")
+    top, _, left, _ = site.attribute("pad")
     (down, across), (tall, wide) = site.attribute("stride"), site.attribute("dilation")
+    # Windows that lie side by side, as in a patch embedding, need only a transpose.
+    is_tiled = (rows, columns, tall, wide) == (down, across, 1, 1)
+    is_small = rows * columns <= _MOST_TAPS
+    site.require(is_tiled or is_small, f"its window has more than {_MOST_TAPS} taps")
     # TOSA's slice has no stride, so each strided axis is split into steps and phases.
     steps = height + (rows - 1) * tall // down, width + (columns - 1) * wide // across
     _, old_height, old_width, _ = ranked_shape(data)
@@ -51,13 +54,16 @@ def conv2d_as_matmul(site: Site) -> Value | None:
     if list(ranked_shape(data)) != size:
         data = builder.slice(data, [0] * 4, size)
     data = builder.reshape(data, [batch, steps[0], down, steps[1], across, channels])
-    taps = []
-    for row, column in itertools.product(range(rows), range(columns)):
-        start = [0, *divmod(row * tall, down), *divmod(column * wide, across), 0]
-        taps.append(builder.slice(data, start, [batch, height, 1, width, 1, channels]))
     terms = rows * columns * channels
-    type_ = builder.tensor([batch, height, 1, width, 1, terms], "f32")
-    windows = builder.op("tosa.concat", taps, type_, axis=5)
+    if is_tiled:
+        windows = builder.transpose(data, [0, 1, 3, 2, 4, 5])
+    else:
+        taps = []
+        for row, column in itertools.product(range(rows), range(columns)):
+            start = [0, *divmod(row * tall, down), *divmod(column * wide, across), 0]
+            taps.append(builder.slice(data, start, [batch, height, 1, width, 1, channels]))
+        type_ = builder.tensor([batch, height, 1, width, 1, terms], "f32")
+        windows = builder.op("tosa.concat", taps, type_, axis=5)
     windows = builder.reshape(windows, [1, batch * height * width, terms])
     known = site.constant(weights)
     if known is None:

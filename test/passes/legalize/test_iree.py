@@ -10,8 +10,8 @@ import pytest
 
 import tosa_py
 from support import assert_same_results, op_counts, parse, results_of, transformed
-from support.kernel_layers import Layers
-from support.products import rewritten
+from support.kernel_layers import Layers, array_text
+from support.products import numbers, rewritten
 
 IREE = "tosa-legalize{target=iree-cpu}"
 
@@ -44,6 +44,19 @@ def test_float_convolutions_become_matmuls():
     text = layers.text(*(layers.layer("conv2d", "f32") for _ in range(12)))
     after = rewritten(text, IREE)
     assert op_counts(after)["tosa.matmul"] >= 10
+    assert_same_results(parse(text), after, layers.inputs)
+
+
+def test_a_patch_embedding_needs_no_slices():
+    layers = Layers(0)
+    x = layers.argument(numbers(layers.random, (2, 16, 27, 2), "f32"), "f32")
+    constants = (numbers(layers.random, (3, 8, 9, 2), "f32"), [1, 2, 3], [0], [0])
+    window = map(array_text, ("pad", "stride", "dilation"), ([0] * 4, [8, 9], [1, 1]))
+    operands = [x, *(layers.constant(each, "f32") for each in constants)]
+    attributes = ", ".join([*window, "acc_type = f32"])
+    text = layers.text(layers.op("conv2d", operands, "tensor<2x2x3x3xf32>", attributes))
+    after = rewritten(text, IREE)
+    assert [op_counts(after)[name] for name in ("tosa.matmul", "tosa.slice")] == [1, 0]
     assert_same_results(parse(text), after, layers.inputs)
 
 
