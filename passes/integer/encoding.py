@@ -18,6 +18,7 @@ from tosa_py.rewrite.site import Decline
 
 #: The magnitude that sums are scaled to. A `rescale` can give no more than 2**30.
 FINE = 2**28
+SLACK = 0.125
 
 
 def limits(element: str) -> tuple[int, int]:
@@ -39,6 +40,8 @@ class Encoding:
     element: str
     low: int
     high: int
+    #: The part of a step that may be given up to save an op.
+    slack: float = SLACK
 
     @staticmethod
     def of(inverse_scale: Any, offset: Any, element: str) -> Encoding:
@@ -56,7 +59,7 @@ class Encoding:
     @property
     def key(self) -> tuple[object, ...]:
         arrays = ((each.shape, each.tobytes()) for each in (self.inverse_scale, self.offset))
-        return (*arrays, self.element, self.low, self.high)
+        return (*arrays, self.element, self.low, self.high, self.slack)
 
     @property
     def bits(self) -> int:

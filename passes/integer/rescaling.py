@@ -17,7 +17,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.passes.integer.arrays import largest, varies_only_along
-from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result, limits
+from tosa_py.passes.integer.encoding import SLACK, Encoding, QuantizedValue, Result, limits
 from tosa_py.passes.integer.plan import (
     Enum,
     Number,
@@ -28,8 +28,6 @@ from tosa_py.passes.integer.plan import (
 )
 from tosa_py.rewrite.site import Decline
 
-#: The part of a step that may be given up to save an op.
-SLACK = 0.125
 # A product below this meets the rule on the input's magnitude, whatever the multiplier.
 _LARGEST_PRODUCT = 2**29
 # Bits kept below a step of the result while an offset is added.
@@ -131,7 +129,7 @@ def _one_rescale(
     after = _zero_point(offset + before * ratio, target.element)
     residue = largest(offset + before * ratio - after)
     max_abs = np.maximum(np.abs(source.low - before), np.abs(source.high - before))
-    if residue > (0.5 if target.element == "i32" else SLACK):
+    if residue > (0.5 if target.element == "i32" else target.slack):
         return None
     if largest(ratio * (max_abs + 1)) >= _LARGEST_PRODUCT:
         return None

@@ -111,6 +111,9 @@ class Table(Lowering):
     def _of_cells(self, target: Encoding) -> Steps:
         domain = self._domain(target)
         own = ValueInfo(domain.low, domain.high, 16).spread("i16")
+        if target.bits == 8:
+            # Its steps are so much finer that a convolution's bias is near enough to the offset.
+            own = replace(own, slack=8.0)
         source = yield self.function.root, own
         fit, spread = self._fit_cells(own, source.error, domain, target)
         found = [self._looked_up(fit, source, spread, target)]

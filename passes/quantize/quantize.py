@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, ClassVar, Literal
 
@@ -18,6 +20,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import error_at, positions_of
 from tosa_py.ir.graph import erase_dead, functions, producer
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import shape_of
 from tosa_py.passes.quantize.accuracy import Loss, report_accuracy
 from tosa_py.passes.quantize.pairs import find_weights, insert_pair, quantize_weight
 from tosa_py.passes.quantize.placement import MASKED, Placement, Point
@@ -83,10 +86,7 @@ class Quantize(Pass):
             raise TosaPyError(f'{self.name} needs samples, such as "calibration=samples.npz"')
         function = self._entry(root)
         costs = load_target(self.target or GENERIC).costs
-        is_cheap = (
-            costs.get("wide-table", 0) <= costs.get("elementwise", 0) and self.activation_bits == 8
-        )
-        placement = Placement(function, lambda op: is_cheap and not self._is_chosen(op, op.name))
+        placement = Placement(function, partial(self._has_wide_table, costs))
         weights, wide = find_weights(placement), self._wide_points(placement)
         if not (weights or placement.points):
             report.remark(function, "it computes nothing in f32 or f64 that is not quantized")
@@ -141,6 +141,13 @@ class Quantize(Pass):
             for point in placement.points.values()
             if self.activation_bits == 16 or not chosen.isdisjoint([*point.ops, *point.readers])
         }
+
+    def _has_wide_table(self, costs: Mapping[str, float], op: Op) -> bool:
+        """Whether the target reads the op's result through a 16-bit table at next to no cost."""
+        if self.activation_bits == 16 or self._is_chosen(op, op.name):
+            return False
+        elements = math.prod(map(abs, shape_of(op.result) or ()))
+        return costs.get("wide-table", 0) * elements <= costs.get("launch", 0)
 
     def _is_chosen(self, op: Op, name: str) -> bool:
         return any(_matches(pattern, op, name) for pattern in self.wide_ops)

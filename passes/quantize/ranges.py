@@ -12,8 +12,10 @@ from tosa_py.ir.constants import Array, distinct
 # at any magnitude, and none has to move when a later sample is larger.
 _DROPPED_BITS = 18
 _BINS = 2 ** (32 - _DROPPED_BITS)
-# The tail beyond the samples is estimated from this many of their most extreme numbers.
-_TAIL_COUNT = 12
+# These two gave the best mean ratio, in dB, on fresh samples for ten small networks. A rare clipped
+# sample costs less there than in the squared error, and errors from clipping do not average out.
+_TAIL_TRUST = 0.55
+_CLIPPING_WEIGHT = 2
 _TAIL_STEPS = np.arange(0.25, 8, 0.5)
 _CANDIDATES = np.geomspace(1 / 16, 2, 61)
 
@@ -24,14 +26,17 @@ class Histogram:
     def __init__(self, ignored: float = -np.inf) -> None:
         self._counts, self._ignored = np.zeros(_BINS, np.int64), ignored
         self.low, self.high = 0.0, 0.0
+        #: The count, sum and sum of squares of each sample's least and greatest number.
+        self._extremes = np.zeros((3, 2))
 
     def add(self, array: Array) -> None:
         numbers = distinct(array).astype(np.float32, copy=False).ravel("K")
         if numbers.size and not self._ignored < numbers.min() <= numbers.max() < np.inf:
             numbers = numbers[(numbers > self._ignored) & (numbers < np.inf)]
         if numbers.size:
-            self.low = min(self.low, float(numbers.min()))
-            self.high = max(self.high, float(numbers.max()))
+            low, high = min(float(numbers.min()), 0), max(float(numbers.max()), 0)
+            self.low, self.high = min(self.low, low), max(self.high, high)
+            self._extremes += np.power([low, high], np.arange(3)[:, None])
             self._counts += np.bincount(numbers.view(np.uint32) >> _DROPPED_BITS, minlength=_BINS)
 
     def least_error_range(
@@ -54,7 +59,9 @@ class Histogram:
         clipped, spared = [], []
         for ends, is_beyond in ((lows, np.less), (highs, np.greater)):
             beyond = is_beyond(numbers, ends[:, None])
-            clipped.append((beyond * (results - function(ends)[:, None]) ** 2) @ weights)
+            clipped.append(
+                (beyond * (results - function(ends)[:, None]) ** 2) @ weights * _CLIPPING_WEIGHT
+            )
             spared.append(beyond @ rounding)
         steps = (highs - lows[:, None]) / levels
         rounded = np.maximum(rounding.sum() - spared[0][:, None] - spared[1], 0)
@@ -72,14 +79,19 @@ class Histogram:
         numbers = np.clip(bits.view(np.float32).astype(np.float64), self.low, self.high)
         counts = self._counts[bins].astype(np.float64)
         found = [(numbers, counts)]
-        for end in filter(None, (self.low, self.high)):
-            order = np.argsort(-numbers / end)
-            order = order[numbers[order] / end > 0]
-            taken = np.diff(np.minimum(counts[order].cumsum(), _TAIL_COUNT), prepend=0)
-            if taken.any():
-                outermost = numbers[order][taken > 0]
-                excess = np.average(outermost - outermost[-1], weights=taken[taken > 0])
-                found.append((end + excess * _TAIL_STEPS, np.exp(-_TAIL_STEPS) / 2))
+        for side, end in enumerate((self.low, self.high)):
+            if end:
+                found.append(
+                    (end + np.sign(end) * self._tail(side) * _TAIL_STEPS, np.exp(-_TAIL_STEPS) / 2)
+                )
         return np.concatenate([each[0] for each in found]), np.concatenate(
             [each[1] for each in found]
         )
+
+    def _tail(self, side: int) -> float:
+        """The mean excess of a later sample's extreme. It follows from how the extremes vary."""
+        count, total, squares = self._extremes[:, side]
+        if count < 2:
+            return abs(total) / 8
+        variance = max(squares - total**2 / count, 0) / (count - 1)
+        return float(np.sqrt(6 * variance) / np.pi) * _TAIL_TRUST  # of a Gumbel distribution

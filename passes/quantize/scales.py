@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_py.analysis.qdq.chains import Chain
+from tosa_py.analysis.ranges import Ranges
 from tosa_py.analysis.unary import UnaryFunction
 from tosa_py.evaluate import evaluate_op
 from tosa_py.ir.constants import Array, numpy_dtype
@@ -55,12 +56,15 @@ def choose_grids(
 ) -> dict[Point, Grid]:
     """`wide` are the points of 16 bits. Without `by_error`, a range is all that was seen."""
     ranges, groups = {}, {point: [point] for point in histograms}
+    proofs = Ranges()
     for point, histogram in histograms.items():
         low, high = histogram.low, histogram.high
         if by_error:
             function = placement.function_of(point.value)
             after = None if function is None else _evaluator(placement, function)
             low, high = histogram.least_error_range(65535 if point in wide else 255, after)
+            proved = proofs.of(point.value)
+            low, high = max(low, min(proved.low, 0)), min(high, max(proved.high, 0))
         ranges[point] = (low - _MASK_DEPTH * (point.value in placement.masks), high)
         for source in point.sources:
             if isinstance(source, Point) and groups[source] is not groups[point]:
