@@ -17,11 +17,10 @@ from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.graph import functions, operands
 from tosa_py.ir.handles import Context, Module, Op
 
-# torch-backend-to-tosa-backend-pipeline, less two passes that tosa-py's own do better: one fuses
-# some Qs and DQs into integer ops with a float tail, and the other moves transposes.
+# torch-backend-to-tosa-backend-pipeline, less the passes that tosa-py's own do better. One of those
+# fuses some Qs and DQs into integer ops with a float tail.
 _TO_TOSA = (
-    "func.func(convert-torch-to-tosa,tosa-layerwise-constant-fold,tosa-make-broadcastable,"
-    "canonicalize,cse),torch-func-backend-type-conversion,"
+    "func.func(convert-torch-to-tosa,canonicalize,cse),torch-func-backend-type-conversion,"
     "func.func(canonicalize,torch-finalizing-backend-type-conversion),"
     "torch-verify-tosa-backend-contract"
 )

@@ -103,7 +103,9 @@ def _windows(edit: Editor, node: Node) -> list[Window]:
             total = max((size - 1) // stride * stride + dilation * (kernel - 1) + 1 - size, 0)
             before = (total + (same == b"SAME_LOWER")) // 2
             after = total - before
-        window = Window(size, kernel, stride, dilation, before, after, bool(options.get("ceil_mode")))
+        window = Window(
+            size, kernel, stride, dilation, before, after, bool(options.get("ceil_mode"))
+        )
         if window.positions != edit.shape(node.output[0])[2 + axis]:
             raise ModelError(
                 "with this ceil_mode and padding, ONNX's shape inference and its runtimes give "

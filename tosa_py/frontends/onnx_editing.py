@@ -42,7 +42,11 @@ class Editor:
         self._constants = {each.name: each for each in graph.initializer}
         described = (*graph.input, *graph.value_info, *graph.output)
         self._types = {each.name: each.type.tensor_type for each in described}
-        taken = {*self._constants, *self._types, *(name for node in graph.node for name in node.output)}
+        taken = {
+            *self._constants,
+            *self._types,
+            *(name for node in graph.node for name in node.output),
+        }
         self._names = (x for n in itertools.count() if (x := f"tosa_py.{n}") not in taken)
         self._nodes: list[Node] = []
         self._current = ""

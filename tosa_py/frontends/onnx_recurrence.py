@@ -92,7 +92,10 @@ def _unrolled(cell: _Cell, states: int, edit: Editor, node: Node) -> list[str]:
     sequence = stacked([outputs[key] for key in sorted(outputs)])
     return [
         edit.reshape(sequence, [steps, directions, batch, size]),
-        *(edit.reshape(stacked(list(x)), [directions, batch, size]) for x in zip(*finals, strict=True)),
+        *(
+            edit.reshape(stacked(list(x)), [directions, batch, size])
+            for x in zip(*finals, strict=True)
+        ),
     ]
 
 

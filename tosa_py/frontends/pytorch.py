@@ -46,7 +46,9 @@ def from_torch(model: Any, example_inputs: Any = None) -> Module:
         node.meta["stack_trace"] = f'File "{place.file}", line {place.line},'
     with _blaming("torch-mlir cannot import this model", caller):
         graph = torch_graph.frozen(program)
-        importer = import_module("torch_mlir.extras.fx_importer").FxImporter(context=torch_context())
+        importer = import_module("torch_mlir.extras.fx_importer").FxImporter(
+            context=torch_context()
+        )
         importer.import_stateless_graph(graph, func_name="main")
 
     def explain(problem: str, position: Position | None) -> TosaPyError:

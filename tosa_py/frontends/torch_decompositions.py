@@ -73,7 +73,7 @@ def _taps(x: Tensor, axis: int, window: Window, fill: float) -> list[Tensor]:
     x = functional.pad(x, [0, 0] * (-1 - axis) + [window.before, window.overhang], value=fill)
     reach = (window.positions - 1) * window.stride + 1
     starts = range(0, window.kernel * window.dilation, window.dilation)
-    return [aten.slice(x, axis, start, start + reach, window.stride) for start in starts]
+    return [x.index_select(axis, torch.arange(0, reach, window.stride) + start) for start in starts]
 
 
 def _dilated_max_pool(
@@ -103,8 +103,11 @@ def _average_pool_3d(
     for axis, window in enumerate(_windows(x, 3, ceil_mode, kernel, stride, padding, [1]), -3):
         x = reduce(torch.add, _taps(x, axis, window, 0))
         if divisor is None:
-            shares = torch.tensor((1 / window.divisors(count_padding)).tolist(), dtype=x.dtype)
-            x = x * shares.reshape(-1, *[1] * (-1 - axis))
+            # torch.tensor cannot be called in a decomposition.
+            shares = [
+                torch.full([1], 1 / int(n), dtype=x.dtype) for n in window.divisors(count_padding)
+            ]
+            x = x * torch.cat(shares).reshape(-1, *[1] * (-1 - axis))
     return x if divisor is None else x / divisor
 
 
@@ -127,6 +130,15 @@ def _transposed_convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *opt
     return aten.convolution(x, mirrored, bias, ones, zeros, dilation, False, zeros, groups)
 
 
+def _strided_slice(
+    x: Tensor, axis: int = 0, start: Any = None, end: Any = None, step: int = 1
+) -> Any:
+    """As a gather, which `--tosa-simplify` turns into a reshape and a slice."""
+    if step == 1:
+        return NotImplemented
+    return x.index_select(axis, torch.arange(*slice(start, end, step).indices(x.shape[axis])))
+
+
 _adaptive_average_pool = partial(_adaptive_pool, torch.mean, functional.avg_pool2d)
 _OURS: _Table = {
     torch.ops.quantized_decomposed.dequantize_per_channel.default: _dequantize_per_channel,
@@ -135,6 +147,7 @@ _OURS: _Table = {
     aten.adaptive_max_pool2d.default: _adaptive_max_pool,
     aten.adaptive_max_pool3d.default: _adaptive_max_pool,
     aten.max_pool2d_with_indices.default: _dilated_max_pool,
+    aten.slice.Tensor: _strided_slice,
     aten.avg_pool3d.default: _average_pool_3d,
     aten.convolution.default: _transposed_convolution,
 }

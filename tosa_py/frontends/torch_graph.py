@@ -92,7 +92,7 @@ def _refuse_the_impossible(node: Node) -> None:
 
 @torch.no_grad()
 def _fold(graph: Graph, tensors: dict[Node, Any], foldable: set[Node]) -> None:
-    """Let PyTorch compute masks, indices and position tables: torch-mlir lacks many of their ops."""
+    """Let PyTorch compute masks, indices and tables, since torch-mlir lacks many of their ops."""
     for node in graph.nodes:
         value = node.meta.get("val")
         if (
