@@ -4,13 +4,11 @@
 
 It needs the `export` extra, and writes FOLDER/NAME.mlirbc for each name, or for all. Nothing is
 downloaded: the weights are seeded, not trained. A name that ends in `_qdq` is the same network
-after PT2E quantization to 8 bits. The status is 1 if an export fails.
+after `--tosa-quantize`. The status is 1 if an export fails.
 """
 
 import argparse
-import runpy
 import sys
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -20,9 +18,10 @@ import timm
 import torch
 import torchvision
 from torch import nn
-from torch_mlir import fx
 
-QUANTIZER = Path(__file__).resolve().parents[1] / "examples" / "ethos_u" / "export.py"
+import tosa_py
+from npu_networks import settle_batch_norms
+
 QDQ = "_qdq"
 CALIBRATION_SAMPLES = 2
 
@@ -71,11 +70,7 @@ def llama_decoder() -> nn.Module:
         use_cache=False,
         attn_implementation="eager",
     )
-    network = LlamaModel(config)
-    # torch-mlir looks for buffers in the state dict, which these are left out of.
-    for name, buffer in list(network.rotary_emb.named_buffers()):
-        network.rotary_emb.register_buffer(name, buffer.clone(), persistent=True)
-    return OneTensor(network, "inputs_embeds", "last_hidden_state")
+    return OneTensor(LlamaModel(config), "inputs_embeds", "last_hidden_state")
 
 
 TORCHVISION = (
@@ -101,32 +96,16 @@ QUANTIZED = ("resnet18", "squeezenet1_1")
 NAMES = sorted([*NETWORKS, *(name + QDQ for name in QUANTIZED)])
 
 
-@torch.no_grad()
-def settle_batch_norms(network: nn.Module, batch: torch.Tensor) -> None:
-    """Make them look trained. Fresh ones are the identity, under which activations drift away."""
-    norms = [layer for layer in network.modules() if isinstance(layer, nn.BatchNorm2d)]
-    for norm in norms:
-        nn.init.uniform_(norm.weight, 0.5, 1.5)
-        nn.init.normal_(norm.bias, std=0.1)
-        norm.momentum = 1.0
-        norm.train()
-    if norms:
-        network(batch)
-    network.eval()
-
-
 def export(name: str, path: Path) -> None:
     build, input_shape = NETWORKS[name.removesuffix(QDQ)]
     torch.manual_seed(0)
     network = build().eval()
     samples = torch.randn(CALIBRATION_SAMPLES, *input_shape)
     settle_batch_norms(network, samples.flatten(0, 1))
+    module = tosa_py.from_torch(network, samples[0])
     if name.endswith(QDQ):
-        runpy.run_path(str(QUANTIZER))["export"](network, samples, str(path))
-        return
-    module = fx.export_and_import(network, samples[0], output_type="tosa")
-    with path.open("wb") as file:
-        module.operation.write_bytecode(file)
+        tosa_py.run(module, [tosa_py.Simplify(fast_math=True), tosa_py.Quantize(samples)])
+    tosa_py.write_module(module, path)
 
 
 def main() -> int:
@@ -141,13 +120,9 @@ def main() -> int:
         path = options.folder / f"{name}.mlirbc"
         try:
             options.folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
-                unfinished = Path(scratch, "unfinished")
-                export(name, unfinished)
-                unfinished.replace(path)
-        # PyTorch and torch-mlir raise errors of many classes, and the other networks may do.
-        except Exception as error:
-            print(f"{name}: {type(error).__name__}: {error}", file=sys.stderr)
+            export(name, path)
+        except (tosa_py.TosaPyError, OSError) as error:
+            print(f"{name}: {error}", file=sys.stderr)
             status = 1
         else:
             print(f"{path}: {path.stat().st_size / 1e6:.1f} MB", flush=True)

@@ -270,6 +270,12 @@ def from_timm(name, **options):
     return timm.create_model(name, num_classes=10, **options)
 
 
+def mixer():
+    from timm.models.mlp_mixer import MlpMixer
+
+    return MlpMixer(num_classes=10, img_size=64, num_blocks=2, embed_dim=WIDTH)
+
+
 class Network(NamedTuple):
     build: Callable[[], nn.Module]
     input_shape: tuple[int, ...] = IMAGE
@@ -300,7 +306,7 @@ LIBRARY = {
     "googlenet": Network(
         partial(from_torchvision, "googlenet", aux_logits=False, init_weights=True), _LARGER
     ),
-    "mixer": Network(partial(from_timm, "mixer_s16_224", img_size=64, num_blocks=2), _LARGER),
+    "mixer": Network(mixer, _LARGER),
     "swin": Network(partial(from_timm, "swin_tiny_patch4_window7_224", **_SWIN), _LARGER),
 }
 NETWORKS = KINDS | LIBRARY

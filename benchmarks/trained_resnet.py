@@ -1,20 +1,14 @@
-"""Compare a trained ResNet-18 before and after --tosa-qdq-to-integer, and run the tutorial.
+"""Compare a trained ResNet-18 before and after --tosa-qdq-to-integer.
 
     python benchmarks/trained_resnet.py
 
-It needs the `export` and `vela` extras, and downloads timm's resnet18.a1_in1k (47 MB). The status
-is 1 if an image's cosine is below 0.999, if its top class changes although the QDQ model scores
-the two classes more than 8 steps apart, or if a command of the tutorial fails.
+It needs the `export` and `check` extras, and downloads timm's resnet18.a1_in1k (47 MB). The status
+is 1 if an image's cosine is below 0.999, or if its top class changes although the QDQ model scores
+the two classes more than 8 steps apart.
 """
 
 import argparse
-import os
-import re
-import runpy
-import shutil
-import subprocess
 import sys
-import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -29,7 +23,6 @@ from tosa_py.ir import signature
 from tosa_py.ir.graph import functions
 from tosa_py.tools.check.boundary import call
 
-ROOT = Path(__file__).resolve().parents[1]
 # These are inside scikit-image's wheel.
 PHOTOGRAPHS = (
     *("astronaut", "brick", "camera", "chelsea", "clock", "coffee", "coins", "grass"),
@@ -45,7 +38,9 @@ def export_resnet(path: Path) -> list[torch.Tensor]:
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
     photographs = (Image.fromarray(getattr(skimage.data, name)()) for name in PHOTOGRAPHS)
     images = [transform(each.convert("RGB"))[None] for each in photographs]
-    runpy.run_path(str(ROOT / "examples/ethos_u/export.py"))["export"](network, images, str(path))
+    module = tosa_py.from_torch(network, images[0])
+    tosa_py.run(module, [tosa_py.Simplify(fast_math=True), tosa_py.Quantize(images)])
+    tosa_py.write_module(module, path)
     return images
 
 
@@ -71,29 +66,11 @@ def compare(path: Path, images: list[torch.Tensor]) -> bool:
     return passed
 
 
-def run_tutorial(folder: Path) -> bool:
-    """Run each of its shell blocks but the one that installs."""
-    shutil.copytree(ROOT / "examples", folder / "examples")
-    text = (ROOT / "docs/tutorial-ethos-u.md").read_text()
-    blocks = [each for each in re.findall(r"```sh\n(.*?)```", text, re.S) if "pip " not in each]
-    search_path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    script = ["bash", "-e", "-x", "-o", "pipefail", "-c", "".join(blocks)]
-    done = subprocess.run(script, cwd=folder, env={**os.environ, "PATH": search_path})
-    return bool(blocks) and done.returncode == 0
-
-
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", choices=["accuracy", "tutorial"], help="default: both")
-    only = parser.parse_args().only
-    passed = True
+    argparse.ArgumentParser(description=__doc__.splitlines()[0]).parse_args()
     with tempfile.TemporaryDirectory() as name:
-        if only != "tutorial":
-            path = Path(name, "resnet18.mlirbc")
-            passed &= compare(path, export_resnet(path))
-        if only != "accuracy":
-            sys.stdout.flush()
-            passed &= run_tutorial(Path(name))
+        path = Path(name, "resnet18.mlirbc")
+        passed = compare(path, export_resnet(path))
     print("passed" if passed else "FAILED")
     return 0 if passed else 1
 

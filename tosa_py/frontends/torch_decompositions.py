@@ -139,6 +139,26 @@ def _strided_slice(
     return x.index_select(axis, torch.arange(*slice(start, end, step).indices(x.shape[axis])))
 
 
+def _roll(x: Tensor, shifts: list[int], axes: Any = ()) -> Tensor:
+    if not axes:
+        return _roll(x.flatten(), shifts, [0]).reshape(x.shape)
+    for shift, axis in zip(shifts, axes, strict=True):
+        if moved := shift % x.shape[axis]:
+            x = torch.cat(x.split([x.shape[axis] - moved, moved], axis)[::-1], axis)
+    return x.clone()
+
+
+def _cropping_pad(x: Tensor, pads: list[int], value: float = 0) -> Any:
+    """A negative padding is a slice."""
+    if min(pads, default=0) >= 0:
+        return NotImplemented
+    x = functional.pad(x, [max(each, 0) for each in pads], value=value)
+    for index, (before, after) in enumerate(zip(pads[::2], pads[1::2], strict=True)):
+        start = max(-before, 0)
+        x = x.narrow(-1 - index, start, x.shape[-1 - index] - start + min(after, 0))
+    return x.clone()
+
+
 _adaptive_average_pool = partial(_adaptive_pool, torch.mean, functional.avg_pool2d)
 _OURS: _Table = {
     torch.ops.quantized_decomposed.dequantize_per_channel.default: _dequantize_per_channel,
@@ -148,6 +168,8 @@ _OURS: _Table = {
     aten.adaptive_max_pool3d.default: _adaptive_max_pool,
     aten.max_pool2d_with_indices.default: _dilated_max_pool,
     aten.slice.Tensor: _strided_slice,
+    aten.roll.default: _roll,
+    aten.constant_pad_nd.default: _cropping_pad,
     aten.avg_pool3d.default: _average_pool_3d,
     aten.convolution.default: _transposed_convolution,
 }

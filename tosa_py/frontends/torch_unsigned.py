@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch.fx import Graph, Node
+from torch.fx.node import map_arg
 
 aten = torch.ops.aten
 _QUANTIZE = "quantized_decomposed.quantize_per_tensor.default"
@@ -60,7 +61,8 @@ def _dtype(node: Node) -> torch.dtype | None:
 def _call(op: Any, value: Node, before: Node, *arguments: Any, **keywords: Any) -> Node:
     with before.graph.inserting_before(before):
         result = before.graph.call_function(op, (value, *arguments), keywords)
-    result.meta = {**before.meta, "val": op(value.meta["val"], *arguments, **keywords)}
+    examples: Any = map_arg(result.args, lambda each: each.meta["val"])
+    result.meta = {**before.meta, "val": op(*examples, **keywords)}
     return result
 
 
@@ -73,4 +75,7 @@ def _add(value: Node, amount: int, before: Node) -> Node:
 
 
 def _widened(value: Node, before: Node) -> Node:
-    return _call(aten.bitwise_and.Scalar, _cast(value, torch.int32, before), before, 255)
+    wide = _cast(value, torch.int32, before)
+    return _call(
+        aten.bitwise_and.Tensor, wide, before, _call(aten.full_like.default, wide, before, 255)
+    )
