@@ -139,6 +139,7 @@ def test_a_cnn_that_onnx_runtime_quantized(form, activations, weights, per_chann
         activation_type=quantization.QuantType[activations],
         weight_type=quantization.QuantType[weights],
         per_channel=per_channel,
+        reduce_range=form == "QOperator",  # or its kernels saturate, on a CPU without VNNI
     )
     model, module, x = onnx.load(path), tosa_py.from_onnx(path), normal(*IMAGE)
     (step,) = (

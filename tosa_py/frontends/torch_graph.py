@@ -90,7 +90,6 @@ def _refuse_the_impossible(node: Node) -> None:
     raise TosaPyError(problem, node.meta["position"])
 
 
-@torch.no_grad()
 def _fold(graph: Graph, tensors: dict[Node, Any], foldable: set[Node]) -> None:
     """Let PyTorch compute masks, indices and tables, since torch-mlir lacks many of their ops."""
     for node in graph.nodes:
@@ -102,5 +101,6 @@ def _fold(graph: Graph, tensors: dict[Node, Any], foldable: set[Node]) -> None:
             and not (isinstance(value, torch.Tensor) and value.numel() > _MOST_FOLDED_ELEMENTS)
         ):
             arguments, keywords = map_arg((node.args, node.kwargs), tensors.__getitem__)
-            tensors[node] = node.target(*arguments, **keywords)
+            with torch.no_grad():
+                tensors[node] = node.target(*arguments, **keywords)
             foldable.add(node)
