@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from tosa_py.ir.handles import Value
-from tosa_py.ir.types import element_of
+from tosa_py.ir.types import byte_size, element_of
 from tosa_py.passes.tune.carriers import NARROW, carried
 from tosa_py.passes.tune.costs import cost, need_slow_copies, padded
 from tosa_py.rewrite.matching import (
@@ -18,6 +18,7 @@ from tosa_py.rewrite.matching import (
     need,
     reshaped,
     sliced,
+    source,
     window,
 )
 from tosa_py.rewrite.patterns import PatternSet
@@ -140,3 +141,27 @@ def slice_fewer_axes(site: Site) -> Value:
     earlier = site.producer(site.operands[0], "tosa.reshape")
     part = sliced(site, reshaped(site, (earlier or site).operands[0], shape), starts, sizes)
     return reshaped(site, part, dims(site.result))
+
+
+@LAYERS.pattern("tosa.conv2d")
+def keep_last_columns(site: Site) -> Value:
+    """conv(x[:, :, :-n], w) == conv(x, w with n more columns of zeros), if others read x too
+
+    Exporters trim the columns that a stride never reaches. The device then has to store x by rows
+    in place of blocks of channels, and its other readers take up to eight times as long.
+    """
+    trimmed, weights = (
+        source(site, site.operands[0], "tosa.slice"),
+        given(site.constant(site.operands[1])),
+    )
+    x, (start, size) = trimmed.operands[0], window(trimmed)
+    _, _, width, channels = site.require_static_shape(x)
+    extra = width - size[2]
+    need(0 < extra < site.attribute("stride")[1] and not any(start) and size[3] == channels)
+    need(site.attribute("pad")[3] == 0 and site.attribute("dilation")[1] == 1)
+    need(element_of(x) in NARROW and not site.has_one_use(x) and channels > padded(site, 1))
+    need(byte_size(x) > cost(site, "fast-memory") / 16)
+    zero = given(site.splat(site.operands[4]))
+    wider = np.pad(weights, ((0, 0), (0, 0), (0, extra), (0, 0)), constant_values=zero)
+    kernel = site.builder.constant(wider, element_of(site.operands[1]))
+    return site.clone([sliced(site, x, start, changed(size, 2, width)), kernel, *site.operands[2:]])
