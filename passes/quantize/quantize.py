@@ -26,7 +26,7 @@ from tosa_py.passes.quantize.pairs import find_weights, insert_pair, quantize_we
 from tosa_py.passes.quantize.placement import MASKED, Placement, Point
 from tosa_py.passes.quantize.ranges import Histogram
 from tosa_py.passes.quantize.samples import read_samples
-from tosa_py.passes.quantize.scales import Grid, choose_grids
+from tosa_py.passes.quantize.scales import Grid, choose_grids, crushed_before_norms
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -52,6 +52,9 @@ class Quantize(Pass):
 
     Weights get 8 bits and a scale for each output channel. Activations get 8 bits with a zero
     point, or 16 bits without. Values that meet in a concat, or that only move, share a scale.
+
+    The input of a norm gets 16 bits by itself if the samples show outliers there, as they do in
+    trained transformers. So do the terms that add up to it.
 
     With `ranges=min-max`, an activation's range is all that the samples showed. `least-error` takes
     the range with the least squared error: it clips rare outliers, and it leaves room above the
@@ -93,6 +96,7 @@ class Quantize(Pass):
             return
         with np.errstate(all="ignore"):
             histograms, runs = self._calibrate(function, placement, report)
+            wide |= crushed_before_norms(placement, histograms)
             grids = choose_grids(placement, histograms, wide, self.ranges == "least-error")
             _insert_pairs(placement, grids)
             losses, old = [], []

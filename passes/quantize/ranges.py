@@ -39,6 +39,14 @@ class Histogram:
             self._extremes += np.power([low, high], np.arange(3)[:, None])
             self._counts += np.bincount(numbers.view(np.uint32) >> _DROPPED_BITS, minlength=_BINS)
 
+    @property
+    def has_outliers(self) -> bool:
+        """Whether 8 bits for the whole range leave most numbers with no more than a few steps."""
+        numbers, weights = self._with_tails()
+        order = np.argsort(np.abs(numbers))
+        middle = np.searchsorted(weights[order].cumsum(), weights.sum() / 2)
+        return bool(numbers.size) and abs(numbers[order][middle]) < 8 * (self.high - self.low) / 255
+
     def least_error_range(
         self, levels: int, function: Callable[[Array], Array] | None = None
     ) -> tuple[float, float]:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_py.analysis.norms import Norm
 from tosa_py.analysis.qdq.chains import Chain
 from tosa_py.analysis.ranges import Ranges
 from tosa_py.analysis.unary import UnaryFunction
 from tosa_py.evaluate import evaluate_op
 from tosa_py.ir.constants import Array, numpy_dtype
-from tosa_py.ir.graph import operands
+from tosa_py.ir.graph import operands, producer
+from tosa_py.ir.handles import Op
 from tosa_py.ir.types import bit_width, element_of
 from tosa_py.passes.quantize.placement import Placement, Point, is_conversion
 from tosa_py.passes.quantize.ranges import Histogram
@@ -46,6 +48,29 @@ class Grid(NamedTuple):
         low, high = self.clip or (-(2 ** (self.bits - 1)), 2 ** (self.bits - 1) - 1)
         steps = np.clip(np.rint(real / self.scale), low - self.zero_point, high - self.zero_point)
         return np.asarray(steps * self.scale)
+
+
+def crushed_before_norms(placement: Placement, histograms: Mapping[Point, Histogram]) -> set[Point]:
+    """The inputs of norms, and the terms that add up to them, for which 8 bits are too few.
+
+    Trained transformers have a few numbers there that are a hundred times the others. The norm
+    then magnifies what rounding has left of the rest. No matmul reads these, so 16 bits are cheap.
+    """
+    found: set[Point] = set()
+    sums: set[Op] = set()
+    for point, histogram in reversed(list(histograms.items())):
+        results = [op.result if len(op.results) == 1 else None for op in point.readers]
+        is_norm = [
+            each is not None and isinstance(placement.layers.get(each), Norm) for each in results
+        ]
+        is_added = all(
+            norm or op.name == "tosa.add" for op, norm in zip(point.readers, is_norm, strict=True)
+        )
+        reaches_norm = any(is_norm) or not sums.isdisjoint(point.readers)
+        if is_added and reaches_norm and producer(point.value) and histogram.has_outliers:
+            found.add(point)
+            sums.update(point.ops)
+    return found
 
 
 def choose_grids(
