@@ -168,7 +168,7 @@ def misses(our: Outcome, their: Outcome) -> list[str]:
     if not our.cycles:
         return ["coverage"]
     is_slower = their.coverage == "all" and our.cycles > their.cycles
-    return ["cycles"] * is_slower + ["accuracy"] * bool(our.decibels < their.decibels - ALLOWED_DB)
+    return ["cycles"] * is_slower + ["accuracy"] * (not our.decibels >= their.decibels - ALLOWED_DB)
 
 
 def main() -> int:

@@ -273,7 +273,9 @@ def from_timm(name, **options):
 def mixer():
     from timm.models.mlp_mixer import MlpMixer
 
-    return MlpMixer(num_classes=10, img_size=64, num_blocks=2, embed_dim=WIDTH)
+    network = MlpMixer(num_classes=10, img_size=64, num_blocks=2, embed_dim=WIDTH)
+    network.head.reset_parameters()  # timm starts it at zero
+    return network
 
 
 class Network(NamedTuple):

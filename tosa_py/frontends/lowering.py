@@ -7,7 +7,8 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.formats.reading import read_module
@@ -15,7 +16,7 @@ from tosa_py.formats.writing import write_bytecode
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.graph import functions, operands
-from tosa_py.ir.handles import Context, Module, Op
+from tosa_py.ir.handles import Context, Module, Op, Value
 
 # torch-backend-to-tosa-backend-pipeline, less the passes that tosa-py's own do better. One of those
 # fuses some Qs and DQs into integer ops with a float tail.
@@ -88,10 +89,11 @@ def lower(
 def _mark_unsigned(imported: Op, lowered: Op) -> None:
     """A uint8 argument or result has become an i8 with the same bits. Say so in the signature."""
     unsigned = ir_of(lowered).Attribute.parse("ui8", lowered.context)
-    for side, values in (
-        ("arg_attrs", signature.arguments(imported)),
-        ("res_attrs", operands(signature.returns(imported)[0])),
-    ):
-        marks = [{signature.ELEMENT_TYPE: unsigned} if "ui8" in str(x.type) else {} for x in values]
-        if any(marks):
-            signature.set_signature_attributes(lowered, side, marks)
+
+    def marks(values: Iterable[Value]) -> list[dict[str, Any]]:
+        found = [{signature.ELEMENT_TYPE: unsigned} if "ui8" in str(x.type) else {} for x in values]
+        return found if any(found) else []
+
+    returned = operands(signature.returns(imported)[0])
+    signature.set_signature_attributes(lowered, "arg_attrs", marks(signature.arguments(imported)))
+    signature.set_signature_attributes(lowered, "res_attrs", marks(returned))

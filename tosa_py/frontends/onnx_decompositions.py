@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -13,7 +14,7 @@ from tosa_py.frontends.onnx_editing import Editor, ModelError, Node, Rule, attri
 from tosa_py.frontends.windows import Window
 from tosa_py.ir.constants import Array
 
-_ROUNDINGS = {
+_ROUNDINGS: dict[bytes, Callable[[Array], Array]] = {
     b"round_prefer_floor": lambda places: np.ceil(places - 0.5),
     b"round_prefer_ceil": lambda places: np.floor(places + 0.5),
     b"floor": np.floor,

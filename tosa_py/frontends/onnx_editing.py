@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper
 
 from tosa_py.ir.constants import Array
 
-Node = onnx.NodeProto
+Node: TypeAlias = onnx.NodeProto
 #: Returns the value or values that replace a node's results, or None to keep the node.
 Rule = Callable[["Editor", Node], str | list[str] | None]
 

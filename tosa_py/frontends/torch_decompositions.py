@@ -64,8 +64,8 @@ def _per_axis(values: list[int], count: int) -> list[int]:
 
 def _windows(x: Tensor, count: int, ceil_mode: bool, *options: list[int]) -> list[Window]:
     kernel, stride, padding, dilation = (_per_axis(each, count) for each in options)
-    axes = zip(x.shape[-count:], kernel, stride or kernel, dilation, padding, padding, strict=True)
-    return [Window(*each, ceil_mode) for each in axes]
+    axes = zip(x.shape[-count:], kernel, stride or kernel, dilation, padding, strict=True)
+    return [Window(n, k, step, gap, pad, pad, ceil_mode) for n, k, step, gap, pad in axes]
 
 
 def _taps(x: Tensor, axis: int, window: Window, fill: float) -> list[Tensor]:

@@ -76,6 +76,5 @@ def _add(value: Node, amount: int, before: Node) -> Node:
 
 def _widened(value: Node, before: Node) -> Node:
     wide = _cast(value, torch.int32, before)
-    return _call(
-        aten.bitwise_and.Tensor, wide, before, _call(aten.full_like.default, wide, before, 255)
-    )
+    is_wrapped = _call(aten.lt.Scalar, wide, before, 0)
+    return _call(aten.where.self, is_wrapped, before, _add(wide, 256, before), wide)
