@@ -17,6 +17,9 @@ def avoid_unsigned(graph: Graph, constants: dict[Node, Any]) -> None:
     """Qs and DQs become signed ones, with zero points less by 128. Other ops compute in int32."""
     unsigned = {node for node in graph.nodes if _dtype(node) == torch.uint8}
     shifted: set[Node] = set()
+    for node in graph.nodes:
+        # The importer would believe this copy of the type, and not the one that is changed here.
+        node.meta.pop("tensor_meta", None)
     for node in list(graph.nodes):
         if node.op != "call_function" or node in constants:
             if node.op == "output":
