@@ -75,14 +75,14 @@ class Placement:
         self._functions = self._find_functions()
         for index, argument in enumerate(arguments(function)):
             if _is_real(argument):
-                point = self._add(argument, [function], f"argument {index}")
-                point.sources = self._existing_quantizes(argument)
+                self._visit_argument(function, index, argument)
         for op in self.ops:
             self._visit(op)
 
     def float_uses(self, value: Value) -> list[Op]:
-        """The ops that are to read the pair's result: all but the Qs that the export has."""
-        return [op for op in users(value) if op not in self._first_ops]
+        """The ops that are to read a pair's result. The export's own Qs go on reading the value,
+        unless it is an argument, which can have only one scale."""
+        return [op for op in users(value) if op not in self._first_ops or not producer(value)]
 
     def inputs(self, op: Op) -> list[Value]:
         """The activations that an op, or the layer that ends in it, reads."""
@@ -224,17 +224,23 @@ class Placement:
                     ends.add(op.result)
         return self._functions[ends.pop()] if len(ends) == 1 else None
 
-    def _existing_quantizes(self, argument: Value) -> list[Point | Chain]:
+    def _visit_argument(self, function: Op, index: int, argument: Value) -> None:
         """An argument takes the scale of the export's own Qs, if they agree."""
         found: dict[object, Chain] = {}
-        pending = [argument]
+        pending, has_others = [argument], False
         while pending:
             for op in users(pending.pop()):
                 if chain := self._first_ops.get(op):
                     found[chain.scale.tobytes(), chain.zero_point.tobytes(), chain.storage] = chain
                 elif op.name in DATA_MOVEMENT:
                     pending.append(op.result)
-        return list(found.values()) if len(found) == 1 else []
+                else:
+                    has_others = True
+        if has_others or len(found) > 1:
+            point = self._add(argument, [function], f"argument {index}")
+            point.sources = list(found.values()) if len(found) == 1 else []
+        else:
+            self._grids[argument] = None
 
     def _find_masks(self) -> None:
         """A Q of masked logits would spend its steps on the mask. So the scores get it instead."""
