@@ -37,3 +37,16 @@ def test_a_failure_keeps_the_old_file(name, message, tmp_path):
     with pytest.raises(tosa_py.TosaPyError, match=message):
         tosa_py.write_module(module, tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_flatbuffer_with_a_large_mask_reads_back(tmp_path):
+    mask = np.arange(203) % 3 == 0
+    module = parse(f"""
+        func.func @main(%x: tensor<203xi1>) -> tensor<203xi1> {{
+          %mask = arith.constant dense<{str(mask.tolist()).lower()}> : tensor<203xi1>
+          %y = tosa.logical_and %x, %mask : (tensor<203xi1>, tensor<203xi1>) -> tensor<203xi1>
+          return %y : tensor<203xi1>
+        }}""")
+    tosa_py.write_module(module, tmp_path / "net.tosa")
+    (result,) = results_of(tosa_py.read_module(tmp_path / "net.tosa"), [np.ones(203, bool)])
+    assert result.tolist() == mask.tolist()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import importlib.util
+import math
 import os
+import re
 import subprocess
 import tempfile
 from contextlib import suppress
@@ -19,6 +21,7 @@ _HOMES = {
     "torch-mlir-opt": ("torch_mlir", "_mlir_libs"),
 }
 _GENERIC_TEXT = ("--mlir-print-op-generic", "--mlir-print-debuginfo")
+_HEX_BOOLEANS = re.compile(rb'dense<"0x((?:0[01]|FF)++)"> : tensor<((?:\d+x)+)i1>')
 
 
 def flatbuffer_as_text(source: Source) -> Source:
@@ -55,6 +58,17 @@ def _find(program: str) -> str | None:
     return None
 
 
+def _packed(constant: re.Match[bytes]) -> bytes:
+    """Later releases write a byte for each boolean, and LLVM 22 reads a bit for each."""
+    import numpy as np
+
+    flags = np.frombuffer(bytes.fromhex(constant[1].decode()), np.uint8)
+    if len(flags) != math.prod(map(int, constant[2].split(b"x")[:-1])):
+        return constant[0]
+    bits = np.packbits(flags, bitorder="little").tobytes().hex().encode()
+    return b'dense<"0x%s"> : tensor<%si1>' % (bits, constant[2])
+
+
 def _printed_by(programs: list[str], source: Source, *flags: str) -> Source:
     """What the first program that can read the source prints."""
     on_disk = source.on_disk()
@@ -72,7 +86,7 @@ def _printed_by(programs: list[str], source: Source, *flags: str) -> Source:
                 preexec_fn=lambda: cap_this_process(size),
             )
             if not done.returncode:
-                return Source(source.name, text.read())
+                return Source(source.name, _HEX_BOOLEANS.sub(_packed, text.read()))
         said = done.stderr.decode(errors="replace").splitlines()
         errors = [line[:300] for line in said if "error" in line.lower()][:2]
         outcome = "; ".join(errors) if errors and done.returncode > 0 else "crashed"

@@ -45,17 +45,13 @@ def from_torch(model: Any, example_inputs: Any = None) -> Module:
         node.meta["position"] = place
         node.meta["stack_trace"] = f'File "{place.file}", line {place.line},'
     with _blaming("torch-mlir cannot import this model", caller):
-        graph = torch_graph.frozen(program)
-        importer = import_module("torch_mlir.extras.fx_importer").FxImporter(
-            context=torch_context()
-        )
-        importer.import_stateless_graph(graph, func_name="main")
+        imported = _imported(torch_graph.frozen(program))
 
     def explain(problem: str, position: Position | None) -> TosaPyError:
         way_out = "write this step with other ops, or leave it out of the model"
         return TosaPyError(f"{problem}; {way_out}", position or caller)
 
-    return lower(importer.module.operation, _TO_TORCH, explain)
+    return lower(imported.operation, _TO_TORCH, explain)
 
 
 def _exported(model: Any, example_inputs: Any) -> Any:
@@ -95,6 +91,31 @@ def _arguments(inputs: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
     if isinstance(inputs, dict):
         return (), inputs
     return tuple(inputs) if isinstance(inputs, tuple | list) else (inputs,), {}
+
+
+def _imported(graph: Any) -> Module:
+    import torch
+
+    fx, ir = map(import_module, ("torch_mlir.extras.fx_importer", "torch_mlir.ir"))
+    resources: dict[int, Any] = {}
+
+    def weights(_importer: Any, tensor: Any, _info: Any = None) -> Any:
+        """The importer's own way is through a Python list, which is slow for large weights."""
+        if getattr(tensor, "dtype", None) != torch.float32 or tensor.numel() < 2:
+            return None
+        if id(tensor) not in resources:
+            name = "_".join(["torch_tensor", *map(str, tensor.shape), str(tensor.dtype)])
+            data, kind = tensor.contiguous().numpy(force=True), fx.create_mlir_tensor_type(tensor)
+            resources[id(tensor)] = ir.DenseResourceElementsAttr.get_from_buffer(data, name, kind)
+        result = ir.Type.parse(f"!torch.vtensor<{list(tensor.shape)},f32>")
+        value = {"value": resources[id(tensor)]}
+        return ir.Operation.create("torch.vtensor.literal", [result], attributes=value).result
+
+    hooks = fx.FxImporterHooks()
+    hooks.resolve_literal = weights
+    importer = fx.FxImporter(context=torch_context(), hooks=hooks)
+    importer.import_stateless_graph(graph, func_name="main")
+    return importer.module
 
 
 def _users_line(frames: Iterable[Position]) -> Position | None:
