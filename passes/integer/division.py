@@ -6,6 +6,8 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from tosa_py.analysis.axes import compact
 from tosa_py.ir.handles import Op, Value
 from tosa_py.passes.integer.arithmetic import Product
@@ -17,13 +19,21 @@ from tosa_py.passes.integer.plan import PlannedValue, elementwise, unary, with_n
 from tosa_py.passes.integer.planner import Asking, Lowering, Planner, Steps
 from tosa_py.passes.integer.rescaling import requantize
 from tosa_py.passes.integer.rows import in_i32
+from tosa_py.passes.integer.unary import levels
 from tosa_py.rewrite.site import Decline
 
 # The float ops' own: a reciprocal may be some ulps off.
 _FLOAT_ERROR = 2.0**-20
 
 
+def _is_on_grid(info: ValueInfo) -> bool:
+    """Whether the value is always a whole number of steps."""
+    return info.is_narrow and is_whole(info.narrow().offset)
+
+
 class _Dividing(Lowering):
+    """What the lowerings below share."""
+
     def felt(self, target: Encoding) -> float:
         """The magnitude beyond which the target clips every result."""
         if not target.inverse_scale.all():
@@ -38,12 +48,18 @@ class _Dividing(Lowering):
         found = yield value, fine
         steps, least = float(fine.inverse_scale), max(info.low, -info.high, 0)
         error = found.error + info.rounding.absolute * steps
-        if info.is_narrow and is_whole(info.narrow().offset) and error < 0.99:
-            error, least = (
-                info.rounding.absolute * steps,
-                max(least, 1 / info.narrow().inverse_scale),
-            )
+        if _is_on_grid(info) and error < 0.99:
+            if not least and self._has_negative_zero(value, info):
+                raise Decline("its divisor may be -0, which no integer stands for", op=self.op)
+            error = info.rounding.absolute * steps
+            least = max(least, 1 / float(info.narrow().inverse_scale))
         return found._replace(error=error), float(least * steps)
+
+    def _has_negative_zero(self, value: Value, info: ValueInfo) -> bool:
+        if not info.origin:
+            return info.exact is not None and bool(info.exact.inverse_scale < 0)
+        floats = levels(self.planner, value, info).low
+        return bool(np.signbit(floats[floats == 0]).any())
 
     def signs(self, divisor: QuantizedValue) -> PlannedValue:
         """1 or -1, and 1 for 0."""
@@ -122,11 +138,15 @@ class Quotient(_Dividing):
         fine = in_i32(dividend, self.felt(target) * 1.01, float(b.inverse_scale))
         a = yield self.operands[0], replace(fine, low=-FINE, high=FINE)
         is_exact = (
-            dividend.is_narrow
+            _is_on_grid(dividend)
             and a.error < 0.99
             and is_whole(fine.inverse_scale / dividend.narrow().inverse_scale)
-            and is_whole(dividend.narrow().offset)
+            and fine.inverse_scale >= dividend.narrow().inverse_scale
         )
+        step = 1 / dividend.narrow().inverse_scale if _is_on_grid(dividend) else 0
+        nearest = max(dividend.low, -dividend.high, step) - dividend.rounding.absolute
+        if b.low <= 0 <= b.high and not nearest * fine.inverse_scale > a.error:
+            raise Decline("its divisor may be 0, and its dividend too small to show a sign", op=op)
         size, node = with_number(op, "tosa.maximum", unary(op, "tosa.abs", b.node), 1), a.node
         if b.low < 0:
             node = elementwise(op, "tosa.mul", node, self.signs(b))

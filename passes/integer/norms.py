@@ -24,7 +24,7 @@ from tosa_py.passes.integer.inverse import LIMIT, inverse
 from tosa_py.passes.integer.plan import PlannedValue, elementwise, unary, with_number
 from tosa_py.passes.integer.planner import Asking, Planner, Steps
 from tosa_py.passes.integer.rescaling import requantize, rescale
-from tosa_py.passes.integer.rows import LONGEST_WIDE_ROW, RowLowering, aim, in_i32
+from tosa_py.passes.integer.rows import RowLowering, aim, in_i32
 from tosa_py.rewrite.site import Decline
 
 
@@ -48,6 +48,7 @@ class Norm(RowLowering):
         self.layer, self.source = layer, planner.info(layer.input, op)
         if self.source.max_abs**2 * self.length > 1e37:
             raise Decline("its sum of squares could overflow", op=op)
+        self.may_be_nan = not (layer.epsilon or layer.least_divisor)
         self.scale = 1.0 if layer.scale is None else layer.scale
         self.shift = 0.0 if layer.shift is None else layer.shift
         #: No element of the bare norm is larger.
@@ -65,10 +66,10 @@ class Norm(RowLowering):
 
         allowed = aim(self.info, target) / max(in_steps(1), 1)
         found = yield from self._by_moments()
-        if found is None or (found.error > allowed and self.length <= LONGEST_WIDE_ROW):
+        if found is None or found.error > allowed:
             found = yield from self._by_shifting()
         if not found.error < 0.1:
-            raise Decline("its rows are too long for their sum of squares to be precise", op=op)
+            raise Decline("its sum of squares would not be precise enough in i32", op=op)
         inexact = (1 - found.error) ** -0.5 - 1
         factor = inverse(op, found.squares, found.low, found.high, 2, min(allowed / 3, 1e-3))
         one = factor.numerator * math.sqrt(found.unit)
@@ -114,40 +115,40 @@ class Norm(RowLowering):
             return None
         count = n if centers else 1
         added, floor = (each / count for each in self._constants(float(own.inverse_scale) * count))
-        # The sums are scaled by `gain` squared, to 29 bits.
-        gain = 2.0 ** math.floor(math.log2(FINE * 1.99 / (greatest * count + added + floor)) / 2)
+        # The sums are scaled by `boost` squared, to 29 bits.
+        boost = 2.0 ** math.floor(math.log2(FINE * 1.99 / (greatest * count + added + floor)) / 2)
+        if boost < 2**-30:  # epsilon dwarfs the row, and `mul` cannot shift so far
+            return None
         narrow = self.as_rows((yield from self.exactly(self.layer.input, own)).node)
 
         def widened(factor: float = 1.0) -> PlannedValue:
             return rescale(op, narrow, factor, "i32", (zero_point, 0))
 
         squares = self.reduced("tosa.reduce_sum", elementwise(op, "tosa.mul", widened(), widened()))
-        squares, up = rescale(op, squares, count * gain**2, "i32"), max(gain, 1)
-        error = 0.5 * (gain < 1) + 2**-31 * FINE * 2 * (count * gain**2 % 1 > 0)
-        numerators, unit = widened(), gain**-2
+        squares, up = rescale(op, squares, count * boost**2, "i32"), max(boost, 1)
+        error = 0.5 * (boost < 1) + 2**-31 * FINE * 2 * (count * boost**2 % 1 > 0)
+        numerators, unit = widened(), boost**-2
         if centers:
             total = self.reduced("tosa.reduce_sum", widened())
             total = rescale(op, total, up, "i32") if up > 1 else total
-            shift = round(2 * math.log2(up / gain))
+            shift = round(2 * math.log2(up / boost))
             squares = elementwise(
                 op, "tosa.sub", squares, elementwise(op, "tosa.mul", total, total, shift)
             )
             numerators = elementwise(op, "tosa.sub", widened(n * up), total)
-            error, unit = error + 0.5 * (gain < 1), n * unit * up**2
-        addend = max(round(added * gain**2), math.ceil(error) + 1)
+            error, unit = error + 0.5 * (boost < 1), n * unit * up**2
+        addend = max(round(added * boost**2), math.ceil(error) + 1)
         squares = with_number(op, "tosa.add", squares, addend)
-        low, error = addend - math.ceil(error), error + abs(addend - added * gain**2)
-        if floor * gain**2 > low:
-            low, error = round(floor * gain**2), max(error, 0.5)
+        low, error = addend - math.ceil(error), error + abs(addend - added * boost**2)
+        if floor * boost**2 > low:
+            low, error = round(floor * boost**2), max(error, 0.5)
             squares = with_number(op, "tosa.maximum", squares, low)
-        least = max(max(n - 1, 1) * centers + (not centers) + added, floor) * gain**2
-        high = math.ceil(greatest * count * gain**2) + addend + low
+        least = max(max(n - 1, 1) * centers + (not centers) + added, floor) * boost**2
+        high = math.ceil(greatest * count * boost**2) + addend + low
         return _Fraction(numerators, squares, unit, low, high, error / least)
 
     def _by_shifting(self) -> Asking[_Fraction]:
         op, n, centers, source = self.op, self.length, self.layer.subtracts_mean, self.source
-        if n > LONGEST_WIDE_ROW:
-            raise Decline(f"its rows are longer than {LONGEST_WIDE_ROW:,}", op=op)
         count = n if centers else 1
         least_divisor = math.sqrt(max(self._constants(1)))
         # The mean takes any offset with it.
@@ -178,9 +179,12 @@ class Norm(RowLowering):
         shift = with_number(op, "tosa.sub", zeros, 2)
         d, bits = elementwise(op, "tosa.logical_left_shift", d, shift), (n + 1).bit_length()
         # Rounding each square costs little in a short row.
-        is_wide = n > 128
-        terms = elementwise(op, "tosa.mul", d, d, 30 if is_wide else 30 + bits)
-        squares = self.wide_sum(terms, bits) if is_wide else self.reduced("tosa.reduce_sum", terms)
+        if n <= 128:
+            terms = elementwise(op, "tosa.mul", d, d, 30 + bits)
+            squares, rounding = self.reduced("tosa.reduce_sum", terms), (n + 1) / 2
+        else:
+            squares, rounding = self.wide_sum(elementwise(op, "tosa.mul", d, d, 30), bits)
+            rounding += 1  # of all the squares, and of epsilon's
         for name, root in zip(("tosa.add", "tosa.maximum"), roots, strict=True):
             if root:
                 term = with_number(op, "tosa.logical_left_shift", shift, root, first=True)
@@ -190,6 +194,7 @@ class Norm(RowLowering):
         low = 2 ** (28 - bits)
         least = steps**2 * (n * (n - 1) if centers else 1) if is_exact else 0
         slip = max(abs(roots[0] ** 2 - added), abs(roots[1] ** 2 - floor))
-        error = slip / max(least + added, floor, 1e-30) + (1.5 if is_wide else (n + 1) / 2) / low
+        error = slip / max(least + added, floor, 1e-30) + rounding / low
         input_error = 0.0 if is_exact else found.error / float(fine.inverse_scale)
-        return _Fraction(d, squares, 2.0 ** (30 + bits), low - 1, LIMIT - 1, error, input_error)
+        low -= math.floor(rounding) if n > 128 else 1
+        return _Fraction(d, squares, 2.0 ** (30 + bits), low, LIMIT - 1, error, input_error)

@@ -63,12 +63,16 @@ def constant(at: Op, numbers: Any, element: str, shape: Shape | None = None) -> 
 def beside(at: Op, node: PlannedValue, numbers: Any) -> PlannedValue:
     """A constant that broadcasts against `node`."""
     array = np.asarray(numbers)
+    if node.element == "i32" and not np.all((array >= -(2**31)) & (array < 2**31)):
+        raise Decline("its scales are too far apart for i32", op=at)
     return constant(at, array.reshape(array.shape or (1,) * len(node.shape)), node.element)
 
 
 def elementwise(
     at: Op, name: str, one: PlannedValue, other: PlannedValue, shift: int = 0
 ) -> PlannedValue:
+    if not 0 <= shift < 64:
+        raise Decline("its scales are too far apart for i32", op=at)
     dims = zip(one.shape, other.shape, strict=True)
     shape = tuple(max(each) if max(each) > 1 or DYNAMIC not in each else DYNAMIC for each in dims)
     shifts = [constant(at, [shift], "i8")] if name == "tosa.mul" else []

@@ -17,12 +17,15 @@ from tosa_py.passes.integer.planner import Lowering, Planner
 from tosa_py.passes.integer.rescaling import rescale
 from tosa_py.rewrite.site import Decline
 
-#: The halves of a longer row's sum would not fit i32.
-LONGEST_WIDE_ROW = 2**15 - 1
+# The sum of a longer row would keep too few bits for any result.
+_LONGEST_ROW = 2**18
 
 
 class RowLowering(Lowering):
     """A layer that combines the elements along `axes` of `shape`, a reshape of its result."""
+
+    #: Whether the float ops give NaN for some row.
+    may_be_nan = False
 
     def __init__(
         self, planner: Planner, op: Op, moves: Sequence[Op], shape: Shape, axes: Sequence[int]
@@ -32,6 +35,8 @@ class RowLowering(Lowering):
             raise Decline("the length of its rows is dynamic, so their sums could overflow", op=op)
         self._moves, self._grouped = moves, shape
         self.length = math.prod(shape[axis] for axis in axes)
+        if self.length > _LONGEST_ROW:
+            raise Decline(f"its rows are longer than {_LONGEST_ROW:,}", op=op)
         before = [axis for axis in range(axes[-1]) if axis not in axes]
         after = range(axes[-1] + 1, len(shape))
         self._order, self.axis = (*before, *axes, *after), len(before)
@@ -53,12 +58,17 @@ class RowLowering(Lowering):
         shape = (*node.shape[: self.axis], 1, *node.shape[self.axis + 1 :])
         return PlannedValue(self.op, shape, node.element, name, [node], {"axis": self.axis})
 
-    def wide_sum(self, terms: PlannedValue, bits: int) -> PlannedValue:
-        """The sum of terms below 2**30, over 2**bits. Only that quotient is rounded."""
+    def wide_sum(self, terms: PlannedValue, bits: int) -> tuple[PlannedValue, float]:
+        """The sum of terms below 2**30, over 2**bits, and its error."""
         op, high = self.op, rescale(self.op, terms, 2.0**-bits, "i32")
         low = elementwise(op, "tosa.sub", terms, with_number(op, "tosa.mul", high, 2**bits))
-        carry = rescale(op, self.reduced("tosa.reduce_sum", low), 2.0**-bits, "i32")
-        return elementwise(op, "tosa.add", self.reduced("tosa.reduce_sum", high), carry)
+        # In a very long row even the remainders must be rounded for their sum to fit i32.
+        drop, error = max(0, (self.length << bits - 1).bit_length() - 31), 0.5
+        if drop:
+            low = rescale(op, low, 2.0**-drop, "i32")
+            error += self.length * 2.0 ** (drop - 1 - bits)
+        carry = rescale(op, self.reduced("tosa.reduce_sum", low), 2.0 ** (drop - bits), "i32")
+        return elementwise(op, "tosa.add", self.reduced("tosa.reduce_sum", high), carry), error
 
 
 def aim(info: ValueInfo, target: Encoding) -> float:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from tosa_py.analysis.axes import compact
-from tosa_py.analysis.unary import MOST_OPS
+from tosa_py.analysis.unary import MOST_OPS, keeps_shape
 from tosa_py.evaluate.numbers import apply_scale
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import DYNAMIC
 from tosa_py.passes.integer.arithmetic import Affine, Aligned
 from tosa_py.passes.integer.encoding import Encoding, Result, exactly, limits
 from tosa_py.passes.integer.info import Rounding, ValueInfo, joined_gap
@@ -90,7 +91,8 @@ class Select(Lowering):
                 )
                 wide = other.node if target.element == "i32" else rescale(op, other.node, 1, "i32")
                 node = elementwise(op, "tosa.minimum", wide, ceiling)
-                if node.shape == self.shape:
+                keeps_size = DYNAMIC not in self.shape or keeps_shape(op, op.operands[2 - index])
+                if node.shape == self.shape and keeps_size:
                     return Result(
                         node if wide is other.node else rescale(op, node, 1, target.element), error
                     )

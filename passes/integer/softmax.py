@@ -25,13 +25,7 @@ from tosa_py.passes.integer.inverse import LIMIT, inverse, logarithm
 from tosa_py.passes.integer.plan import PlannedValue, elementwise, lookup, with_number
 from tosa_py.passes.integer.planner import Asking, Planner, Steps, ranked
 from tosa_py.passes.integer.rescaling import requantize, rescale
-from tosa_py.passes.integer.rows import (
-    LONGEST_WIDE_ROW,
-    RowLowering,
-    aim,
-    in_i32,
-    layer_tolerance,
-)
+from tosa_py.passes.integer.rows import RowLowering, aim, in_i32, layer_tolerance
 from tosa_py.rewrite.site import Decline
 
 #: For probabilities that a matmul reads with no Q between.
@@ -78,8 +72,9 @@ class Softmax(RowLowering):
             raise Decline("its mask is not far below its other inputs", op=op)
         if not layer.subtracts_max and not -80 < self.low <= self.source.high < 70:
             raise Decline("it subtracts no maximum, and its exponentials could overflow", op=op)
-        if self.length > LONGEST_WIDE_ROW:
-            raise Decline(f"its rows are longer than {LONGEST_WIDE_ROW:,}", op=op)
+        if self.source.gap is not None:  # a row may be masked throughout
+            is_unguarded = self.source.low == -math.inf and not layer.zeroes_masked_rows
+            self.may_be_nan = is_unguarded or not layer.subtracts_max
         self.info = ValueInfo(0.0, 1.0, self.source.bits)
         if layer.is_log:
             least = self.source.low - self.source.high - math.log(self.length)
@@ -128,6 +123,10 @@ class Softmax(RowLowering):
 
     def _logarithms(self, target: Encoding) -> Steps:
         op, n = self.op, self.length
+        if not target.inverse_scale.all():  # such as under one-hot labels
+            return (yield from self.by_way_of(self.info.fine(), target))
+        if target.element == "i32":
+            target = target.only(self.info.low, self.info.high)
         steps = max(largest(target.inverse_scale), 1e-3)
         deepest = max(largest(target.real(end)) for end in (target.low, target.high))
         logits = yield from self._logits(_MASK_DEPTH + deepest)
@@ -195,6 +194,8 @@ class Softmax(RowLowering):
             raise Decline("its inputs could lie too far apart for i32", op=op)
         per_unit, maxima = logits.inverse_scale * ratio, logits.maxima
         lift = math.floor((32700 - slack * per_unit) / ratio) if offsets else 0
+        # Logits for which that could overflow lie so close together that they need no lift.
+        lift *= lift < FINE
         maxima = with_number(op, "tosa.sub", maxima, lift) if lift else maxima
         inputs = rescale(op, elementwise(op, "tosa.sub", logits.values, maxima), ratio, "i16")
         rounding = 1e-3 + (abs(lift * ratio - round(lift * ratio)) if is_exact else 0.5)
@@ -234,13 +235,13 @@ class Softmax(RowLowering):
         """The sum of each row over `drop`: the node, its range, `drop` and its relative error."""
         bits = max(0, (powers.high * self.length).bit_length() - 30)
         if bits:
-            total = self.wide_sum(powers.node, bits)
+            total, error = self.wide_sum(powers.node, bits)
         else:
-            total = self.reduced("tosa.reduce_sum", powers.node)
+            total, error = self.reduced("tosa.reduce_sum", powers.node), 0.0
         # The greatest term is at least this.
         least = math.exp(-logits.slack) * (1 - powers.relative) - powers.absolute
-        low = max(math.floor(least.max() * powers.one / 2**bits), 1)
+        low = max(math.floor(least.max() * powers.one / 2**bits - error), 1)
         if self.source.gap is not None or low == 1:
             total = with_number(self.op, "tosa.maximum", total, low)
-        high = min((powers.high * self.length >> bits) + 1, LIMIT - 1)
-        return total, low, max(high, low), 2**bits, 0.5 / low if bits else 0.0
+        high = min((powers.high * self.length >> bits) + math.ceil(error) + 1, LIMIT - 1)
+        return total, low, max(high, low), 2**bits, error / low

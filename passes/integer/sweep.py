@@ -141,15 +141,26 @@ def _visit_layer(planner: Planner, op: Op, layer: RowLayer) -> None:
     _require_reals(op, layer.input, op.result)
     if layer.input in planner.saturated:
         raise Decline("its input may be NaN", op=op)
-    if isinstance(layer, norms.Norm):
-        planner.lowerings[op.result] = _finite(Norm(planner, op, layer))
-        return
-    pending, is_multiplied = [op.result], False
+    lowering = (
+        Norm(planner, op, layer)
+        if isinstance(layer, norms.Norm)
+        else Softmax(planner, op, layer, _is_only_multiplied(planner, op.result))
+    )
+    planner.lowerings[op.result] = _finite(lowering)
+    if lowering.may_be_nan:
+        planner.saturated.add(op.result)
+
+
+def _is_only_multiplied(planner: Planner, value: Value) -> bool:
+    """Whether contractions read it, and else only Qs. A root or an argmax would show a rounding."""
+    pending, readers = [value], set()
     while pending:
         for user in users(pending.pop()):
-            is_multiplied = is_multiplied or user.name in CONTRACTIONS
-            pending += [user.result] if user.name in DATA_MOVEMENT else []
-    planner.lowerings[op.result] = Softmax(planner, op, layer, is_multiplied)
+            if user.name in DATA_MOVEMENT:
+                pending.append(user.result)
+            elif not all(v in planner.hidden or v in planner.qdq.quantizes for v in results(user)):
+                readers.add(user.name)
+    return bool(readers) and readers <= CONTRACTIONS
 
 
 def _require_reals(op: Op, *values: Value) -> None:
