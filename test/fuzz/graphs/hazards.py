@@ -11,6 +11,7 @@ from support.qdq import Encoding
 
 _POINTWISE = "pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>, dilation = array<i64: 1, 1>"
 _BYTES = np.arange(-128, 128)
+_STORAGES = (("i8", 2**7), ("i16", 2**15))
 
 
 def _spelling(g):
@@ -152,7 +153,7 @@ def masked_row(g):
 
 def ignored_nan(g):
     """A Q whose clamp turns NaN into its lower bound, and infinity into either."""
-    step, (storage, half) = _scale(g), g.pick.choice((("i8", 2**7), ("i16", 2**15)))
+    step, (storage, half) = _scale(g), g.pick.choice(_STORAGES)
     x = g.op(g.pick.choice(("log", "rsqrt")), g.given([-2, -0.5, 0, 0.3, 1, 4], "f32"))
     bounds = f"min_val = {-half}.0 : f32, max_val = {half - 1}.0 : f32"
     attributes = f"{bounds}, nan_mode = #tosa.nan_mode<IGNORE>"
@@ -190,10 +191,85 @@ def dynamic_one(g):
     return _pair(g, y, encoding), encoding.scale
 
 
+def _rows(g):
+    """Constant rows, rows with one outlier, and random ones, at any scale and zero point."""
+    length, (storage, half) = g.pick.choice((1, 2, 7, 130)), g.pick.choice(_STORAGES)
+    rows = g.random.integers(-half, half, (6, length)) >> g.random.integers(0, 7, (6, 1))
+    rows[:2], rows[1, 0] = g.pick.randint(-9, 9), half - 1
+    scale = 2.0 ** g.pick.choice((-50, -12, -2, 0, 2, 4, 7)) / half
+    encoding = Encoding(scale, g.pick.choice((0, -half, 11)), storage)
+    return g.dequantize(g.given(rows, storage), encoding, _spelling(g))._replace(axes=())
+
+
+def _along_rows(g, name, x):
+    return g.op(name, x, shape=(x.shape[0], 1), attributes="axis = 1 : i32")
+
+
+def softmax(g):
+    """Or log-softmax, and with a mask that leaves something of each row."""
+    x = _rows(g)
+    if g.chance(0.4):
+        is_masked = (g.random.random(x.shape) < 0.5) & (np.arange(x.shape[1]) > 0)
+        x = g.op("add", x, g.constant(np.where(is_masked, g.pick.choice((-1e4, -1e9)), 0)))
+    shifted = g.op("sub", x, _along_rows(g, "reduce_max", x))
+    powers = g.op("exp", shifted)
+    total = _along_rows(g, "reduce_sum", powers)
+    if g.chance(0.3):
+        return _quantized(g, g.op("sub", shifted, g.op("log", total)), -12, 0)[0], 2
+    y = g.op("mul", powers, g.op("reciprocal", total))
+    return _quantized(g, y, 0, g.pick.choice((1, 0.05)))[0], 2
+
+
+def norm(g):
+    """Layer or RMS. The float mean is exact only for a length that is a power of two."""
+    x = _rows(g)
+
+    def mean(each):
+        return g.with_number("mul", _along_rows(g, "reduce_sum", each), 1 / x.shape[1])
+
+    d = g.op("sub", x, mean(x)) if x.shape[1] <= 2 else x
+    variance = g.with_number("add", mean(g.op("mul", d, d)), g.pick.choice((1e-12, 1e-5, 1)))
+    y = g.op("mul", d, g.op("rsqrt", variance))
+    gamma = g.random.normal(size=(1, x.shape[1])) * g.pick.choice((1, 30))
+    return _quantized(g, g.op("mul", y, g.constant(gamma)), -4, 4)[0], 2
+
+
+def _operands(g):
+    """Two DQs that go through every 8-bit integer; the first is never 0."""
+    odd, shuffled = _BYTES | 1, g.random.permutation(_BYTES)
+    return (_dequantized(g, g.given(each[None], "i8"), _scale(g)) for each in (odd, shuffled))
+
+
+def division(g):
+    """The divisor may be 0 or -0, and the dividend tiny."""
+    x, y = _operands(g)
+    x = g.with_number("mul", x, g.pick.choice((1, 1, 1e-10)))
+    y = g.with_number("mul", y, g.pick.choice((1, 3, -1)))
+    top = g.pick.choice((1, 40))
+    encoding = Encoding(top / 128)
+    return g.quantize(g.op("mul", x, g.op("reciprocal", y)), encoding), 1
+
+
+def prelu(g):
+    x, _ = _operands(g)
+    slopes = g.random.uniform(*g.pick.choice(((-1, 1), (1, 3), (-2, 2))), x.shape)
+    test = g.op("greater", x, g.constant([[0]]), element="i1")
+    y = g.op("select", test, x, g.op("mul", x, g.constant(slopes)), element="f32")
+    return _quantized(g, y, -8, 8)
+
+
+def comparison(g):
+    """Of two DQs, whose levels may tie."""
+    x, y = _operands(g)
+    test = g.op(g.pick.choice(("equal", "greater", "greater_equal")), x, y, element="i1")
+    return _quantized(g, g.op("select", test, x, g.op("sub", y, x), element="f32"), -20, 20)
+
+
 #: Each with the pass that it is a hazard for.
 HAZARDS = {
     **dict.fromkeys((dip, bump, jump, rounded_threshold), "tosa-qdq-to-integer"),
     **dict.fromkeys((cancelled_bias, dynamic_one), "tosa-qdq-to-integer"),
+    **dict.fromkeys((softmax, norm, division, prelu, comparison), "tosa-qdq-to-integer"),
     **dict.fromkeys((masked_row, ignored_nan), "tosa-strip-qdq"),
     **dict.fromkeys((half_batch_norm, convolution_before_a_q), "tosa-fold-batch-norm"),
 }
