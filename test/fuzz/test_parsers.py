@@ -3,7 +3,7 @@
 import pytest
 
 from fuzz.parsers import TARGETS, mutations
-from tosa_py.errors import TosaPyError
+from tosa_py import TosaPyError
 
 
 @pytest.mark.parametrize("name", TARGETS)

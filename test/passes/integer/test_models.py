@@ -7,10 +7,8 @@ import pytest
 
 import tosa_py
 from support import command, load_model, model_io, model_names, results_of
+from support.inspecting import functions
 from support.regions import assert_within_steps, region_differences
-from tosa_py.formats.writing import write_bytecode
-from tosa_py.ir import signature
-from tosa_py.ir.graph import functions
 
 SMALL = model_names("small_cnn_qdq_*")
 LARGE = [*model_names("squeezenet*_qdq_*"), *model_names("mobilenet_v2_qdq_*")]
@@ -32,13 +30,12 @@ def test_whole_output(name):
     if name.startswith("mobilenet"):
         assert expected @ actual >= 0.95 * np.linalg.norm(expected) * np.linalg.norm(actual)
     else:
-        (recorded,) = signature.signature_attributes(functions(module.operation)[0], "res_attrs")
-        assert np.abs(expected - actual).max() <= 8.01 * recorded[signature.SCALE].value
+        (recorded,) = functions(module.operation)[0].attributes["res_attrs"]
+        assert np.abs(expected - actual).max() <= 8.01 * recorded["tosa_py.scale"].value
 
 
 def vela_summary(name, folder, options):
-    with open(folder / "model.mlirbc", "wb") as file:
-        write_bytecode(load_model(name).operation, file)
+    tosa_py.write_module(load_model(name), folder / "model.mlirbc")
     flags = (f"--tosa-prepare=target=ethos-u85 integer-io=true {options}", "--emit-tosa")
     prepared = command("tosa-py-opt", "model.mlirbc", *flags, "-o", "m.tosa", cwd=folder)
     assert (prepared.returncode, prepared.stderr) == (0, "")

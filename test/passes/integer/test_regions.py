@@ -8,7 +8,7 @@ from support import op_counts, parse, results_of, transformed
 from support.networks import LAYERS, Network, regions
 from support.qdq import RANGES, SPELLINGS, Encoding
 from support.regions import assert_converts, assert_legal_rescales
-from tosa_py.errors import TosaPyError
+from tosa_py import TosaPyError
 
 STORAGES = ("i8", "i16")
 PASS = "tosa-qdq-to-integer"

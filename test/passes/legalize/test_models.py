@@ -5,9 +5,9 @@ import pytest
 
 import tosa_py
 from support import inputs_for, load_model, model_io, model_names, op_counts, results_of
+from support.inspecting import flatbuffer
 from support.jit import jit_result
 from support.vela_report import compile_for
-from tosa_py.formats.arm_tools import serialize
 
 VALIDATE = (
     "tosa-attach-target{profiles=pro_int,pro_fp extensions=int16,doubleround},"
@@ -39,7 +39,7 @@ def test_exports_conform_to_tosa_1_0(name):
     (report,) = tosa_py.run(module, "tosa-legalize{target=tosa-1.0}").reports
     assert report.statistics["narrow-f64"] + report.statistics["narrow-i64"] > 0
     assert not report.messages
-    assert serialize(module.operation)
+    assert flatbuffer(module.operation)
     assert_matches_stored_output(name, module)
     tosa_py.run(module, VALIDATE)
 
