@@ -18,7 +18,8 @@ from tosa_py.passes.x86.tensors import dims
 
 _TO_LINALG = """
   func.func(tosa-optional-decompositions, tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg),
-  tosa-to-arith{include-apply-rescale}, tosa-to-tensor, convert-elementwise-to-linalg, canonicalize"""
+  tosa-to-arith{include-apply-rescale}, tosa-to-tensor, convert-elementwise-to-linalg,
+  canonicalize"""
 _TO_BUFFERS = """
   linalg-fuse-elementwise-ops, cse, eliminate-empty-tensors, empty-tensor-to-alloc-tensor,
   one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops
