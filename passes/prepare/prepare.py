@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from tosa_py.errors import TosaPyError
+from tosa_py.ir.attributes import scalar_attr
+from tosa_py.ir.graph import functions
+from tosa_py.ir.handles import Op
+from tosa_py.ir.signature import PERMUTATION, TUNED, signature_attributes
 from tosa_py.passes.integer.to_integer import QdqToInteger
 from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.passes.legalize.registry import KERNELS, has_kernels
@@ -42,6 +46,9 @@ _TIDYING = (
 )
 
 
+_UNDOING_TUNING = (Simplify.name, "cse", MinimizeTransposes.name, Tune.name)
+
+
 @dataclass(frozen=True)
 class Prepare(Pass):
     """Run the passes that a target needs, and name the ops that it still cannot run.
@@ -57,6 +64,9 @@ class Prepare(Pass):
     | has no float type, or is a CPU | `--tosa-qdq-to-integer` |
     | is an NPU | `--tosa-adaptive-qdq` |
     | any other | none |
+
+    If the target states its costs, `--tosa-tune` follows the transposes. A module that is already
+    tuned for the target is not simplified again, since that would undo the tuning.
 
     With `calibration`, `--tosa-quantize` follows the first step and makes a float network a QDQ
     one. `fast-math` is then on, unless it is set to false.
@@ -118,6 +128,16 @@ class Prepare(Pass):
             ReportUnsupported(self.target, self.strict, zero_points=not qdq_handling),
             *kernels,
         ]
+
+    def _needs_part(self, name: str, root: Op) -> bool:
+        if name not in _UNDOING_TUNING or scalar_attr(root, TUNED) != load_target(self.target).name:
+            return True
+        return self.permute_signature and not any(
+            PERMUTATION in each
+            for function in functions(root)
+            for side in ("arg_attrs", "res_attrs")
+            for each in signature_attributes(function, side)
+        )
 
     def _quantizing(self) -> list[Pass | str]:
         if self.calibration is not None:

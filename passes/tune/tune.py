@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tosa_py.errors import TosaPyError
+from tosa_py.ir.attributes import make_attribute
 from tosa_py.ir.handles import Op
+from tosa_py.ir.signature import TUNED
 from tosa_py.passes.tune.carriers import CARRIERS
 from tosa_py.passes.tune.groups import GROUPS
 from tosa_py.passes.tune.layers import LAYERS
@@ -23,9 +25,12 @@ class Tune(Pass):
     The `[costs]` of the target decide, so a target that states none changes nothing. Results stay
     the same, bit for bit. Run it last: it adds ops that `--tosa-simplify` would remove, such as an
     add of zero that lets a device do a rescale for free. docs/cycles.md lists the rewrites.
+
+    A module that it changes gets the attribute `tosa_py.tuned`, with the name of the target.
     """
 
     name = "tosa-tune"
+    needs_module = True
 
     target: str = option("", "The name of a target, or the path of a target file.")
 
@@ -35,4 +40,5 @@ class Tune(Pass):
         target = load_target(self.target)
         # Each stage makes ops that the next one improves, and must not see those of the next.
         for patterns in (GROUPS + LAYERS, TRANSPOSES, CARRIERS) if target.costs else ():
-            patterns.apply(root, report, target)
+            if patterns.apply(root, report, target):
+                root.attributes[TUNED] = make_attribute(target.name, root.context)

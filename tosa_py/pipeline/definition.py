@@ -42,6 +42,10 @@ class PassDefinition:
         """The passes that run in this one's place, if it only names a pipeline."""
         return None
 
+    def _needs_part(self, name: str, root: Op) -> bool:
+        """Whether the pass of this name, from `expand`, is to run on the IR as it now is."""
+        return True
+
     def __str__(self) -> str:
         """The pass as pipeline text."""
         values = ((each, getattr(self, each.field)) for each in options_of(type(self)).values())

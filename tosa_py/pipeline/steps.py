@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from tosa_py.errors import Diagnostic, TosaPyError
@@ -27,6 +28,10 @@ MODULE = "builtin.module"
 Pipeline = str | PassDefinition | Iterable[str | PassDefinition]
 
 
+def _always(_: Op) -> bool:
+    return True
+
+
 @dataclass(frozen=True)
 class PythonStep:
     """One of our passes, on the ops that `nesting` leads to from the root."""
@@ -35,6 +40,7 @@ class PythonStep:
     nesting: tuple[str, ...] = ()
     #: What was found wrong with the pass's target.
     warnings: tuple[Diagnostic, ...] = ()
+    is_needed: Callable[[Op], bool] = _always
 
     @property
     def name(self) -> str:
@@ -47,7 +53,7 @@ class PythonStep:
         load_dialect(root.context, "tosa")
         report.statistics.update(dict.fromkeys(self.pass_.statistics, 0))
         report.messages += self.warnings
-        ops = [root]
+        ops = [root] if self.is_needed(root) else []
         for name in self.nesting:
             inner = (op for outer in ops for block in blocks(outer) for op in block_ops(block))
             ops = [op for op in inner if op.name == name or (name == "any" and len(op.regions))]
@@ -65,6 +71,7 @@ class MlirStep:
     name: str
     options: str
     nesting: tuple[str, ...] = ()
+    is_needed: Callable[[Op], bool] = _always
 
     def __str__(self) -> str:
         text = f"{self.name}{{{self.options}}}" if self.options else self.name
@@ -75,6 +82,8 @@ class MlirStep:
         return managers.PassManager.parse(f"{anchor}({self})", context)
 
     def run(self, root: Op, report: Report) -> None:
+        if not self.is_needed(root):
+            return
         manager = self.manager(root.name, root.context)
         manager.enable_verifier(False)
         try:
@@ -161,6 +170,8 @@ def _python_steps(
         if isinstance(step, PythonStep):
             step = replace(step, warnings=tuple(w for w in step.warnings if w not in said))
             said.update(step.warnings)
+        if step.is_needed is _always:
+            step = replace(step, is_needed=partial(pass_._needs_part, step.name))
         steps.append(replace(step, nesting=nesting + step.nesting))
     return steps
 
