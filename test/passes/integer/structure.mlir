@@ -38,7 +38,7 @@ func.func @float_reader_keeps_its_ops(%arg: tensor<4x!in>) -> (tensor<4xf32>, te
 // CHECK-LABEL: @weights_without_data
 // CHECK: dense_resource<__elided__> : tensor<1x3x2xi8>
 // CHECK: tosa.matmul {{.*}} -> tensor<1x4x2xi32>
-// CHECK: tosa.rescale {{.*}} per_channel = true
+// CHECK: tosa.mul {{.*}} tensor<1x1x2xi32>
 func.func @weights_without_data(%arg: tensor<1x4x3x!in>) -> tensor<1x4x2x!out> {
   %x = quant.dcast %arg : tensor<1x4x3x!in> to tensor<1x4x3xf32>
   %stored = "tosa.const"() <{values = dense_resource<__elided__> : tensor<1x3x2xi8>}> : () -> tensor<1x3x2xi8>
