@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support import parse, results_of, transformed
+from support import results_of, transformed
 from support.layer_cases import PASS, STORAGES, Case, hard_rows, norm, softmax, spanning
 from support.qdq import RANGES, Encoding
 from tosa_py import TosaPyError
@@ -68,16 +68,15 @@ def test_nan_of_a_layer_is_replaced(layer):
 
 
 def test_a_matmul_does_not_round_a_softmax_for_other_readers():
-    """The fourth root of a probability that rounds to 0 at 16 bits is still 12 steps."""
-    case, rows = Case("i8"), hard_rows(4, "i8")[None]
-    network, (x, _) = case.network, case.input(rows, spanning(-8, 8, "i8"))
+    """These probabilities differ, but are equal at 16 bits."""
+    case = Case("i8")
+    x, _ = case.input(np.array([[[0, 1, 3, 2]]], np.int8), Encoding(2**-18))
+    network = case.network
     y = network.softmax(x)
     product = network.matmul(y, network.activation((1, 4, 3), spanning(-1, 1, "i8")))
-    results = product, network.with_number("pow", y, 0.25)
-    text = network.text(*(network.quantize(each, Encoding(2**-8, -128)) for each in results))
-    modules = parse(text), transformed(text, "tosa-qdq-to-integer")
-    before, after = (results_of(each, network.inputs)[1].astype(int) for each in modules)
-    assert np.abs(before - after).max() <= 2
+    best = network.op("argmax", y, shape=(1, 1), element="i32", attributes="axis = 2 : i32")
+    text = network.text(best, network.quantize(product, Encoding(2**-7)))
+    assert results_of(transformed(text, "tosa-qdq-to-integer"), network.inputs)[0] == 2
 
 
 def test_unsigned_input():
