@@ -56,7 +56,7 @@ class Select(Lowering):
 
     def __init__(self, planner: Planner, op: Op) -> None:
         super().__init__(planner, op)
-        pending, seen = [op.operands[0]], set()
+        pending, seen = [op.operands[0]], set[Value]()
         while pending and len(seen) < MOST_OPS:
             source = producer(condition := pending.pop())
             if source is not None and condition not in seen and planner.is_quantized(condition):

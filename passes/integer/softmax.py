@@ -143,13 +143,15 @@ class Softmax(RowLowering):
         log = log._replace(offset=log.offset + math.log(powers.one / drop) * log.inverse_scale)
         span = logits.span * logits.inverse_scale
         shifted = elementwise(op, "tosa.sub", logits.values, logits.maxima)
-        terms = [QuantizedValue(shifted, compact(logits.inverse_scale), compact(0), -span, span, 0)]
+        distance = QuantizedValue(
+            shifted, compact(logits.inverse_scale), compact(0), -span, span, 0
+        )
         common = Encoding.of(min(logits.inverse_scale, FINE / 64), 0, "i32")
-        for index, term in enumerate([*terms, log]):
-            node, rounding = requantize(op, term, common)
-            ends = (-span, span) if index == 0 else (-FINE, FINE)
-            terms.append(QuantizedValue(node, common.inverse_scale, compact(0), *ends, rounding))
-        difference = combined(op, "tosa.sub", *terms[1:])
+        terms = []
+        for term, high in ((distance, span), (log, FINE)):
+            node, slack = requantize(op, term, common)
+            terms.append(QuantizedValue(node, common.inverse_scale, compact(0), -high, high, slack))
+        difference = combined(op, "tosa.sub", *terms)
         result = requantize(op, difference._replace(node=self.as_result(difference.node)), target)
         error = -math.log(max(1 - error - slip, 1e-9)) + logits.error
         return Result(result.node, result.error + error * steps)

@@ -182,7 +182,8 @@ class Table(Lowering):
         if target.bits == 8 and len(fit.pieces) == 1:
             # An NPU drops the seven fraction bits of a table's result for free.
             node = rescale(self.op, found.node, 2.0**-7, "i16")
-            found = QuantizedValue(node, *(each / 128 for each in found[1:3]), -32768, 32767, 0.5)
+            inverse_scale, offset = found.inverse_scale / 128, found.offset / 128
+            found = QuantizedValue(node, inverse_scale, offset, -32768, 32767, 0.5)
         result = requantize(self.op, found, steps)
         return Result(result.node, result.error + fit.error + spread)
 

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from tosa_py.analysis.ranges import integer_bounds
 from tosa_py.ir.graph import parent_of, producer, uses
 from tosa_py.ir.handles import Op
 from tosa_py.ir.traits import CONVOLUTION_OPS
@@ -158,6 +157,9 @@ def _wraps(op: Subject) -> bool | None:
         return None
     if source[1] <= target[1]:
         return False
+    # It brings the evaluator, which would slow the start of every pass that asks about limits.
+    from tosa_py.analysis.ranges import integer_bounds
+
     low, high = integer_bounds(op.value(0))
     return low < target[0] or high > target[1]
 
