@@ -33,11 +33,14 @@ SCALED_PASSES = {
         "--tosa-weights-as-inputs=file=w.safetensors min-bytes=64",
         "--tosa-inline-weights=file=w.safetensors",
     ],
+    "tune": ["--tosa-tune=target=ethos-u85"],
     "partition": ["--tosa-partition=target=tosa-1.0"],
     "x86-kernels": ["--tosa-x86-kernels=target=x86-avx2"],
     "prepare, sink-constants, report-unsupported": ["--tosa-prepare=target=ethos-u85"],
 }
-assert {f"tosa-{name}" for names in SCALED_PASSES for name in names.split(", ")} == set(BUILT_IN)
+# The time of --tosa-quantize is that of running its samples, which benchmarks/evaluator.py shows.
+_NAMES = {f"tosa-{name}" for names in SCALED_PASSES for name in names.split(", ")}
+assert {*_NAMES, "tosa-quantize"} == set(BUILT_IN)
 
 
 class Row(NamedTuple):

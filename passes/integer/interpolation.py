@@ -80,6 +80,8 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
         # Fewer bits do, and entries that count from the zero point need no add after them.
         middle = target.zero_point or 0
         inverse_scale = 32500 / max(largest(followed - middle), 1.0)
+    if on_entries:  # neighbours may differ by no more than half of the entries' range
+        inverse_scale = min(inverse_scale, 32700 / max(largest(np.diff(followed)), 1e-9))
     wanted = (followed - middle) * inverse_scale
     # Functions such as leaky ReLU bend at 0, so several tables put an entry there.
     first = 0 if count == 512 * spacing else -(-((domain.zero_point or 0) + count // 2) % spacing)

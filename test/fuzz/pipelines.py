@@ -4,8 +4,8 @@ import random
 import re
 from pathlib import Path
 
-#: Stand for a file of the run's own, and for a target that pads channels.
-WEIGHTS, PADDING_TARGET = "WEIGHTS", "PADDING-TARGET"
+#: Stand for files of the run's own, and for a target that pads channels.
+WEIGHTS, SAMPLES, PADDING_TARGET = "WEIGHTS", "SAMPLES", "PADDING-TARGET"
 _TARGETS = ("tosa-1.0", "ethos-u55", "ethos-u85", "ethos-u55", PADDING_TARGET, "x86-vnni")
 _SWITCH = ("false", "false", "true")
 
@@ -16,20 +16,30 @@ OPTIONS = {
         "permute-signature": _SWITCH,
         "swap-matmul": ("true", "true", "false"),
         "max-constant-growth": (None, None, 0, 100),
+        "target": (None, None, None, "ethos-u55"),
     },
     "tosa-legalize": {
         "target": _TARGETS,
         "only": (*[None] * 9, "narrow-f64", "narrow-i64,arith-constant"),
         "skip": (*[None] * 9, "narrow-i64", "simplify-cast"),
+        "warn": (None, "false"),
     },
-    "tosa-simplify": {"fast-math": ("true", "false"), "max-constant-growth": (*[None] * 5, 0)},
+    "tosa-simplify": {
+        "fast-math": ("true", "false"),
+        "max-constant-growth": (*[None] * 5, 0),
+        "target": (None, None, None, "ethos-u55"),
+        "only": (None,),
+        "skip": (None,),
+    },
     "tosa-fold-batch-norm": {},
     "tosa-strip-qdq": {
         "policy": ("npu", "16bit", "all"),
         "keep-saturation": (*[None] * 6, "false"),
+        "strict": (None,),
     },
     "tosa-adaptive-qdq": {
         "target": ("ethos-u85", "ethos-u85", "generic"),
+        "strict": (None,),
         "own-stripping": (*[None] * 6, "false"),
         "policy": ("npu", "16bit", "all"),
         "keep-saturation": (*[None] * 6, "false"),
@@ -48,11 +58,30 @@ OPTIONS = {
         "integer-io": _SWITCH,
         "permute-signature": _SWITCH,
         "strict": (*[None] * 19, "true"),
+        "partition": (None,),
+        "calibration": (*[None] * 5, SAMPLES),
+        "activation-bits": (None,),
+        "wide-ops": (None,),
+        "ranges": (None,),
     },
+    "tosa-quantize": {
+        "calibration": (SAMPLES,),
+        "activation-bits": (8, 8, 16),
+        "wide-ops": (None,),
+        "ranges": ("least-error", "min-max"),
+        "function": (None,),
+        "target": (None, "ethos-u85"),
+    },
+    "tosa-tune": {"target": ("ethos-u85", "ethos-u85", "ethos-u55")},
     "tosa-partition": {"target": _TARGETS},
-    "tosa-sink-constants": {},
+    "tosa-sink-constants": {"target": (None, "ethos-u55")},
     "tosa-x86-kernels": {"target": ("x86-avx2", "x86-avx512-vnni"), "intrinsics": _SWITCH},
-    "tosa-report-unsupported": {"target": _TARGETS, "strict": (*[None] * 19, "true")},
+    "tosa-report-unsupported": {
+        "target": _TARGETS,
+        "strict": (*[None] * 19, "true"),
+        "only-unquantized": (None,),
+        "zero-points": (None,),
+    },
 }
 # The passes that a module gives work to: a sign of it in the text, and each with any target.
 _OCCASIONS = {
@@ -62,6 +91,7 @@ _OCCASIONS = {
     "conv": (*["tosa-fold-batch-norm"] * 3, *[f"tosa-legalize {PADDING_TARGET}"] * 2),
     "tosa.matmul": (*["tosa-legalize ethos-u55"] * 2, f"tosa-legalize {PADDING_TARGET}"),
     "tosa.reduce_max": ("tosa-legalize ethos-u55",),
+    "tosa.rescale": ("tosa-tune",) * 2,
     "tosa.yield": ("tosa-prepare",),
     "64>": ("tosa-legalize tosa-1.0",) * 4,
     "tosa.const": ("tosa-weights-as-inputs", "tosa-simplify"),
@@ -102,4 +132,5 @@ def random_pipeline(seed, text, passes=None):
 
 def with_files(step, weights):
     target = Path(__file__).with_name("Inputs") / "padding.toml"
+    step = step.replace(SAMPLES, f'"{weights}.npz"')
     return step.replace(WEIGHTS, f'"{weights}"').replace(PADDING_TARGET, f'"{target}"')

@@ -11,7 +11,7 @@ from mlir import ir
 
 import tosa_py
 from fuzz.graphs import random_module
-from fuzz.pipelines import random_pipeline, with_files
+from fuzz.pipelines import SAMPLES, random_pipeline, with_files
 from fuzz.running import Job, inputs_for, main_of, narrowed, run_jobs
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import new_context
@@ -98,6 +98,9 @@ def _transform(case, context, weights, tally, run):
     for step in case.pipeline:
         if step.startswith("tosa-inline-weights") and not weights.exists():
             continue
+        if SAMPLES in step:
+            arrays = {f"input{i}": each[None] for i, each in enumerate(inputs_for(before))}
+            np.savez(f"{weights}.npz", **arrays)
         once = _apply(with_files(step, weights), after, printed)
         if once != printed:
             changers.append(step)
@@ -134,7 +137,9 @@ def _apply(step, module, printed):
         tosa_py.run(module, step)
     except TosaPyError as error:
         problem = "; ".join(each.message for d in error.diagnostics for each in (d, *d.notes[-1:]))
-        if "strict=true" not in step or re.search("crashed|left the IR invalid", problem):
+        # Calibration refuses what it cannot run, and inputs that an earlier pass has changed.
+        may_refuse = "strict=true" in step or "calibration=" in step
+        if not may_refuse or re.search("crashed|left the IR invalid", problem):
             raise Fault(f"{step.partition('{')[0]} fails: {problem}\n{error}") from None
         is_one_pass = len(resolve(step, "builtin.module", module.context)) == 1
         if is_one_pass and module.operation.get_asm() != printed:
@@ -159,7 +164,7 @@ def _changed_ops(one, other):
 
 
 def _is_lossy(step):
-    return step.startswith((*_LOSSY, "tosa-prepare")) or "fast-math=true" in step
+    return step.startswith((*_LOSSY, "tosa-prepare", "tosa-quantize")) or "fast-math=true" in step
 
 
 def _why_not_run(before, printed, changers):
@@ -181,7 +186,7 @@ def _slacks(before, changers):
     exact = _LAST_BITS if is_simplified else 0
     if not any(map(_is_lossy, changers)):
         return [exact] * len(slacks)
-    if any("keep-saturation=false" in step for step in changers):
+    if any("keep-saturation=false" in step or SAMPLES in step for step in changers):
         return [None] * len(slacks)
     exact = exact if "fuzz.on_grid" in main.attributes else None
     return [exact if slack is None else slack.value for slack in slacks]

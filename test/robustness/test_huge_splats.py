@@ -31,6 +31,7 @@ PIPELINES = [
     f"tosa-inline-weights{{file={WEIGHTS}}}",
     "tosa-prepare{target=ethos-u85}",
     "tosa-partition{target=ethos-u55}",
+    "tosa-tune{target=ethos-u85}",
     "tosa-sink-constants",
     "tosa-x86-kernels{target=x86-avx2}",
     "tosa-report-unsupported{target=ethos-u55}",

@@ -1,0 +1,80 @@
+"""Small networks of every kind, from their float exports through Vela."""
+
+import csv
+
+import numpy as np
+import pytest
+
+import tosa_py
+from support import MODELS, load_model, model_io, results_of
+from support.vela_report import compile_for
+
+pytestmark = pytest.mark.models
+NETWORKS = MODELS.parent / "npu"
+# Cycles on an ethos-u85-256, and the signal-to-noise ratio in dB. Neither may get worse.
+RECORD = {}
+
+
+def prepared(name, kind, target, **options):
+    module = tosa_py.read_module(NETWORKS / f"{name}_{kind}.mlirbc")
+    samples = None if kind == "qdqall" else NETWORKS / f"{name}.calibration.npz"
+    tosa_py.run(module, tosa_py.Prepare(target, True, strict=True, calibration=samples, **options))
+    return module
+
+
+def ratio_of(name, module):
+    """The worst of the results, on an input that calibration did not see."""
+    with np.load(NETWORKS / f"{name}.io.npz") as arrays:
+        results = results_of(module, [arrays["input0"]])
+        pairs = [(arrays[f"output{i}"].astype(float), each) for i, each in enumerate(results)]
+    return min(10 * np.log10(np.sum(a**2) / np.sum((a - b) ** 2)) for a, b in pairs)
+
+
+def executorch():
+    with open(NETWORKS / "executorch.csv") as file:
+        rows = [row for row in csv.DictReader(file) if row["device"] == "ethos-u85-256"]
+    return {row["model"]: row for row in rows if row["model"] in RECORD and not row["cpu_ops"]}
+
+
+@pytest.mark.parametrize("name", RECORD)
+def test_cycles_and_accuracy_hold(name):
+    module = prepared(name, "f32", "ethos-u85")
+    report, (cycles, ratio) = compile_for(module, "ethos-u85-256"), RECORD[name]
+    assert report.share_on_npu == 100, report.log
+    assert report.cycles <= cycles
+    # Another CPU sums the calibration run in another order, which can move a scale.
+    assert ratio_of(name, module) >= ratio - 1
+
+
+def test_record_beats_executorch():
+    peer = executorch()
+    shares = [RECORD[name][0] / float(row["cycles"]) for name, row in peer.items()]
+    gains = [RECORD[name][1] - float(row["snr_db"]) for name, row in peer.items()]
+    assert len(peer) == 12
+    assert np.exp(np.mean(np.log(shares))) <= 0.85
+    assert max(shares) <= 1.02
+    assert np.mean(gains) >= 0
+    assert min(gains) >= -3
+
+
+@pytest.mark.parametrize("name", RECORD)
+def test_u55(name):
+    module = prepared(name, "f32", "ethos-u55", partition=name == "bert")
+    assert ratio_of(name, module) >= RECORD[name][1] - 4
+    if name != "bert":
+        assert compile_for(module, "ethos-u55-128").share_on_npu == 100
+
+
+@pytest.mark.parametrize("name", RECORD)
+def test_exports_that_have_quantizes(name):
+    for path in NETWORKS.glob(f"{name}_qdq*.mlirbc"):
+        module = prepared(name, path.stem.rpartition("_")[2], "ethos-u85")
+        assert compile_for(module, "ethos-u85-256").share_on_npu == 100
+        assert ratio_of(name, module) >= 15
+
+
+@pytest.mark.parametrize("name", ["deit_tiny", "deit_tiny_qdq_pt2e16"])
+def test_vision_transformer_compiles_whole(name):
+    module, samples = load_model(name), None if "qdq" in name else [model_io(name)[0]]
+    tosa_py.run(module, tosa_py.Prepare("ethos-u85", True, strict=True, calibration=samples))
+    assert compile_for(module, "ethos-u85-256").share_on_npu == 100
