@@ -104,12 +104,9 @@ def _moves(
             last = sizes[perms[2]]
             yield copy * padded(site, last) / last + launch, after, _Step(sizes, perms, False)
             if perms == _SWAP and fits and padded(site, sizes[2]) <= 2 * sizes[2]:
-                # Rows that end inside a block are read at half the speed.
-                waste = (
-                    1
-                    if padded(site, sizes[2]) == sizes[2]
-                    else 2 * padded(site, sizes[2]) / sizes[2]
-                )
+                # Rows that end inside a block are read at a third of the speed.
+                waste = padded(site, sizes[2]) / sizes[2]
+                waste *= 1 if waste == 1 else 3
                 cycles = 2 * cost(site, "elementwise") * count * waste
                 yield cycles + launch / 2, after, _Step(sizes, perms, True)
 

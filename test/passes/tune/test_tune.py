@@ -57,7 +57,7 @@ def shortcut(network):
 def shared_parts(network):
     x = network.pair(network.tanh(network.activation((1, 4, 4, 3))), Encoding(2 / 255))
     other = network.activation(x.shape)
-    rows = network.reshape(network.reverse(network.reshape(x, (4, 12))), x.shape)
+    rows = network.reshape(network.transpose(network.reshape(x, (4, 12)), (1, 0)), x.shape)
     return network.concat([network.op("mul", x, rows), network.op("mul", x, other)], 3)
 
 
