@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.attributes import scalar_attr
-from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Op
-from tosa_py.ir.signature import PERMUTATION, TUNED, signature_attributes
+from tosa_py.ir.signature import TUNED
 from tosa_py.passes.integer.to_integer import QdqToInteger
 from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.passes.legalize.registry import KERNELS, has_kernels
@@ -47,6 +46,11 @@ _TIDYING = (
 
 
 _UNDOING_TUNING = (Simplify.name, "cse", MinimizeTransposes.name, Tune.name)
+
+
+@dataclass(frozen=True)
+class _TuneAfterPermuting(Tune):
+    _marks: ClassVar[str] = " permute-signature"
 
 
 @dataclass(frozen=True)
@@ -121,7 +125,8 @@ class Prepare(Pass):
             ),
             Simplify(target=self.target, only=_TIDYING),
             "cse",
-            *[Tune(self.target)] * bool(target.costs),
+            *[(_TuneAfterPermuting if self.permute_signature else Tune)(self.target)]
+            * bool(target.costs),
             SinkConstants(self.target),
             *[Partition(self.target)] * self.partition,
             # A pass that handles QDQ has checked the zero points already.
@@ -130,14 +135,9 @@ class Prepare(Pass):
         ]
 
     def _needs_part(self, name: str, root: Op) -> bool:
-        if name not in _UNDOING_TUNING or scalar_attr(root, TUNED) != load_target(self.target).name:
-            return True
-        return self.permute_signature and not any(
-            PERMUTATION in each
-            for function in functions(root)
-            for side in ("arg_attrs", "res_attrs")
-            for each in signature_attributes(function, side)
-        )
+        tuned_for = scalar_attr(root, TUNED, "").split()
+        wanted = [load_target(self.target).name, *["permute-signature"] * self.permute_signature]
+        return name not in _UNDOING_TUNING or not set(wanted).issubset(tuned_for)
 
     def _quantizing(self) -> list[Pass | str]:
         if self.calibration is not None:

@@ -13,7 +13,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands, results
 from tosa_py.ir.handles import Location, Op, Type, Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of
-from tosa_py.passes.quantize.placement import CONTRACTIONS, Placement
+from tosa_py.passes.quantize.placement import CONTRACTIONS, Placement, is_narrow_conversion
 from tosa_py.passes.quantize.scales import Grid
 
 # A channel of next to nothing gets a scale at which its bias still fits an accumulator.
@@ -76,6 +76,10 @@ def decibels(signal: float, noise: float) -> float:
 
 def insert_pair(value: Value, grid: Grid, readers: Sequence[Op], before: Op, at: Location) -> None:
     builder = Builder(before, at)
+    if is_narrow_conversion(value):
+        # These are integers already. A scale of 1 makes their cast a DQ.
+        _redirect(readers, value, _with_numbers(builder, "tosa.mul", value, 1))
+        return
     # The inverse as an f32 would make the Q's scale differ from the DQ's in its last bit.
     scale = _constant_beside(builder, value, grid.scale)
     steps = builder.elementwise("tosa.mul", value, builder.elementwise("tosa.reciprocal", scale))
@@ -85,10 +89,14 @@ def insert_pair(value: Value, grid: Grid, readers: Sequence[Op], before: Op, at:
         steps = builder.clamp(steps, *grid.clip)
     integers = builder.cast(steps, f"i{grid.bits}")
     real = _dequantize(builder, integers, grid.scale, grid.zero_point, element_type_of(value))
+    _redirect(readers, value, real)
+
+
+def _redirect(readers: Sequence[Op], old: Value, new: Value) -> None:
     for op in readers:
         for index, operand in enumerate(operands(op)):
-            if operand == value:
-                op.operands[index] = real
+            if operand == old:
+                op.operands[index] = new
 
 
 def _dequantize(

@@ -124,6 +124,8 @@ class Placement:
                 self._regions[value] = ops
             else:
                 self._add(value, ops, self.name_of(ops[0])).sources = sources
+                if is_narrow_conversion(value):
+                    self._grids[value] = None
 
     def _add(self, value: Value, ops: list[Op], name: str) -> Point:
         point = self._grids[value] = self.points[value] = Point(value, ops, name)
@@ -147,6 +149,8 @@ class Placement:
         return all(op.name in _SMOOTH for op in function.ops)
 
     def _keeps_grid(self, op: Op) -> bool:
+        if len(op.results) != 1:
+            return False
         if op.result in self.layers or op.result in self._forced:
             return op.name in _PICKING
         if op.name == "tosa.mul":
@@ -296,6 +300,13 @@ def is_conversion(value: Value) -> bool:
     """Whether the value is integers or booleans that were cast to a float."""
     op = producer(value)
     return op is not None and op.name == "tosa.cast" and not is_float(element_of(op.operands[0]))
+
+
+def is_narrow_conversion(value: Value) -> bool:
+    op = producer(value)
+    if op is None or not is_conversion(value):
+        return False
+    return element_of(op.operands[0]) in ("i8", "ui8", "i16", "ui16")
 
 
 def _is_real(value: Value) -> bool:

@@ -23,7 +23,7 @@ from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import shape_of
 from tosa_py.passes.quantize.accuracy import Loss, report_accuracy
 from tosa_py.passes.quantize.pairs import find_weights, insert_pair, quantize_weight
-from tosa_py.passes.quantize.placement import MASKED, Placement, Point
+from tosa_py.passes.quantize.placement import MASKED, Placement, Point, is_narrow_conversion
 from tosa_py.passes.quantize.ranges import Histogram
 from tosa_py.passes.quantize.samples import read_samples
 from tosa_py.passes.quantize.scales import Grid, choose_grids, crushed_before_norms
@@ -114,6 +114,7 @@ class Quantize(Pass):
             report.count("activations-quantized", len(grids))
             report.count("weights-quantized", len(made))
             erase_dead(filter(None, old))
+            grids = {p: grid for p, grid in grids.items() if not is_narrow_conversion(p.value)}
             report_accuracy(function, runs, grids, losses, report)
 
     def _entry(self, root: Op) -> Op:
@@ -150,7 +151,7 @@ class Quantize(Pass):
         """Whether the target reads the op's result through a 16-bit table at next to no cost."""
         if self.activation_bits == 16 or self._is_chosen(op, op.name):
             return False
-        elements = math.prod(map(abs, shape_of(op.result) or ()))
+        elements = math.prod(map(abs, shape_of(op.results[0]) or ()))
         return costs.get("wide-table", 0) * elements <= costs.get("launch", 0)
 
     def _is_chosen(self, op: Op, name: str) -> bool:

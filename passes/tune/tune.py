@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.attributes import make_attribute
@@ -31,6 +32,8 @@ class Tune(Pass):
 
     name = "tosa-tune"
     needs_module = True
+    #: What follows the target's name in `tosa_py.tuned`.
+    _marks: ClassVar[str] = ""
 
     target: str = option("", "The name of a target, or the path of a target file.")
 
@@ -41,4 +44,4 @@ class Tune(Pass):
         # Each stage makes ops that the next one improves, and must not see those of the next.
         for patterns in (GROUPS + LAYERS, TRANSPOSES, CARRIERS) if target.costs else ():
             if patterns.apply(root, report, target):
-                root.attributes[TUNED] = make_attribute(target.name, root.context)
+                root.attributes[TUNED] = make_attribute(target.name + self._marks, root.context)
