@@ -12,7 +12,22 @@ from support.vela_report import compile_for
 pytestmark = pytest.mark.models
 NETWORKS = MODELS.parent / "npu"
 # Cycles on an ethos-u85-256, and the signal-to-noise ratio in dB. Neither may get worse.
-RECORD = {}
+RECORD = {
+    "autoencoder": (63_530, 32.1),
+    "bert": (26_467, 32.9),
+    "conformer": (45_166, 32.5),
+    "espcn": (43_417, 30.9),
+    "gru": (14_710, 34.9),
+    "llama": (38_602, 36.3),
+    "lstm": (24_441, 39.5),
+    "mbv3": (59_513, 25.8),
+    "normnet": (33_163, 32.9),
+    "resnext": (45_576, 44.0),
+    "tcresnet": (31_546, 34.3),
+    "unet": (47_702, 44.9),
+    "vit": (56_817, 39.8),
+    "yolo": (59_449, 33.5),
+}
 
 
 def prepared(name, kind, target, **options):
