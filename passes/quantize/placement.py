@@ -65,7 +65,12 @@ class Placement:
         self.scalings: set[Op] = set()
         self._has_wide_table = has_wide_table
         self._hidden = only_inside([*self.qdq.chains(), *self.layers.values()], self.ops)
-        self._first_ops = {each.ops[0]: each for each in self.qdq.quantizes.values()}
+        self._first_ops = {
+            op: each
+            for each in self.qdq.quantizes.values()
+            for op in each.ops
+            if each.input in operands(op)
+        }
         self._unrounded: set[Value] = set()
         self._forced: set[Value] = set()
         #: None for a grid that is only a multiple of a pair's.
@@ -120,7 +125,8 @@ class Placement:
                 continue
             ops = list(dict.fromkeys([*region[:64], op]))
             is_passed_on = self._flows_on(value) or self._is_inside_function(value)
-            if not sources and (is_passed_on or self._goes_into_activation(value, ops)):
+            is_shared = any(isinstance(each, Point) for each in sources)
+            if not is_shared and (is_passed_on or self._goes_into_activation(value, ops)):
                 self._regions[value] = ops
             else:
                 self._add(value, ops, self.name_of(ops[0])).sources = sources

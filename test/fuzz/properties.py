@@ -109,7 +109,9 @@ def _transform(case, context, weights, tally, run):
             if folds and "tosa.cast" in once:
                 _check_pairs_survive(printed, once, context)
             tally[f"changed by {step.partition('{')[0]}"] += 1
-            if (twice := _apply(with_files(step, weights), after, once)) != once:
+            # Legalizing a module that stays in QDQ makes float ops, which calibration would round.
+            repeats = not (step.startswith("tosa-prepare") and SAMPLES in step)
+            if repeats and (twice := _apply(with_files(step, weights), after, once)) != once:
                 changes = _changed_ops(once, twice)
                 raise Fault(f"a second run of {step.partition('{')[0]} changes it\n{changes}")
         printed = once
