@@ -191,6 +191,9 @@ class Placement:
         readers, source = users(value), producer(value)
         if len(readers) != 1 or source is None or value in self._forced or is_conversion(value):
             return False
+        chain = self.qdq.dequantizes.get(value)
+        if chain and (bit_width(chain.storage) or 0) <= 16:
+            return False  # it is rounded already
         (op,) = readers
         if len(op.results) != 1 or op.result in self._hidden or op.result in self.layers:
             return False
@@ -205,6 +208,8 @@ class Placement:
             if len(op.results) != 1 or op.result in self.constants or op.result in self._hidden:
                 continue
             if op.result in self.layers or op.result in self.qdq.dequantizes:
+                continue
+            if is_float(element_of(op.result)) and not _is_real(op.result):
                 continue
             found = unary_function(op, self.constants, functions, not self._is_linear(op))
             if found and (found.is_nonlinear or not self._flows_on(found.root)):
