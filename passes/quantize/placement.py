@@ -260,11 +260,11 @@ class Placement:
     def _find_masks(self) -> None:
         """A Q of masked logits would spend its steps on the mask. So the scores get it instead."""
         of_integers: set[Value] = set()
-        for op in self.ops:
-            if len(op.results) == 1 and op.result not in self.qdq.dequantizes:
-                passes = is_pointwise(op) or op.name in DATA_MOVEMENT
-                if passes and of_integers.issuperset(self.inputs(op)):
-                    of_integers.add(op.result)
+        for each in self.ops:
+            if len(each.results) == 1 and each.result not in self.qdq.dequantizes:
+                passes = is_pointwise(each) or each.name in DATA_MOVEMENT
+                if passes and of_integers.issuperset(self.inputs(each)):
+                    of_integers.add(each.result)
         for layer in self.layers.values():
             value, path = layer.input, []
             while isinstance(layer, Softmax) and (op := producer(value)) is not None:

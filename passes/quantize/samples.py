@@ -73,8 +73,9 @@ def _from_file(path: str, names: list[str]) -> Iterator[Sequence[Array]]:
 
 def _rows(file: IO[bytes], name: str) -> tuple[tuple[int, ...], Iterator[Array]]:
     """An array's shape, and its rows. `numpy.load` would hold them all in memory."""
-    is_first_version = np.lib.format.read_magic(file) == (1, 0)
-    read_header = getattr(np.lib.format, f"read_array_header_{1 if is_first_version else 2}_0")
+    npy: Any = np.lib.format
+    is_first_version = npy.read_magic(file) == (1, 0)
+    read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
     shape, is_column_major, dtype = read_header(file)
     if dtype.hasobject:
         raise ValueError(f"{name} holds pickled objects, which are not loaded; save plain arrays")

@@ -93,7 +93,7 @@ def options_of(pass_class: Any) -> dict[str, Option]:
     found = []
     for field in fields:
         kind = hints[field.name]
-        takes_iterable = Iterable in map(typing.get_origin, typing.get_args(kind))
+        takes_iterable = any(typing.get_origin(each) is Iterable for each in typing.get_args(kind))
         if type(None) in typing.get_args(kind):
             kind = typing.get_args(kind)[0]
         help_ = field.metadata.get("help", "")
