@@ -21,7 +21,7 @@ from tosa_py.pipeline.options import did_you_mean, parse_options
 from tosa_py.pipeline.plugins import load_installed_plugins
 from tosa_py.pipeline.registry import find_pass, pass_names
 from tosa_py.pipeline.report import Report
-from tosa_py.pipeline.target_option import misspelt_ops
+from tosa_py.pipeline.target_option import misspelt_names
 from tosa_py.pipeline.text import Request, nest, parse_pipeline
 
 MODULE = "builtin.module"
@@ -163,7 +163,7 @@ def _python_steps(
         raise _wrong_nesting(pass_.name, f"'{MODULE}' or 'func.func'", parent)
     parts = pass_.expand()
     if parts is None:
-        return [PythonStep(pass_, nesting, misspelt_ops(pass_, context))]
+        return [PythonStep(pass_, nesting, misspelt_names(pass_, context))]
     steps: list[Step] = []
     said: set[Diagnostic] = set()
     for step in resolve(parts, parent, context):

@@ -13,6 +13,8 @@ from tosa_py.pipeline.definition import PassDefinition
 if TYPE_CHECKING:
     from tosa_py.targets import Target
 
+_OPS, _ATTRIBUTES = r'OPERATION_NAME = "(.+)"', r'attributes\["(\w+)"\]'
+
 
 def _target_of(pass_: PassDefinition) -> Target | None:
     """None also for a target that cannot be loaded, which the pass itself reports."""
@@ -33,13 +35,13 @@ def target_files(pass_: PassDefinition) -> list[str]:
     return list(map(str, files_of(target)))
 
 
-def misspelt_ops(pass_: PassDefinition, context: Context) -> tuple[Diagnostic, ...]:
-    """A warning for each op that the target names and that does not exist."""
+def misspelt_names(pass_: PassDefinition, context: Context) -> tuple[Diagnostic, ...]:
+    """A warning for each op or attribute that the target names and that does not exist."""
     if (target := _target_of(pass_)) is None:
         return ()
     import difflib
 
-    from tosa_py.targets.target import listed_ops
+    from tosa_py.targets.target import listed_attributes, listed_ops
 
     warnings = []
     for name, key, position in listed_ops(target):
@@ -52,18 +54,26 @@ def misspelt_ops(pass_: PassDefinition, context: Context) -> tuple[Diagnostic, .
                 continue
             dialect = "tosa"
         if not context.is_registered_operation(name):
-            nearest = difflib.get_close_matches(name[:100], _op_names(dialect, context), 1, 0)
+            nearest = difflib.get_close_matches(name[:100], _names(_OPS, dialect, context), 1, 0)
             hint = f"; did you mean '{nearest[0]}'?" if nearest else ""
             message = f"{key} lists '{name}', and there is no such op{hint}"
             warnings.append(Diagnostic("warning", message, position))
+    if attributes := listed_attributes(target):
+        known = _names(_ATTRIBUTES, "tosa", context)
+        for name, key, position in attributes:
+            if known and name not in known:
+                (nearest_name,) = difflib.get_close_matches(name[:100], known, 1, 0)
+                message = f"{key} names the attribute '{name}', which no TOSA op has"
+                hint = f"; did you mean '{nearest_name}'?"
+                warnings.append(Diagnostic("warning", message + hint, position))
     return tuple(dict.fromkeys(warnings))
 
 
-def _op_names(dialect: str, context: Context) -> list[str]:
+def _names(pattern: str, dialect: str, context: Context) -> list[str]:
     """Read from the generated source: importing it would change the classes of all ops."""
     import re
     from pathlib import Path
 
     folders = submodule(package_of(context), "dialects").__path__
     files = (file for each in folders for file in Path(each).glob(f"_{dialect}_ops_gen.py"))
-    return re.findall(r'OPERATION_NAME = "(.+)"', "".join(map(Path.read_text, files)))
+    return re.findall(pattern, "".join(map(Path.read_text, files)))

@@ -117,6 +117,18 @@ def files_of(target: Target) -> list[Path]:
     return [each.file for each in target._descriptions if each.file]
 
 
+def listed_attributes(target: Target) -> list[tuple[str, str, Position | None]]:
+    """Each attribute that a limit on TOSA's ops names, with its key and its file."""
+    return [
+        (condition.fact.removeprefix("attribute."), f"limits.{name}", each.position)
+        for each in target._descriptions
+        for name, limit in each.limits.items()
+        if limit and limit.ops and all(op.startswith("tosa.") for op in limit.ops)
+        for condition in (*limit.when, *limit.unless, *limit.require)
+        if condition.fact.startswith("attribute.")
+    ]
+
+
 def listed_ops(target: Target) -> list[tuple[str, str, Position | None]]:
     """Each op that the target or an ancestor names, with its key and its file."""
     found = []
