@@ -19,6 +19,8 @@ from tosa_py.evaluate import evaluate_op
 
 def run_on_device(name, inputs, results):
     """On a board, this is where you invoke what Vela made of NAME.tosa."""
+    if not Path(f"{name}.tosa").exists():
+        sys.exit(f"{name}.tosa is missing; write it with --function={name} --emit-tosa")
     with tempfile.TemporaryDirectory() as folder:
         test = {"tosa_file": str(Path(f"{name}.tosa").resolve())}
         for side, word, count in (("ifm", "Input", len(inputs)), ("ofm", "Output", len(results))):
