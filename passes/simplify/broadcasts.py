@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from tosa_py.ir.constants import Array, constant_array, distinct
+from tosa_py.ir.constants import Array, distinct
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import ELEMENTWISE_OPS
@@ -69,7 +69,7 @@ def shrink_constant(site: Site) -> Value | None:
     for index, value in enumerate(inputs if len(inputs) > 1 else []):
         if not site.producer(value, "tosa.const", "arith.constant"):
             continue
-        if math.prod(shape_of(value) or ()) == 1 or (numbers := constant_array(value)) is None:
+        if math.prod(shape_of(value) or ()) == 1 or (numbers := site.constant(value)) is None:
             continue
         small = numbers
         others = [given(shape_of(other)) for other in inputs[:index] + inputs[index + 1 :]]

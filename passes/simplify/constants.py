@@ -6,7 +6,7 @@ import math
 
 from tosa_py.analysis.constants import Constants
 from tosa_py.evaluate import can_evaluate, contractions, movement, pointwise, reductions
-from tosa_py.ir.constants import CONSTANT_OPS, constant_array
+from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import (
@@ -48,7 +48,7 @@ def fold_constant(site: Site) -> Value | None:
         return None
     (ops, leaves), result = found, site.result
     size = math.prod(dims(result))
-    stored = {leaf: stored_size(given(constant_array(leaf))) for leaf in leaves}
+    stored = {leaf: stored_size(given(site.constant(leaf))) for leaf in leaves}
     for op in ops:
         site.require(
             not _unpacks_weights(op, any(stored.values())), "it would widen quantized weights"

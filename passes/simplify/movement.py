@@ -10,7 +10,8 @@ from tosa_py.analysis.ranges import value_range
 from tosa_py.ir.constants import bytes_of, constant_shape
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import REDUCTION_OPS
-from tosa_py.ir.types import Shape, shape_of
+from tosa_py.ir.types import Shape, is_float, shape_of
+from tosa_py.passes.simplify.survey import SIGNLESS_ZERO
 from tosa_py.rewrite.matching import (
     as_result,
     changed,
@@ -59,6 +60,9 @@ def idle_move(site: Site) -> Value | None:
         need(given(shape_of(x)).count(-1) <= 1)
     else:
         dims(x)
+        if site.name == "tosa.reduce_sum" and is_float(site.element(x)):
+            # A sum starts from 0, and 0 + -0 is 0.
+            need(site.is_marked(site.result, SIGNLESS_ZERO))
     return x
 
 

@@ -24,6 +24,8 @@ SIGNLESS_ZERO = "signless zero"
 #: That of values which constants alone determine.
 CONSTANT = "constant"
 
+# Every Q and every DQ has one of these.
+_ROUNDS_OR_CASTS = frozenset({"tosa.cast", "tosa.select", "quant.qcast", "quant.dcast"})
 _BIAS_READERS = CONVOLUTION_OPS | {"tosa.add", "tosa.sub"}
 _TELL_ZEROS_APART = frozenset({"tosa.reciprocal", "tosa.rsqrt", "tosa.pow"})
 _FORGET_SIGN = frozenset(
@@ -40,7 +42,9 @@ def survey(root: Op) -> Marks:
     for function in functions(root):
         ops = walk(function)
         marks[CONSTANT] |= constant_values(ops)
-        marks[FROZEN] |= _quantization(function, marks[CONSTANT]) | _rows_of_one(function, ops)
+        marks[FROZEN] |= _rows_of_one(function, ops)
+        if any(op.name in _ROUNDS_OR_CASTS for op in ops):
+            marks[FROZEN] |= _quantization(function, marks[CONSTANT])
         _merge_equal_ops(ops, marks[FROZEN])
         marks[SIGNLESS_ZERO] |= _signless(walk(function), symbol_name(function) in called)
     return marks

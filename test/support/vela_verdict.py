@@ -1,5 +1,6 @@
 """Whether Vela compiles a module. Each call is a fork, which saves the start of a process."""
 
+import faulthandler
 import multiprocessing
 import os
 import sys
@@ -37,6 +38,7 @@ def refusal(module, target):
 
 
 def _compile(folder, target):
+    faulthandler.disable()  # a crash of Vela is a verdict, and no failure of pytest
     os.chdir(folder)
     with open("log", "w") as log:
         os.dup2(log.fileno(), 1)

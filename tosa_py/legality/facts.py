@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -170,16 +170,26 @@ def _stride_pair(op: Subject) -> str | None:
     return "x".join("-" if step == size == taps == 1 else str(step) for step, size, taps in axes)
 
 
-def _unpadded_convolutions(op: Subject) -> list[Subject]:
-    """Those that read the result, also through the ops that a planner may take away."""
-    found, values = [], [op.value(None)]
+def _reads(op: Subject) -> Iterator[tuple[Op, int]]:
+    """The uses of the result, also through the ops that a planner may take away."""
+    values = [op.value(None)]
     for value in values:
         for reader, index in uses(value):
             if reader.name in ("tosa.reshape", "tosa.transpose", "tosa.identity"):
                 values.append(reader.result)
-            elif reader.name in ("tosa.conv2d", "tosa.depthwise_conv2d") and not index:
-                found.append(Subject(reader))
+            else:
+                yield reader, index
+
+
+def _unpadded_convolutions(op: Subject) -> list[Subject]:
+    names = ("tosa.conv2d", "tosa.depthwise_conv2d")
+    found = [Subject(reader) for reader, index in _reads(op) if reader.name in names and not index]
     return [each for each in found if not any(each.attribute("pad"))]
+
+
+def _reader_batch(op: Subject) -> int | None:
+    shapes = [Subject(reader).shape(index) for reader, index in _reads(op) if len(reader.results)]
+    return max((shape[0] for shape in shapes if len(shape) == 4), default=None)
 
 
 def _nesting(op: Op | None) -> int:
@@ -193,6 +203,7 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "producer": lambda op: getattr(producer(op.value(0)), "name", "an argument"),
     "readers": lambda op: [reader.name for reader, _ in uses(op.value(None))],
     "uses": lambda op: len(uses(op.value(None))),
+    "reader-batch": _reader_batch,
     "reader-stride": lambda op: [
         max(each.attribute("stride")) for each in _unpadded_convolutions(op)
     ],

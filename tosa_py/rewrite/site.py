@@ -1,6 +1,6 @@
 """What a pattern sees of an op, and how it matches the ops around it.
 
-A method that starts with `require`, and `match`, declines where the others return None. Nothing is
+A method that starts with `require`, and `match`, declines where the others return None. No value is
 kept from one op to the next, since a new value can take an erased one's place.
 """
 
@@ -16,7 +16,7 @@ import numpy as np
 from tosa_py.analysis.constants import folded_constant, stored_constant
 from tosa_py.ir.attributes import attributes_of, enum_attr, ints_attr
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import Array, constant_shape, distinct
+from tosa_py.ir.constants import Array, constant_shape, data_attribute, distinct, read_array
 from tosa_py.ir.graph import operands, producer, results, users
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.types import Shape, element_of, shape_of, static_shape_of
@@ -27,6 +27,7 @@ from tosa_py.targets import Target
 Marks = dict[str, set[Value]]
 #: The mark of values whose ops no pattern rewrites, and `Site.producer` does not find.
 FROZEN = "frozen"
+_MOST_KEPT_ELEMENTS = 4096
 
 
 class Decline(Exception):
@@ -42,6 +43,17 @@ class Decline(Exception):
 
 class Deferred(Exception):
     """The pattern will take this op together with its user, so no other pattern may have it."""
+
+
+class _SmallArrays(dict[Attribute, Array | None]):
+    """An attribute never changes or dies, so unlike a value it can be a key for a whole run."""
+
+    def __missing__(self, data: Attribute) -> Array | None:
+        numbers = read_array(data)
+        if numbers is not None and distinct(numbers).size <= _MOST_KEPT_ELEMENTS:
+            numbers.flags.writeable = False
+            self[data] = numbers
+        return numbers
 
 
 class Replacement(NamedTuple):
@@ -116,12 +128,16 @@ class Site:
     def constant(self, value: Value) -> Array | None:
         """The read-only elements of a constant or a shape, also behind data movement."""
         if value not in self.memo:
-            sizes = constant_shape(value)
-            self.memo[value] = (
-                stored_constant(value) if sizes is None else np.array(sizes, np.int64)
-            )
+            self.memo[value] = self._read_constant(value)
         numbers: Array | None = self.memo[value]
         return numbers
+
+    def _read_constant(self, value: Value) -> Array | None:
+        op = producer(value)
+        if op is not None and (data := data_attribute(op)) is not None:
+            return self.report.shared(_SmallArrays)[data]
+        sizes = constant_shape(value)
+        return stored_constant(value) if sizes is None else np.array(sizes, np.int64)
 
     def evaluate(self, value: Value) -> Array | None:
         """The elements of any value that a few ops compute from constants, a dequantize too."""

@@ -19,6 +19,7 @@ FACTS: dict[str, tuple[type, str]] = {
     "producer": (str, "that reads from {}"),
     "readers": (str, "whose result goes to {}"),
     "uses": (int, "whose result is read {} times"),
+    "reader-batch": (int, "before an op with a batch of {}"),
     "reader-stride": (int, "before a convolution with a stride of {}"),
     "reader-zero-point": (int, "before a convolution with a zero point of {}"),
     "inputs": (int, "of {} tensors"),

@@ -106,6 +106,17 @@ def split_transpose(site: Site, stuck: Stuck) -> Value:
     return joined(builder, moved, perms.index(axis))
 
 
+@remedy("tosa.slice", around=("rank",))
+def slice_on_fewer_axes(site: Site, _: Stuck) -> Value:
+    """A slice that takes one index of its first axis merges that axis with the next."""
+    builder, x = site.builder, site.operands[0]
+    shape, result = ranked_shape(x), ranked_shape(site.result)
+    site.require(len(shape) > 1 and result[0] == 1, "it has no axis to merge")
+    first, second, *rest = site.require_constant(site.operands[1], "its start").tolist()
+    x = builder.reshape(x, [shape[0] * shape[1], *shape[2:]])
+    return builder.reshape(builder.slice(x, [first * shape[1] + second, *rest], result[1:]), result)
+
+
 @remedy("tosa.concat", around=("inputs",))
 def split_concat(site: Site, stuck: Stuck) -> Value:
     """A concat of too many tensors joins them in groups."""

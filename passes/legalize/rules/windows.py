@@ -3,7 +3,7 @@
 conv(x, w, stride=s)            = conv(space_to_depth(x), space_to_depth(w), stride=1)
 window(x, stride=s * k)         = window(x, stride=s)[::k]
 transpose_conv(x, w, stride=s)  = depth_to_space(conv(x, the s² phases of w))
-conv3d(x, w)                    = the sum over d of conv2d(x[d::s], w[d])
+conv3d(x, w)                    = conv2d(concat of each x[d::s], concat of each w[d])
 conv(x, [w1, w2])               = conv(x1, w1) + conv(x2, w2)
 avg_pool(x)                     = depthwise(x, ones) / the size of each window
 """
@@ -19,7 +19,7 @@ from tosa_py.ir.types import element_of
 from tosa_py.legality import MISSING_OP, Subject
 from tosa_py.legality.facts import kernel_of
 from tosa_py.passes.legalize.remedies import Stuck, remedy
-from tosa_py.passes.legalize.rules.copies import around_axis, part, reshaped, take
+from tosa_py.passes.legalize.rules.copies import around_axis, joined, part, reshaped, take
 from tosa_py.passes.legalize.rules.integers import Wide
 from tosa_py.passes.legalize.rules.kernels import (
     constant_weights,
@@ -149,21 +149,19 @@ def transpose_conv_to_conv2d(site: Site, stuck: Stuck) -> Value:
     with_rescale=True,
 )
 def conv3d_to_conv2d(site: Site, stuck: Stuck) -> Value:
-    """A conv3d becomes one conv2d for each plane of its kernel, with the depth in the batch."""
+    """A conv3d becomes a conv2d that reads the planes under its kernel as channels."""
     builder, weights = site.builder, constant_weights(site)
     batch, depth, *sizes = shape = ranked_shape(site.result)
     pad, stride, dilation = map(site.attribute, ("pad", "stride", "dilation"))
     x = padded(builder, site.operands[0], [(0, 0), pad[:2], *[(0, 0)] * 3], zero_points(site)[0])
-    terms = []
+    planes, images = around_axis(builder, x, 1), []
     for plane in range(weights.shape[1]):
-        # On three axes, since Vela crashes on a convolution of a slice of five.
-        planes = around_axis(builder, x, 1)
-        images = take(builder, planes, 1, np.arange(depth) * stride[0] + plane * dilation[0])
-        images = builder.reshape(images, [batch * depth, *ranked_shape(x)[2:]])
-        geometry = [batch * depth, *sizes], pad[2:], stride[1:], dilation[1:]
-        bias = np.zeros(1) if plane else None
-        terms.append(conv2d_like(site, images, weights[:, plane], *geometry, bias=bias))
-    return builder.reshape(stuck.rescaled(sum_of(site, terms)), shape)
+        read = take(builder, planes, 1, np.arange(depth) * stride[0] + plane * dilation[0])
+        images.append(builder.reshape(read, [batch * depth, *ranked_shape(x)[2:]]))
+    flat = np.moveaxis(weights, 1, 3).reshape(len(weights), *weights.shape[2:4], -1)
+    geometry = [batch * depth, *sizes], pad[2:], stride[1:], dilation[1:]
+    total = conv2d_like(site, joined(builder, images, 3), flat, *geometry)
+    return builder.reshape(stuck.rescaled(total), shape)
 
 
 @remedy(

@@ -46,10 +46,19 @@ def transposed(w, element, stride, pad):
     return w.rescale(w.transposed_convolution(x, weights, stride, pad), element, 4, True)
 
 
-@case("conv3d-to-conv2d")
-def deep_conv3d(w):
-    x, weights = w.argument([2, 5, 4, 4, 2]), w.random([3, 2, 3, 1, 2], "i8")
-    return w.convolution("conv3d", x, weights, [2, 1, 1], [1, 1, 1, 0, 0, 0], [2, 1, 1])
+@case("conv3d-to-conv2d", ["i8"], ["i16"])
+def deep_conv3d(w, element):
+    x, weights = w.argument([2, 5, 4, 4, 2], element), w.random([3, 2, 3, 1, 2], "i8")
+    total = w.convolution("conv3d", x, weights, [2, 1, 1], [1, 1, 1, 0, 0, 0], [2, 1, 1])
+    return total if element == "i8" else w.rescale(total, element, 4)
+
+
+@case("slice-on-fewer-axes", ([1], True), ([3], True), ([2, 3], False))
+def slice_into_a_batch(w, outer, is_pool):
+    start, size = [*(dim - 1 for dim in outer), 1, 0, 1, 0], [*[1] * len(outer), 3, 5, 4, 2]
+    x = w.op("slice", [w.argument([*outer, 4, 5, 6, 2]), w.dims(start), w.dims(size)], size)
+    x = w.reshape(x, size[-4:])
+    return w.pool("max_pool2d", x, [2, 2], [1, 1], [0] * 4) if is_pool else w.rescale(x, "i8", 1)
 
 
 @case("split-sum", ([1, 70, 2, 1], [2, 67, 2, 1], 2), ([1, 1, 1, 65537], [1, 1, 1, 65537], 0))

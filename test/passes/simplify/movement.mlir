@@ -290,3 +290,15 @@ func.func @concat_of_slices_not_if_gap_between(%arg0: tensor<2x7xf32>) -> tensor
   %6 = tosa.concat %2, %5 {axis = 1 : i32} : (tensor<2x2xf32>, tensor<2x3xf32>) -> tensor<2x5xf32>
   return %6 : tensor<2x5xf32>
 }
+
+// The sum turns -0 into 0, and the reciprocal would show it.
+// CHECK-LABEL: @sum_of_one_zero(
+// CHECK-NEXT: %[[SUM:.+]] = tosa.reduce_sum %arg0
+// CHECK-NEXT: %[[INVERSE:.+]] = tosa.reciprocal %[[SUM]]
+// CHECK-NEXT: return %[[INVERSE]], %arg1
+func.func @sum_of_one_zero(%x: tensor<4x1xf32>, %y: tensor<4x1xf32>) -> (tensor<4x1xf32>, tensor<4x1xf32>) {
+  %0 = tosa.reduce_sum %x {axis = 1 : i32} : (tensor<4x1xf32>) -> tensor<4x1xf32>
+  %1 = tosa.reciprocal %0 : (tensor<4x1xf32>) -> tensor<4x1xf32>
+  %2 = tosa.reduce_sum %y {axis = 1 : i32} : (tensor<4x1xf32>) -> tensor<4x1xf32>
+  return %1, %2 : tensor<4x1xf32>, tensor<4x1xf32>
+}
