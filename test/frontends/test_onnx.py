@@ -97,6 +97,12 @@ def test_recurrences(kind, gates, option):
     assert_matches(model, normal(3, 2, 4), normal(2, 2, 5))
 
 
+def test_a_convolution_with_many_groups():
+    weights = {"w": normal(99, 2, 1, 1), "b": normal(99)}
+    model = model_of("y = Conv<group = 33>(x, w, b)", "float[1, 66, 2, 2] x", **weights)
+    assert_matches(model, normal(1, 66, 2, 2))
+
+
 def test_unsigned_inputs_and_outputs():
     body = """f = Cast<to = 1>(x)
         d = DequantizeLinear(x, scale, zero)

@@ -11,7 +11,7 @@ import numpy as np
 from onnx import helper
 
 from tosa_py.frontends.onnx_editing import Editor, ModelError, Node, Rule, attributes, input_of
-from tosa_py.frontends.windows import Window
+from tosa_py.frontends.windows import MOST_GROUPS, Window
 from tosa_py.ir.constants import Array
 
 _ROUNDINGS: dict[bytes, Callable[[Array], Array]] = {
@@ -188,7 +188,28 @@ def _slice(edit: Editor, node: Node) -> str | None:
     return x
 
 
+def _convolution(edit: Editor, node: Node) -> str | None:
+    """One with many groups becomes several, each with some of them."""
+    options, operands = attributes(node), [each for each in node.input if each]
+    groups = options.pop("group", 1)
+    if groups <= MOST_GROUPS:
+        return None
+    outputs, depth = edit.shape(node.input[1])[:2]
+    if depth == 1:
+        return None
+    parts, cuts = [], [(depth, 1), (outputs // groups, 0), (outputs // groups, 0)]
+    for low in range(0, groups, MOST_GROUPS):
+        high = min(low + MOST_GROUPS, groups)
+        slices = [
+            edit.op("Slice", value, *np.array([[low * size], [high * size], [axis]], np.int64))
+            for value, (size, axis) in zip(operands, cuts, strict=False)
+        ]
+        parts.append(edit.op("Conv", *slices, group=high - low, **options))
+    return edit.op("Concat", *parts, axis=1)
+
+
 DECOMPOSITIONS: dict[str, Rule] = {
+    "Conv": _convolution,
     "DepthToSpace": _depth_to_space,
     "Slice": _slice,
     "Resize": _resize,

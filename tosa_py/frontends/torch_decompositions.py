@@ -13,7 +13,7 @@ from torch import Tensor
 from torch._decomp import get_decompositions
 from torch.nn import functional
 
-from tosa_py.frontends.windows import Window
+from tosa_py.frontends.windows import MOST_GROUPS, Window
 
 aten = torch.ops.aten
 _Table = dict[Any, Callable[..., Any]]
@@ -111,6 +111,18 @@ def _average_pool_3d(
     return x if divisor is None else x / divisor
 
 
+def _convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Any:
+    """One with many groups becomes two, each with half of them."""
+    *others, is_transposed, extra, groups = options
+    if is_transposed or groups <= MOST_GROUPS or weight.shape[1] == 1:
+        return _transposed_convolution(x, weight, bias, *options)
+    halves = [groups // 2, groups - groups // 2]
+    inputs, outputs = ([n * size // groups for n in halves] for size in (x.shape[1], len(weight)))
+    biases = [None, None] if bias is None else bias.split(outputs)
+    parts = zip(x.split(inputs, 1), weight.split(outputs), biases, halves, strict=True)
+    return torch.cat([aten.convolution(*each, *others, False, extra, n) for *each, n in parts], 1)
+
+
 def _transposed_convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Any:
     """With groups or dilation: zeros go between the elements, and the kernel is mirrored."""
     *geometry, is_transposed, extra, groups = options
@@ -159,6 +171,20 @@ def _cropping_pad(x: Tensor, pads: list[int], value: float = 0) -> Any:
     return x.clone()
 
 
+def _assigned_slice(
+    x: Tensor, part: Tensor, axis: int = 0, start: Any = None, end: Any = None, step: int = 1
+) -> Any:
+    """`x[start:end] = part` as a concat. torch-mlir makes a scatter, which few devices run."""
+    if step != 1:
+        return NotImplemented
+    before, size = slice(start, end).indices(x.shape[axis])[0], part.shape[axis]
+    head, tail = (
+        x.narrow(axis, 0, before),
+        x.narrow(axis, before + size, x.shape[axis] - before - size),
+    )
+    return torch.cat([each for each in (head, part.to(x.dtype), tail) if each.numel()], axis)
+
+
 _adaptive_average_pool = partial(_adaptive_pool, torch.mean, functional.avg_pool2d)
 _OURS: _Table = {
     torch.ops.quantized_decomposed.dequantize_per_channel.default: _dequantize_per_channel,
@@ -170,8 +196,9 @@ _OURS: _Table = {
     aten.slice.Tensor: _strided_slice,
     aten.roll.default: _roll,
     aten.constant_pad_nd.default: _cropping_pad,
+    aten.slice_scatter.default: _assigned_slice,
     aten.avg_pool3d.default: _average_pool_3d,
-    aten.convolution.default: _transposed_convolution,
+    aten.convolution.default: _convolution,
 }
 
 

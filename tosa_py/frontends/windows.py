@@ -1,4 +1,4 @@
-"""The arithmetic of a pool's window along one axis, which PyTorch and ONNX share."""
+"""What PyTorch and ONNX share about pools and convolutions."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_py.ir.constants import Array
+
+#: torch-mlir refuses a convolution with 32 groups, unless it is depthwise.
+MOST_GROUPS = 16
 
 
 class Window(NamedTuple):

@@ -57,6 +57,7 @@ def pools():
 def convolutions():
     for mode in ("reflect", "replicate", "circular"):
         yield nn.Conv2d(4, 2, 3, padding=1, padding_mode=mode), IMAGE
+    yield nn.Conv2d(130, 195, 3, padding=1, groups=65), (1, 130, 2, 2)
     yield nn.Conv3d(2, 3, 3, padding=1), VOLUME
     yield nn.ConvTranspose2d(4, 3, 3, 2, 1, 1), IMAGE
     yield nn.ConvTranspose2d(4, 6, (4, 3), (2, 3), 1, (1, 2), groups=2), IMAGE
@@ -68,6 +69,7 @@ def sequences():
     yield nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), LINE
     yield Calling(lambda x: functional.scaled_dot_product_attention(x, x, x, is_causal=True)), IMAGE
     yield Calling(lambda x: x.roll(2, -1).flip(1)[..., 1::3]), LINE
+    yield Calling(lambda x: x.slice_scatter(x[..., :3].sigmoid(), -1, -5, -2)), LINE
     yield nn.Sequential(nn.ELU(), nn.Mish(), nn.Softplus()), LINE
 
 
