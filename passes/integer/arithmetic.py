@@ -201,7 +201,7 @@ class Aligned(_OfTwo):
         # A 16-bit zero point stays in its operand, and one add removes both from the sum.
         origins = [_wide_origin(each) if is_linear else 0.0 for each in parts]
         max_abs = sum(each.max_abs for each in parts) + sum(map(abs, origins))
-        inverse_scale = FINE / 2 / max_abs
+        inverse_scale = (is_linear and _scale_of_narrow_sum(parts, target)) or FINE / 2 / max_abs
         terms, inherited = [], 0.0
         can_round_first = target.bits == 8 and target.is_uniform and target.inverse_scale > 0
         if can_round_first and not is_linear:
@@ -225,6 +225,21 @@ class Aligned(_OfTwo):
         total = combined(self.op, self.name, *terms)
         result = requantize(self.op, total._replace(node=self.declared(total.node)), target)
         return Result(result.node, result.error + inherited)
+
+
+def _scale_of_narrow_sum(parts: Sequence[ValueInfo], target: Encoding) -> float | None:
+    """For two 8-bit terms, an inverse scale at which an NPU does their rescales inside the add.
+
+    An Ethos-U55 needs the greater factor to be 2**19, or both to be whole numbers below 2**15.
+    Any others make six ops of the add.
+    """
+    grids = [each.exact for each in parts if each.exact and each.exact.is_uniform]
+    if [each.bits for each in grids] != [8, 8] or target.bits > 16:
+        return None
+    coarse, fine = sorted(largest(each.inverse_scale) for each in grids)
+    inverse_scale = coarse * (2**14 if coarse == fine else 2**19)
+    fits = inverse_scale * sum(each.max_abs for each in parts) <= FINE
+    return inverse_scale if fits and inverse_scale >= 2**10 * largest(target.inverse_scale) else None
 
 
 def _wide_origin(info: ValueInfo) -> float:
