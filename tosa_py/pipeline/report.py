@@ -29,7 +29,9 @@ class Report:
     #: False if nobody reads the statistics, so a pass can skip those that take work.
     wants_statistics: bool = field(default=True, repr=False)
     #: Takes a few words on how far a long pass has come.
-    progress: Callable[[str], None] = field(default=lambda _: None, repr=False, compare=False)
+    progress: Callable[[str], None] = field(
+        default=lambda _: None, repr=False, compare=False, kw_only=True
+    )
     _shared: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
 
     def count(self, statistic: str, amount: int = 1) -> None:
