@@ -35,6 +35,15 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+def test_the_readme_shows_the_lines_that_the_tutorial_runs():
+    assert blocks("README.md", "python")[0] in blocks("docs/tutorial-ethos-u.md", "python")
+
+
+def test_the_pattern_tutorial_shows_the_example():
+    example = (ROOT / "examples/fuse_pad.py").read_text()
+    assert example in blocks("docs/tutorial-pattern.md", "python")
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
 def test_commands_run(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")

@@ -9,20 +9,28 @@ import pytest
 
 from support import ROOT
 
+BLOCK = re.compile(r"(?:Save this as `([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 
-@pytest.mark.parametrize("page", ["tutorial-ethos-u.md", "tutorial-onnx.md"])
+
+@pytest.mark.parametrize(
+    "page", sorted(ROOT.glob("docs/tutorial-*.md")), ids=lambda page: page.stem
+)
 def test_tutorial(page, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     names, printed = {}, ""
-    text = (ROOT / "docs" / page).read_text()
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
-        if language == "python":
+    text = page.read_text()
+    for file, language, block in BLOCK.findall(text):
+        if file:
+            (tmp_path / file).write_text(block)
+        elif language == "python":
             exec(block, names)
         elif language == "text":
-            assert block in printed
+            assert block.strip() in printed
         elif not block.startswith("pip install"):
             done = subprocess.run(["bash", "-ec", block], capture_output=True, text=True)
             assert done.returncode == 0, done.stdout + done.stderr
             printed = done.stdout
-    assert list(tmp_path.glob("output/*_vela.tflite"))
+    for compiled in re.findall(r"`(output/\w+\.tflite)`", text):
+        assert (tmp_path / compiled).exists()
