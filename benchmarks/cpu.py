@@ -1,5 +1,6 @@
 """Measure `tosa_py.compile` and the `iree-cpu` target, and print the tables of docs/results.md.
 
+    python benchmarks/export_models.py models
     python benchmarks/cpu.py models
 
 Needs the `benchmark`, `check`, `export` and `iree` extras. All is compiled first, on two cores.
@@ -8,7 +9,6 @@ thread, and wall time on two.
 """
 
 import argparse
-import lzma
 import math
 import multiprocessing
 import re
@@ -23,6 +23,7 @@ import numpy as np
 
 import cpu_peers
 import tosa_py
+from speed import unpacked
 from tosa_py.ir.graph import functions, walk
 from tosa_py.ir.signature import symbol_name
 from tosa_py.passes.x86.cpus import cpu_with
@@ -31,18 +32,15 @@ from tosa_py.targets.machine import cpu_features
 from tosa_py.tools.check.reference_model import run_function
 
 PARTS = ("speed", "exact", "iree", "gpt")
-#: Each integer model, and torchvision's name for its network.
-TIMED = {"resnet18_qdq_pt2e8": "resnet18", "mobilenet_v2_qdq_pt2e8": "mobilenet_v2"}
+TIMED = ("resnet18_qdq", "mobilenet_v2_qdq")
 ON_IREE = ("resnet18", "mobilenet_v2", "deit_tiny")
 THREADS = (1, 2)
 EXAMPLE = Path(__file__).parents[1] / "examples" / "iree" / "distilgpt2.py"
 
 
 def load(models: Path, name: str, target: str | None):
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(lzma.decompress((models / f"{name}.mlirbc.xz").read_bytes()))
-        file.flush()
-        module = tosa_py.read_module(file.name)
+    with tempfile.TemporaryDirectory() as scratch:
+        module = tosa_py.read_module(unpacked(next(models.glob(f"{name}.mlirbc*")), Path(scratch)))
     # IREE refuses an export with f64 ops, so the baseline is narrowed, and nothing else.
     tosa_py.run(module, tosa_py.Prepare(target=target) if target else tosa_py.Legalize("tosa-1.0"))
     return module
@@ -114,9 +112,9 @@ def print_table(header: list[str], rows: list[list]) -> None:
     print(flush=True)
 
 
-def print_speed(models: Path, folder: Path, programs: dict) -> None:
+def print_speed(models: Path, timed: dict[str, str], folder: Path, programs: dict) -> None:
     peak, rows = cpu_peers.peak_products_per_second(), []
-    for name, network in TIMED.items():
+    for name, network in timed.items():
         module, program = load(models, name, "host"), programs[name, "host"].result()
         for threads in THREADS:
             runners = [
@@ -154,33 +152,36 @@ def print_iree(models: Path, names: list[str], programs: dict) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("models", type=Path, help="the folder of NAME.mlirbc.xz and NAME.io.npz")
+    parser.add_argument("models", type=Path, help="what export_models.py wrote")
+    parser.add_argument("--timed", nargs="+", default=TIMED, metavar="NAME")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--on-iree", nargs="+", default=ON_IREE, metavar="NAME")
     options = parser.parse_args()
     models, parts = options.models, options.parts
-    names = sorted(path.name.split(".")[0] for path in models.glob("*.mlirbc.xz"))
-    if missing := {*TIMED, *options.on_iree}.difference(names):
+    # A quantized model's name starts with torchvision's name for its network.
+    timed = {name: name.partition("_qdq")[0] for name in options.timed}
+    names = sorted(path.name.split(".")[0] for path in models.glob("*.mlirbc*"))
+    if missing := {*timed, *options.on_iree}.difference(names):
         parser.error(f"{models} lacks {', '.join(sorted(missing))}")
-    builds = [(name, "host") for name in TIMED if "speed" in parts]
+    builds = [(name, "host") for name in timed if "speed" in parts]
     builds += [(x, t) for x in options.on_iree for t in (None, "iree-cpu") if "iree" in parts]
     with tempfile.TemporaryDirectory() as folder_name:
         folder = Path(folder_name)
         with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
             example = pool.submit(run_example, folder) if "gpt" in parts else None
             programs = {each: pool.submit(build_for_iree, models, *each, folder) for each in builds}
-            for name in TIMED if "speed" in parts else ():
+            for name in timed if "speed" in parts else ():
                 programs[name, "stock"] = pool.submit(time_stock_lowering, models, name)
             integer = [x for x in names if re.search("qdq|tflite", x) and "exact" in parts]
             verdicts = {name: pool.submit(compare_with_reference, models, name) for name in integer}
-            for network in TIMED.values() if "speed" in parts else ():
+            for network in timed.values() if "speed" in parts else ():
                 pool.submit(cpu_peers.write_int8_onnx, network, folder / f"{network}.onnx").result()
         cpu = cpu_with(cpu_features().value or ())
         model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         step = (cpu.bytes or cpu.words).intrinsic
         print(f"On {model[1] if model else 'an unnamed CPU'}, with `{step}`.\n")
         if "speed" in parts:
-            print_speed(models, folder, programs)
+            print_speed(models, timed, folder, programs)
         if verdicts:
             others = {
                 x: each.result() for x, each in verdicts.items() if each.result() != "bit-equal"

@@ -2,9 +2,10 @@
 
     python benchmarks/export_models.py FOLDER [NAME ...]
 
-It needs the `export` extra, and writes FOLDER/NAME.mlirbc for each name, or for all. Nothing is
-downloaded: the weights are seeded, not trained. A name that ends in `_qdq` is the same network
-after `--tosa-quantize`. The status is 1 if an export fails.
+It needs the `export` extra, and writes FOLDER/NAME.mlirbc for each name, or for all. NAME.io.npz
+holds an input and PyTorch's result. Nothing is downloaded: the weights are seeded, not trained. A
+name that ends in `_qdq` is the same network after `--tosa-quantize`. The status is 1 if an
+export fails.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import timm
 import torch
 import torchvision
@@ -92,7 +94,7 @@ NETWORKS = {
     "llama_decoder": Network(llama_decoder, (1, 32, 256)),
     "whisper_encoder": Network(whisper_encoder, (1, 80, 3000)),
 }
-QUANTIZED = ("resnet18", "squeezenet1_1")
+QUANTIZED = ("mobilenet_v2", "resnet18", "squeezenet1_1")
 NAMES = sorted([*NETWORKS, *(name + QDQ for name in QUANTIZED)])
 
 
@@ -106,6 +108,9 @@ def export(name: str, path: Path) -> None:
     if name.endswith(QDQ):
         tosa_py.run(module, [tosa_py.Simplify(fast_math=True), tosa_py.Quantize(samples)])
     tosa_py.write_module(module, path)
+    unseen = torch.randn(input_shape)
+    with torch.no_grad():
+        np.savez(path.with_suffix(".io.npz"), input0=unseen, output0=network(unseen))
 
 
 def main() -> int:
