@@ -43,13 +43,14 @@ class QdqToInteger(Pass):
     convolutions, matmuls, elementwise arithmetic, pools, sums, clamps, any function of one input,
     and ops that move data, in any combination, with activations of 8 or 16 bits.
 
-    The pass bounds the error of each region, and converts it only if every result is then within
-    one step of the Q's own, or two steps at 16 bits. Any other region stays in float, with a
-    remark that says why. A Q of a constant is folded.
+    The pass bounds the error of each region, and converts it only if no result can be more than one
+    step off, or two steps at 16 bits. A step is the Q's scale. A softmax or a norm may be two steps
+    off, or at 16 bits a thousandth of its range. Any other region stays in float, with a remark
+    that says why. A Q of a constant is folded.
 
-    With `integer-io`, an argument that only Qs read becomes their integers, and a float result
-    leaves as integers. `tosa_py.scale` and `tosa_py.zero_point` on each say what they stand for.
-    This applies to public functions that nothing in the module refers to.
+    With `integer-io`, the function takes integers for each argument that only Qs read, and returns
+    integers for each float result. `tosa_py.scale` and `tosa_py.zero_point` on each say what they
+    stand for. This applies to public functions that nothing in the module refers to.
     """
 
     name = "tosa-qdq-to-integer"
@@ -61,8 +62,11 @@ class QdqToInteger(Pass):
         "integer-results": "Results that became integers",
     }
 
-    integer_io: bool = option(False, "Move the first Qs and the last DQs out of the function.")
-    strict: bool = option(False, "Fail if a region, or with integer-io a boundary, stays in float.")
+    integer_io: bool = option(False, "Make the function take and return integers, not floats.")
+    strict: bool = option(
+        False,
+        "Fail if a region stays in float. With integer-io, also if an argument or result does.",
+    )
 
     def apply(self, root: Op, report: Report) -> None:
         referenced: set[str] = set()

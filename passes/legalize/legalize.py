@@ -50,9 +50,9 @@ class Legalize(Pass):
     A rule that gets around a limit applies to every target with that limit, until the op is legal.
     No built-in rule turns an op that the target runs into one that it does not.
 
-    The built-in rules keep results bit for bit, but for the order of a float sum, which TOSA leaves
-    open, for a large average, which may be one step off, and for narrowing: `tosa-1.0` and its
-    descendants turn f64 into f32 and i64 into i32, in function signatures too. Floats then round as
+    The built-in rules keep results bit for bit, with three exceptions. A float sum may be added in
+    another order, which TOSA allows. A large average may be one step off. And `tosa-1.0` and its
+    descendants narrow f64 to f32 and i64 to i32, in function signatures too. Floats then round as
     f32 does, and integers must fit i32 at run time; a constant that does not fit is an error. For
     these targets, each op that TOSA 1.0 still forbids gets a warning.
 

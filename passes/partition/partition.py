@@ -24,13 +24,13 @@ from tosa_py.targets import Target, load_target
 
 @dataclass(frozen=True)
 class Partition(Pass):
-    """Move each largest piece that a target runs into a function of its own.
+    """Move the ops that a target runs into functions of their own, and leave the rest.
 
     The original function keeps its signature and the ops that the target cannot run, and calls the
-    pieces. They are as few as the order of the ops allows, and each has its own copy of the
-    constants that it reads. A piece of `@main` is private, is named `@main_device_0` and so on, and
-    has the attribute `tosa_py.device`; `@main` gets `tosa_py.host`. `--emit-tosa --function=NAME`
-    writes one piece. A remark says why each op stays on the host.
+    new functions, the pieces. There are as few pieces as the order of the ops allows. Each has its
+    own copy of the constants that it reads. A piece of `@main` is private, is named
+    `@main_device_0` and so on, and has the attribute `tosa_py.device`; `@main` gets `tosa_py.host`.
+    `--emit-tosa --function=NAME` writes one piece. A remark says why each op stays on the host.
     """
 
     name = "tosa-partition"

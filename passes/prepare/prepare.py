@@ -75,7 +75,7 @@ class Prepare(Pass):
     With `calibration`, `--tosa-quantize` follows the first step and makes a float network a QDQ
     one. `fast-math` is then on, unless it is set to false.
 
-    Every step asks the target, and none turns an op that it runs into one that it does not. With
+    If the target can run an op, no step rewrites it into ops that the target cannot run. With
     `partition`, `--tosa-partition` comes before the report, and `strict` judges only the device's
     functions.
 
@@ -87,10 +87,12 @@ class Prepare(Pass):
     needs_module = True
 
     target: str = option("", "The name of a target, or the path of a target file.")
-    integer_io: bool = option(False, "Move the first Qs and the last DQs out of the function.")
+    integer_io: bool = option(False, "Make the function take and return integers, not floats.")
     permute_signature: bool = option(False, "Let arguments and results change their axis order.")
     strict: bool = option(False, "Fail if a region stays in float, or the target cannot run an op.")
-    fast_math: bool | None = option(None, "Let `--tosa-simplify` reassociate float arithmetic.")
+    fast_math: bool | None = option(
+        None, "Reassociate float arithmetic. By default it is on only with calibration."
+    )
     partition: bool = option(False, "Leave to the CPU what the target cannot run.")
     calibration: str | Iterable[Any] | None = option(None, CALIBRATION_HELP)
     activation_bits: int = option(8, BITS_HELP)

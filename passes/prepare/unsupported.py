@@ -45,9 +45,10 @@ class ReportUnsupported(Pass):
     """Warn about the ops that a target cannot run, and change nothing.
 
     Each cause gets one warning, at its first op, with the limit and the way out; a remark marks
-    each other op with that cause. The steps of a quantize or dequantize count as one op, and are
-    named only at the edge of a function. Functions that `--tosa-partition` left to the host are not
-    judged. A limit that the target calls unsettled is a warning even with `strict`.
+    each other op with that cause. The ops of one quantize or dequantize count as one op. It is
+    reported only at an argument or a result of the function. Functions that `--tosa-partition` left
+    to the host are not judged. A limit that the target calls unsettled is a warning even with
+    `strict`.
     """
 
     name = "tosa-report-unsupported"
@@ -56,7 +57,9 @@ class ReportUnsupported(Pass):
     target: str = option("", "The name of a target, or the path of a target file.")
     strict: bool = option(False, "Fail if there is such an op.")
     zero_points: bool = option(False, "Also report a Q whose zero point is outside its range.")
-    only_unquantized: bool = option(False, "Report only a float model that has no Q and no DQ.")
+    only_unquantized: bool = option(
+        False, "Check only whether this is a float model that nothing has quantized."
+    )
 
     def apply(self, root: Op, report: Report) -> None:
         if not self.target:

@@ -42,7 +42,7 @@ class AdaptiveQdq(Pass):
     needs_module = True
 
     target: str = option("", "The name of a target, or the path of a target file.")
-    own_stripping: bool = option(True, "Strip here if the NPU's compiler is not known to.")
+    own_stripping: bool = option(True, "Strip the pairs, unless the NPU's compiler is known to.")
     policy: Policy = option("npu", POLICY_HELP)
     keep_saturation: bool = option(True, SATURATION_HELP)
     strict: bool = option(False, STRICT_HELP)

@@ -26,7 +26,7 @@ from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 
 POLICY_HELP = "Which pairs go: those an NPU does not want, the 16-bit ones, or all."
-SATURATION_HELP = "Leave a float clamp to the range of each stripped pair, where it can matter."
+SATURATION_HELP = "Keep the clipping of each stripped pair as a float clamp, if it is needed."
 STRICT_HELP = "Fail if a Q's zero point lies outside the range of its integers."
 
 # A pair that goes gives new neighbours to those that stay. Only a run of pairs after a softmax,
@@ -53,13 +53,14 @@ class StripQdq(Pass):
        constant.
     6. Other 8-bit pairs go.
 
-    `policy=16bit` stops after line 3, and `policy=all` removes all that lines 1 and 2 allow. Under
-    any policy a pair stays if its Q and DQ disagree on the zero point or, by more than 1e-6, on
-    the scale, or if a value inside it is used elsewhere.
+    `policy=16bit` uses lines 1 to 3, and keeps every other pair. `policy=all` uses lines 1 and 2,
+    and removes every other pair. Under any policy a pair stays if its Q and DQ disagree on the zero
+    point or, by more than 1e-6, on the scale, or if a value inside it is used elsewhere.
 
     Quantizers fold ReLU and Clip into a Q's range, so a stripped pair leaves a clamp to that range
-    unless its input is known to lie within it. That clamp has `nan_mode = IGNORE` if the Q had, or
-    if finite inputs can cause a NaN that the pair stopped.
+    unless its input is known to lie within it. A pair also turns NaN into a number. If finite
+    inputs can cause a NaN before it, or if its Q has `nan_mode = IGNORE`, the clamp gets that mode
+    too.
     """
 
     name = "tosa-strip-qdq"

@@ -46,13 +46,18 @@ class FoldBatchNorm(Pass):
     the channel axis whole, and into the parts of a grouped convolution that a `concat` joins. The
     constants may be computed, as in `rsqrt(add(variance, epsilon))`.
 
-    This changes float rounding, so no target does it by itself. It leaves a convolution alone if
-    the weights or the bias are not float constants, if something else reads a value on the way, or
-    if the folded numbers do not fit their type. It also does if a factor above 1 could make a sum
-    overflow: in an f16 accumulator, or in an f16 result before a bias above 512 is added. For that
-    it takes an f16 input to be any f16, and a wider one to stay below 2^64 in magnitude. The ops of
-    a quantization stay. So does a trailing op with one number for all channels, which may start
-    one. `--tosa-simplify=fast-math` does all this and more.
+    This changes float rounding, so no target does it by itself. A convolution stays as it is in
+    these cases:
+
+    - Its weights or its bias are not float constants.
+    - Another op reads a value between it and the end of the batch norm.
+    - The folded numbers do not fit their type.
+    - A factor above 1 could make an f16 sum overflow. That sum is the accumulator, or the result
+      before a bias above 512 is added. The check assumes that an f16 input can be any f16, and that
+      a wider input stays below 2^64 in magnitude.
+
+    The ops of a quantize stay. So does a last op with one number for all channels, since it may be
+    the start of a quantize. `--tosa-simplify=fast-math` does all this and more.
     """
 
     name = "tosa-fold-batch-norm"

@@ -44,7 +44,8 @@ class Simplify(Pass):
     is written out. docs/simplify.md lists the patterns.
 
     Without `fast-math`, results change only in their last bits, and only by folded constants, by
-    `pow` as `mul` and by a bilinear `resize`. A zero may also change its sign, if no op can tell.
+    `pow` as `mul` and by a bilinear `resize`. A zero may also change its sign, unless a later op
+    depends on it.
 
     With `fast-math`, float arithmetic is reassociated and inputs are taken to be finite. Constant
     adds and muls go into the convolutions and matmuls around them, which removes batch norms and

@@ -30,17 +30,17 @@ from tosa_py.targets import load_target
 class MinimizeTransposes(Pass):
     """Choose an axis order for every op so that transposes move the fewest bytes.
 
-    Transposes move up or down to where their tensor is smallest, merge, cross reshapes that split
-    or merge axes, fold into constants (also through dequantization), and become reshapes where
-    they only move unit dims. Besides the ops that `--tosa-reduce-transposes` goes through, it goes
-    through `argmax`, and through `matmul` by swapping its operands. Results are the same bit for
-    bit on the reference model.
+    A transpose moves up or down to where its tensor is smallest, also across reshapes that split or
+    merge axes. Two transposes merge. One on a constant is folded into it, even behind a dequantize.
+    One that only moves dims of size 1 becomes a reshape. Besides the ops that
+    `--tosa-reduce-transposes` goes through, it goes through `argmax`, and through `matmul` by
+    swapping its operands. Results are the same bit for bit on the reference model.
 
     It never moves more bytes than its input, and adds no tensor of rank above 6. Each block, such
     as the body of a loop, is optimized with its boundary fixed. A dynamic dim counts as 1, and a
-    move must not lose at a larger size either. No transpose is added on i4, i48 or per-axis
-    quantized tensors, nor on integers if the module's `tosa.target_env` lacks the integer profile.
-    Dead ops are erased.
+    change is made only if it is also no worse when that dim is large. No transpose is added on i4,
+    i48 or per-axis quantized tensors, nor on integers if the module's `tosa.target_env` lacks the
+    integer profile. Dead ops are erased.
     """
 
     name = "tosa-minimize-transposes"
@@ -53,12 +53,13 @@ class MinimizeTransposes(Pass):
 
     permute_signature: bool = option(False, "Let arguments and results change their axis order.")
     swap_matmul: bool = option(
-        True, "Swap a matmul's operands, even if weights end up on the left."
+        True,
+        "Swap a matmul's operands if that saves a transpose, even if weights end up on the left.",
     )
     max_constant_growth: int | None = option(
         None, "The most bytes that one run may add by storing constants in several orders."
     )
-    target: str = option("", "Keep every op that this target runs within its limits.")
+    target: str = option("", "Use no axis order that this target cannot run.")
 
     def apply(self, root: Op, report: Report) -> None:
         count_traffic(root, report, "before")

@@ -24,11 +24,11 @@ from tosa_py.pipeline.report import Report
 class ReduceTransposes(Pass):
     """Remove the transposes that cancel: a drop-in for MLIR's pass that also folds resources.
 
-    A transpose is hoisted through the ops that produce its input, as long as every way up ends in
-    a constant, in the inverse transpose, or in a reshape that only moves unit dims and keeps its
-    other dims in order. It goes through the elementwise ops (`tosa_py.ELEMENTWISE_OPS`), `mul`,
-    `cast`, `table`, `identity`, `rescale`, the reductions, `concat`, `slice`, `pad`, `tile`,
-    `reverse` and the `quant` casts. Results are the same bit for bit.
+    A transpose moves up through the ops that produce its input, if it then disappears on every
+    path. It disappears in a constant, in the inverse transpose, and in a reshape that only moves
+    dims of size 1. It goes through the elementwise ops (`tosa_py.ELEMENTWISE_OPS`), `mul`, `cast`,
+    `table`, `identity`, `rescale`, the reductions, `concat`, `slice`, `pad`, `tile`, `reverse` and
+    the `quant` casts. Results are the same bit for bit.
 
     It never adds or merges transposes, and never keeps a computation in both layouts; only
     constants are duplicated. Ops keep their order, and their declared types are permuted. A

@@ -41,7 +41,9 @@ class X86Kernels(Pass):
     }
 
     target: str = option("host", "A target that states its `cpu-features`.")
-    intrinsics: bool = option(True, "If false, spell each step in vector ops that any CPU runs.")
+    intrinsics: bool = option(
+        True, "Use x86 intrinsics. If false, use vector ops that any CPU runs."
+    )
 
     def expand(self) -> None:
         self._cpu()
