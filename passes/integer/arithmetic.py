@@ -239,7 +239,9 @@ def _scale_of_narrow_sum(parts: Sequence[ValueInfo], target: Encoding) -> float 
     coarse, fine = sorted(largest(each.inverse_scale) for each in grids)
     inverse_scale = coarse * (2**14 if coarse == fine else 2**19)
     fits = inverse_scale * sum(each.max_abs for each in parts) <= FINE
-    return inverse_scale if fits and inverse_scale >= 2**10 * largest(target.inverse_scale) else None
+    return (
+        inverse_scale if fits and inverse_scale >= 2**10 * largest(target.inverse_scale) else None
+    )
 
 
 def _wide_origin(info: ValueInfo) -> float:

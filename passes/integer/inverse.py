@@ -48,9 +48,10 @@ def inverse(at: Op, x: PlannedValue, low: int, high: int, degree: int, allowed: 
     mantissa = x
     for _ in range(degree):
         mantissa = elementwise(at, "tosa.logical_left_shift", mantissa, shift)
-    found = _inverse_table(at, mantissa, LIMIT >> degree, LIMIT, degree, allowed / 2)
+    found = _inverse_table(at, mantissa, LIMIT >> degree, LIMIT, degree, allowed / 2, True)
     back = with_number(at, "tosa.sub", shift, most, first=True)
-    wide = rescale(at, found.node, 2**_SPARE_BITS, "i32")
+    lost = 128 if found.node.element == "i16" else 1
+    wide = rescale(at, found.node, lost * 2**_SPARE_BITS, "i32")
     node = elementwise(at, "tosa.arithmetic_right_shift", wide, back)
     numerator = found.numerator * 2.0 ** (_SPARE_BITS - most)
     error = found.error + 0.5 * high ** (1 / degree) / numerator
@@ -80,9 +81,19 @@ def logarithm(at: Op, x: PlannedValue) -> QuantizedValue:
 
 
 def _inverse_table(
-    at: Op, x: PlannedValue, low: int, high: int, degree: int, allowed: float
+    at: Op,
+    x: PlannedValue,
+    low: int,
+    high: int,
+    degree: int,
+    allowed: float,
+    may_round: bool = False,
 ) -> Inverse:
-    """Offsets before and after the table put all of its 16 bits to use, at an op each."""
+    """Offsets before and after the table put all of its 16 bits to use, at an op each.
+
+    With `may_round`, the node may be an i16 that lacks the result's low 7 bits. An Ethos-U55 takes
+    one op for that, and five for all the bits.
+    """
     for offsets in range(3):
         table = _Table(at, x, low, high, is_centered=offsets > 0)
         least = (low / high) ** (1 / degree)
@@ -91,6 +102,10 @@ def _inverse_table(
         numerator = top * low ** (1 / degree)
         node, found, ideal = table.of(partial(_inverse_root, numerator, degree), middle)
         error = max(largest(found / each - 1) for each in ideal)
+        if may_round and not middle:
+            coarse = np.floor(found / 128 + 0.5) * 128
+            if (slip := max(largest(coarse / each - 1) for each in ideal)) <= allowed:
+                node, found, error = rescale(at, node, 1 / 128, "i16"), coarse, slip
         if error <= allowed:
             break
     return Inverse(node, numerator * 128, float(found.max()), error, error)

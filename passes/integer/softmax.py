@@ -163,7 +163,8 @@ class Softmax(RowLowering):
         if source.is_narrow and not is_masked:
             own = source.narrow()
             narrow = self.as_rows((yield from self.exactly(self.layer.input, own)).node)
-            grid = 2 ** (24 - own.bits)
+            # An Ethos-U55 takes factors below 2**15 into the subtraction.
+            grid = min(2 ** (24 - own.bits), 2**14)
             values, maxima = (
                 rescale(op, each, grid, "i32")
                 for each in (narrow, self.reduced("tosa.reduce_max", narrow))

@@ -12,6 +12,7 @@ from tosa_py.passes.transposes.dissolving import Dissolved, Kind, Root
 from tosa_py.passes.transposes.dynamic_sizes import trial_bytes
 from tosa_py.passes.transposes.limits import Conversions, Transposer
 from tosa_py.passes.transposes.permutations import Order, identity, permute
+from tosa_py.passes.transposes.pricing import BYTES, Pricing
 from tosa_py.passes.transposes.problem import FIXED, End, Ids, Net, Problem
 from tosa_py.passes.transposes.views import Runs, View, memory_order
 from tosa_py.targets import Target
@@ -27,9 +28,10 @@ class Formulation:
         charged: Mapping[OpNode, int],
         stored_as: Mapping[Root, View],
         target: Target | None = None,
+        pricing: Pricing = BYTES,
     ) -> None:
         """`charged` nodes cost bytes if they change; `stored_as` roots are given in that view."""
-        self.problem = Problem()
+        self.problem = Problem(pricing=pricing)
         self.active: dict[OpNode, Active] = {}
         #: The orders of each op with a choice. The first is the identity.
         self.orders: dict[OpNode, tuple[Order, ...]] = {}

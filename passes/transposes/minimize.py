@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -17,13 +18,19 @@ from tosa_py.passes.transposes.limits import within_limits
 from tosa_py.passes.transposes.materializing import Materializer
 from tosa_py.passes.transposes.peepholes import simplify_irregular
 from tosa_py.passes.transposes.planning import plan_block
+from tosa_py.passes.transposes.pricing import BYTES, Pricing
 from tosa_py.passes.transposes.problem import Quality
 from tosa_py.passes.transposes.rules import MATMUL, RULES, LayoutRule
 from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature
+from tosa_py.passes.transposes.splitting import chains_to_split
+from tosa_py.passes.transposes.sums import LAST_AXIS_SUM, SUM, SUMS
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 from tosa_py.targets import load_target
+
+# Bytes fall with each round. Cycles are estimated anew in each, and so might not.
+_MOST_PRICED_ROUNDS = 16
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,10 @@ class MinimizeTransposes(Pass):
     `--tosa-reduce-transposes` goes through, it goes through `argmax`, and through `matmul` by
     swapping its operands. Results are the same bit for bit on the reference model.
 
-    It never moves more bytes than its input, and adds no tensor of rank above 6. Each block, such
+    Elementwise ops between two transposes run on split axes if the transposes can then meet.
+
+    If `target` states its costs, a transpose weighs its cycles, and integer sums run along the last
+    axis. Otherwise the pass never moves more bytes than its input. It adds no tensor of rank above 6. Each block, such
     as the body of a loop, is optimized with its boundary fixed. A dynamic dim counts as 1, and a
     change is made only if it is also no worse when that dim is large. No transpose is added on i4,
     i48 or per-axis quantized tensors, nor on integers if the module's `tosa.target_env` lacks the
@@ -68,6 +78,7 @@ class MinimizeTransposes(Pass):
         work: list[tuple[Op, list[Op] | None]] = [(each, None) for each in functions(root)]
         if self.permute_signature:
             work = report.shared(CallGraph).callees_first(root)
+        minimizer.expose_sums(root)
         minimizer.improve_all(work)
         if report.wants_remarks:
             from tosa_py.passes.transposes.explanation import explain
@@ -93,6 +104,9 @@ class _Minimizer:
         if not options.swap_matmul:
             del self.rules[MATMUL]
         self._target = load_target(options.target) if options.target else None
+        self._pricing, self._rounds = Pricing.of(self._target), Counter[Block]()
+        if self._pricing.block > 1:
+            self.rules[SUM] = LAST_AXIS_SUM
         self.rules = self._within_limits(self.rules)
         self._report, self._store = report, report.shared(ConstantStore)
         self._budget = None
@@ -102,6 +116,10 @@ class _Minimizer:
 
     def _within_limits(self, rules: dict[str, LayoutRule]) -> dict[str, LayoutRule]:
         return rules if self._target is None else within_limits(rules, self._target)
+
+    def expose_sums(self, root: Op) -> None:
+        if self._target is not None and self._pricing.block > 1:
+            SUMS.apply(root, self._report, self._target)
 
     def improve_all(self, work: list[tuple[Op, list[Op] | None]]) -> None:
         """Each function comes with its calls, or with None if its signature must stay."""
@@ -139,12 +157,19 @@ class _Minimizer:
             charges=free.charges if free else None,
             budget=self._budget,
             target=self._target,
+            pricing=self._pricing,
         )
         irregular = plan.layouts.dissolved.irregular
         is_final = plan.quality is not Quality.LIMITED and not irregular
         if not is_final and (simplify_irregular(graph, irregular) or self._cancel(block, is_only)):
             return True
-        if plan.is_better:
+        chains = chains_to_split(plan.layouts.dissolved, self._target) if moves_integers else []
+        if chains and not plan.is_better:
+            for chain in chains:
+                chain.split()
+            return True
+        if plan.is_better and self._rounds[block] < _MOST_PRICED_ROUNDS:
+            self._rounds[block] += self._pricing != BYTES
             if self._budget is not None:
                 self._budget.left -= plan.growth
             materializer = Materializer(
@@ -154,7 +179,7 @@ class _Minimizer:
             if free is not None:
                 self._report.count("bytes-handed-to-caller", free.publish(plan.layouts.orders))
             # With other memory orders other reshapes dissolve, which makes it another problem.
-            if not is_final or materializer.leaves_irregular_reshapes():
+            if chains or not is_final or materializer.leaves_irregular_reshapes():
                 return True
         self._report.shared(_Doubts).any |= plan.quality is not Quality.OPTIMAL
         return False

@@ -12,9 +12,10 @@ from tosa_py.passes.transposes.dissolving import Dissolved
 from tosa_py.passes.transposes.formulation import Formulation
 from tosa_py.passes.transposes.growth import GrowthBudget
 from tosa_py.passes.transposes.layouts import Layouts, complete
+from tosa_py.passes.transposes.pricing import BYTES, Pricing
 from tosa_py.passes.transposes.problem import Problem, Quality
 from tosa_py.passes.transposes.solving import solve
-from tosa_py.passes.transposes.views import View
+from tosa_py.passes.transposes.views import View, memory_order
 from tosa_py.targets import Target
 
 
@@ -40,6 +41,7 @@ def plan_block(
     charges: Mapping[OpNode, int] | None = None,
     budget: GrowthBudget | None = None,
     target: Target | None = None,
+    pricing: Pricing = BYTES,
 ) -> Plan:
     """A constant that does not fit the budget becomes an ordinary value, and planning repeats."""
     stored_once: dict[Tensor, View] = {}
@@ -50,7 +52,7 @@ def plan_block(
     while True:
         dissolved = Dissolved(graph, is_stored, moves_integers)
         stored_as = {dissolved.seen[tensor].root: view for tensor, view in stored_once.items()}
-        formulation = Formulation(dissolved, charges or {}, stored_as, target)
+        formulation = Formulation(dissolved, charges or {}, stored_as, target, pricing)
         choices, quality = solve(formulation.problem)
         layouts = complete(dissolved, formulation.chosen(choices), formulation.active, stored_as)
         growth, refused = budget.review(layouts) if budget else (0, {})
@@ -58,8 +60,16 @@ def plan_block(
             break
         stored_once |= refused
     cost = formulation.problem.cost(choices)
-    sizes = [node.inputs[0].info.bytes for node in dissolved.transposes]
+    sizes = [_price(node, dissolved, pricing) for node in dissolved.transposes]
     before = Traffic(sum(sizes), len(sizes))
     after = before if cost.bytes == float("inf") else Traffic(int(cost.bytes), cost.transposes)
     quality = Quality.LIMITED if stored_once else quality
     return Plan(layouts, formulation.problem, before, after, growth, quality)
+
+
+def _price(transpose: OpNode, dissolved: Dissolved, pricing: Pricing) -> int:
+    source, result = transpose.inputs[0], transpose.output
+    if pricing == BYTES or result is None:
+        return source.info.bytes
+    orders = (memory_order(dissolved.seen[each].view) for each in (source, result))
+    return pricing.price(source.info.bytes, *orders)

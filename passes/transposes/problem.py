@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
 
+from tosa_py.passes.transposes.pricing import BYTES, Pricing
 from tosa_py.passes.transposes.views import Runs, can_route
 
 FIXED = -1
@@ -78,6 +79,13 @@ class Problem:
     #: Bytes that a variable costs unless it stays as it is.
     penalties: dict[int, int] = field(default_factory=dict)
     memory_orders: MemoryOrders = field(default_factory=list)
+    pricing: Pricing = BYTES
+
+    def padding(self, produced: int, read: int) -> int:
+        """How many times a net's bytes the transpose between these memory orders costs."""
+        if self.pricing.block == 1 or ANY_OTHER in (produced, read):
+            return 1
+        return self.pricing.padding(self.memory_orders[produced], self.memory_orders[read])
 
     def can_convert(self, net: Net, produced: int, read: int) -> bool:
         """Whether one transpose may turn the produced memory order into the one that is read."""
@@ -95,7 +103,8 @@ class Problem:
             produced = net.producer.ids[choices.get(net.producer.variable, 0)]
             for read in {ids[choices.get(variable, 0)] for variable, ids in net.readers}:
                 if read != produced and read not in net.free:
-                    total += net.bytes if self.can_convert(net, produced, read) else math.inf
+                    price = net.bytes * self.padding(produced, read) + self.pricing.launch
+                    total += price if self.can_convert(net, produced, read) else math.inf
                     transposes += 1
         return Cost(total, transposes, sum(map(bool, choices.values())))
 
@@ -103,7 +112,8 @@ class Problem:
         """What a byte and a transpose weigh, in changed ops, for one sum to rank like Cost."""
         transpose = len(self.sizes) + 1
         most_transposes = sum(len(net.readers) for net in self.nets) + 1
-        unit = math.gcd(*(net.bytes for net in self.nets), *self.penalties.values()) or 1
+        sizes = (*(net.bytes for net in self.nets), *self.penalties.values(), self.pricing.launch)
+        unit = math.gcd(*sizes) or 1
         return transpose * most_transposes / unit, transpose
 
     def parts(self) -> list[Problem]:
@@ -116,7 +126,7 @@ class Problem:
         parts = []
         taken: set[int] = set()
         while nets_of:
-            part = Problem(memory_orders=self.memory_orders)
+            part = Problem(memory_orders=self.memory_orders, pricing=self.pricing)
             pending = [nets_of.popitem()]
             while pending:
                 variable, nets = pending.pop()
@@ -142,7 +152,7 @@ class Problem:
         """The problem over these nets alone, with the penalties of the `charged` variables."""
         sizes = {variable: self.sizes[variable] for net in nets for variable in net.variables}
         penalties = {each: self.penalties[each] for each in charged if each in self.penalties}
-        return Problem(sizes, nets, penalties, self.memory_orders)
+        return Problem(sizes, nets, penalties, self.memory_orders, self.pricing)
 
     def restricted(self, kept: Mapping[int, Sequence[int]], *, relaxed: bool = False) -> Problem:
         """The problem in which choice i of a variable is the old choice `kept[variable][i]`.
@@ -165,4 +175,4 @@ class Problem:
             for net in self.nets
         ]
         sizes = {variable: len(kept[variable]) + extra[variable] for variable in self.sizes}
-        return Problem(sizes, nets, self.penalties, self.memory_orders)
+        return Problem(sizes, nets, self.penalties, self.memory_orders, self.pricing)

@@ -3,6 +3,7 @@
 A device such as an Ethos-U85 rescales the operands and the result of an elementwise op for free,
 and lets it read from a slice and write into a concat. Alone, the same rescale or copy takes four to
 twenty times as long as an add. So it is done as part of an add of zero.
+A device that states `i32-rescale` does this only for narrow operands.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import element_of
-from tosa_py.passes.tune.costs import need_slow_copies
+from tosa_py.passes.tune.costs import has_slow_copies, need_costs
 from tosa_py.rewrite.matching import converted, dims, given, need, readers
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
@@ -52,7 +53,7 @@ def is_carried(site: Site, x: Value) -> bool:
     return site.has_one_use(x) and site.producer(total, "tosa.add") is not None
 
 
-def _is_plain(rescale: Site) -> bool:
+def is_plain(rescale: Site) -> bool:
     flags = ("per_channel", "input_unsigned", "output_unsigned")
     is_signless = all(
         element_of(each) in (*NARROW, "i32") for each in (rescale.operands[0], rescale.result)
@@ -60,7 +61,12 @@ def _is_plain(rescale: Site) -> bool:
     return is_signless and not any(scalar_attr(rescale.op, flag) for flag in flags)
 
 
-def _factor(rescale: Site) -> float:
+def is_widening(rescale: Site) -> bool:
+    is_narrow = element_of(rescale.operands[0]) in NARROW
+    return is_narrow and element_of(rescale.result) == "i32" and is_plain(rescale)
+
+
+def factor(rescale: Site) -> float:
     multiplier, shift = (given(rescale.splat(each)) for each in rescale.operands[1:3])
     return float(multiplier / 2**shift)
 
@@ -68,9 +74,9 @@ def _factor(rescale: Site) -> float:
 def _widened_from(site: Site, value: Value, by_one: bool) -> str | None:
     """The narrow type that a rescale makes this operand of."""
     rescale = site.producer(behind_rearrangements(value, _RESHAPES)[0], "tosa.rescale")
-    if rescale is None or not _is_plain(rescale) or element_of(rescale.operands[0]) not in NARROW:
+    if rescale is None or not is_widening(rescale):
         return None
-    return None if by_one and _factor(rescale) != 1 else element_of(rescale.operands[0])
+    return None if by_one and factor(rescale) != 1 else element_of(rescale.operands[0])
 
 
 def _reads_narrow(op: Site) -> bool:
@@ -91,11 +97,11 @@ def _is_fused(rescale: Site) -> bool:
         rescale.has_one_use(v) for v in (x, *(op.result for op in reshapes))
     ):
         return False
-    op, is_shift = rescale.at(source), np.frexp(_factor(rescale))[0] == 0.5
+    op, is_shift = rescale.at(source), np.frexp(factor(rescale))[0] == 0.5
     if op.name == "tosa.mul":
         return op.splat(op.operands[2]) == 0 and (is_shift or _reads_narrow(op))
     if op.name == "tosa.table":
-        return element_of(rescale.result) == "i16" and _factor(rescale) == 2**-7
+        return element_of(rescale.result) == "i16" and factor(rescale) == 2**-7
     return op.name in _RESCALE_THEIR_RESULT or (op.name == "tosa.resize" and is_shift)
 
 
@@ -109,7 +115,7 @@ def _readers_after_reshapes(site: Site, value: Value) -> list[Site]:
 @CARRIERS.pattern("tosa.add", "tosa.sub", "tosa.mul", "tosa.maximum", "tosa.minimum")
 def narrow_constant(site: Site) -> Value:
     """op(widen(x), c) == op(widen(x), widen(c)), for a constant that fits the type of x"""
-    need_slow_copies(site)
+    need_costs(site)
     inputs = site.operands
     index = int(site.constant(inputs[1]) is not None)
     numbers = given(site.constant(inputs[index]))
@@ -125,9 +131,10 @@ def narrow_constant(site: Site) -> Value:
 @CARRIERS.pattern("tosa.rescale")
 def carry_rescale(site: Site) -> Value:
     """rescale(x) == rescale(x + 0)"""
-    need_slow_copies(site)
+    need_costs(site)
     x, multiplier, shift, before, after = site.operands
-    need(_is_plain(site) and site.constant(x) is None and not _is_fused(site))
+    need(is_plain(site) and site.constant(x) is None and not _is_fused(site))
+    need(element_of(x) in NARROW or "i32-rescale" not in site.target.costs)
     need(not any(_can_narrow(op) for op in _readers_after_reshapes(site, site.result)))
     zero = site.builder.constant([0], "i32")
     return site.clone([plus_zero(site, x, before), multiplier, shift, zero, after])
@@ -145,7 +152,7 @@ def _can_narrow(op: Site) -> bool:
 @CARRIERS.pattern(*_BINARY, "tosa.reduce_sum")
 def unshare_widening(site: Site) -> Value:
     """op(w, ...) == op(copy of w, ...), for a rescale w that only one op can take into itself"""
-    need_slow_copies(site)
+    need_costs(site)
     need(_reads_narrow(site))
     inputs = site.operands
     for index, value in enumerate(inputs[:2]):
@@ -158,7 +165,7 @@ def unshare_widening(site: Site) -> Value:
 @CARRIERS.pattern("tosa.reshape")
 def carry_reshape(site: Site) -> Value:
     """reshape(x) == reshape(x + 0), for an x that the device would copy since others read it"""
-    need_slow_copies(site)
+    need(has_slow_copies(site))
     x, shape = site.operands
     need(element_of(x) in NARROW and not site.has_one_use(x) and site.constant(x) is None)
     need(site.producer(x) and math.prod(site.require_static_shape(x)[:-3]) == 1)
@@ -168,7 +175,7 @@ def carry_reshape(site: Site) -> Value:
 @CARRIERS.pattern("tosa.concat")
 def carry_concat(site: Site) -> Value:
     """concat(x, ...) == concat(x + 0, ...), for an x that its own op cannot write in place"""
-    need_slow_copies(site)
+    need(has_slow_copies(site))
     need(element_of(site.result) in NARROW)
     parts = [carried(site, each) if _is_copied(site, each) else each for each in site.operands]
     need(parts != site.operands)

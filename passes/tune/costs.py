@@ -17,5 +17,16 @@ def padded(site: Site, channels: int) -> int:
     return -(-channels // block) * block
 
 
-def need_slow_copies(site: Site) -> None:
-    need(cost(site, "copy") > 2 * cost(site, "elementwise"))
+def need_costs(site: Site) -> None:
+    """For a rewrite that helps on any device with elementwise and copy units, however fast."""
+    need(cost(site, "copy") and cost(site, "elementwise"))
+
+
+def has_slow_copies(site: Site) -> bool:
+    """Whether an add of zero is the faster way to copy."""
+    return cost(site, "copy") > 2 * cost(site, "elementwise")
+
+
+def fits_twice(site: Site, size: int) -> bool:
+    """Whether an op's input and result of this many bytes each can stay in fast memory."""
+    return 2 * size <= site.target.costs.get("fast-memory", 0)

@@ -9,7 +9,7 @@ import numpy as np
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import byte_size, element_of
 from tosa_py.passes.tune.carriers import NARROW, carried
-from tosa_py.passes.tune.costs import cost, need_slow_copies, padded
+from tosa_py.passes.tune.costs import cost, fits_twice, has_slow_copies, need_costs, padded
 from tosa_py.rewrite.matching import (
     changed,
     converted,
@@ -62,10 +62,11 @@ def image_sum_as_reduction(site: Site) -> Value:
     need(dims(weights) == (height, width, channels, 1) and dims(site.result) == (n, 1, 1, channels))
     need(site.splat(weights) == 1 and site.splat(weight_zero_point) == 0)
     need(element_of(x) == "i8" and not any(site.attribute("pad")) and height * width < 2**22)
+    need(site.has_one_use(x) or has_slow_copies(site))  # else the copy for its reshape costs more
     builder, count = site.builder, height * width
     addend = given(site.constant(bias)).astype(np.int64) - given(site.splat(zero_point)) * count
     need(np.abs(addend).max() < 2**31)
-    if n == 1 and count * channels <= cost(site, "fast-memory") / 2 and not site.has_one_use(x):
+    if n == 1 and fits_twice(site, count * channels) and not site.has_one_use(x):
         # The device would copy x for a reshape.
         columns = reshaped(
             site, builder.transpose(carried(site, x), (0, 3, 1, 2)), (n, channels, count)
@@ -99,7 +100,7 @@ def sum_along_channels(site: Site) -> Value:
 
     The device sums only along the last axis, and would transpose the i32.
     """
-    need_slow_copies(site)
+    need_costs(site)
     x, axis = site.operands[0], site.attribute("axis")
     shape = site.require_static_shape(x)
     need(element_of(x) == "i32" and math.prod(shape[axis + 1 :]) > 1 and shape[axis] > 1)
@@ -127,7 +128,7 @@ def slice_fewer_axes(site: Site) -> Value:
 
     The device copies three axes at a time, and starts a copy for each index of any others.
     """
-    need_slow_copies(site)
+    need_costs(site)
     before = site.require_static_shape(site.operands[0])
     need(math.prod(site.require_static_shape(site.result)[:-3]) > 1)
     axes: list[tuple[int, int, int]] = []

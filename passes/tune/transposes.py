@@ -18,13 +18,15 @@ from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import Shape, byte_size, element_of
 from tosa_py.passes.tune.carriers import NARROW, carried, is_carried
-from tosa_py.passes.tune.costs import cost, need_slow_copies, padded
+from tosa_py.passes.tune.costs import cost, fits_twice, need_costs, padded
 from tosa_py.rewrite.matching import dims, need, readers, reshaped
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
 
 TRANSPOSES = PatternSet()
 
+# The search is over all orders of the axes.
+_MOST_AXES = 6
 _SWAP = (0, 2, 1)
 _ORDERS = tuple(itertools.permutations(range(3)))[1:]
 _EPILOGUE = frozenset({"tosa.rescale", "tosa.clamp", "tosa.table"})
@@ -41,16 +43,17 @@ class _Step(NamedTuple):
 @TRANSPOSES.pattern("tosa.transpose")
 def split_transpose(site: Site) -> Value:
     """transpose(x) == transpose(... transpose(x)), each of three axes"""
-    need_slow_copies(site)
+    need_costs(site)
     x, perms = site.operands[0], site.attribute("perms")
     shape, order = merged(site.require_static_shape(x), perms)
     need(element_of(x) in (*NARROW, "i32") and len(order) > 1 and not _follows_convolution(site))
+    need(len(order) <= _MOST_AXES)
     need(not (perms == (0, 3, 1, 2) and dims(x)[0] == 1 and is_carried(site, x)))
     if len(order) <= 3 and _feeds_matmul(site):
         # The device transposes that operand once more, and merges the two.
         steps = [_Step((1,) * (3 - len(shape)) + shape, _lifted(order), False)]
     else:
-        steps = _cheapest(site, shape, order, byte_size(x) <= cost(site, "fast-memory") / 2)
+        steps = _cheapest(site, shape, order, fits_twice(site, byte_size(x)))
     need(len(steps) > 1 or not _is_step(site, steps[0]))
     for step in steps:
         x = reshaped(site, x, step.shape)
@@ -125,7 +128,7 @@ def _follows_convolution(site: Site) -> bool:
 
 
 def _feeds_matmul(site: Site) -> bool:
-    (reader, index), *others = readers(site, site.result)
-    if reader.name == "tosa.reshape" and not others:
-        (reader, index), *others = readers(site, reader.result)
-    return reader.name == "tosa.matmul" and index == 1 and not others
+    found = readers(site, site.result)
+    if len(found) == 1 and found[0][0].name == "tosa.reshape":
+        found = readers(site, found[0][0].result)
+    return [(reader.name, index) for reader, index in found] == [("tosa.matmul", 1)]

@@ -10,6 +10,7 @@ from tosa_py.ir.attributes import make_attribute
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import TUNED
 from tosa_py.passes.tune.carriers import CARRIERS
+from tosa_py.passes.tune.extrema import EXTREMA
 from tosa_py.passes.tune.groups import GROUPS
 from tosa_py.passes.tune.layers import LAYERS
 from tosa_py.passes.tune.transposes import TRANSPOSES
@@ -42,6 +43,6 @@ class Tune(Pass):
             raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
         target = load_target(self.target)
         # Each stage makes ops that the next one improves, and must not see those of the next.
-        for patterns in (GROUPS + LAYERS, TRANSPOSES, CARRIERS) if target.costs else ():
+        for patterns in (GROUPS + LAYERS + EXTREMA, TRANSPOSES, CARRIERS) if target.costs else ():
             if patterns.apply(root, report, target):
                 root.attributes[TUNED] = make_attribute(target.name + self._marks, root.context)

@@ -74,6 +74,7 @@ _CYCLES = _Kind("a number of cycles", lambda v: type(v) in (int, float) and 0 < 
 _COUNT = _Kind("a whole number from 1", lambda v: type(v) is int and 1 <= v < 2**40)
 _COSTS = {
     **dict.fromkeys(("elementwise", "copy", "window", "wide-table", "launch"), _CYCLES),
+    "i32-rescale": _CYCLES,
     **dict.fromkeys(("channel-block", "fast-memory", "fast-stride"), _COUNT),
 }
 _RUNS = {

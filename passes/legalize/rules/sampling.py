@@ -2,6 +2,7 @@
 
 nearest resize   = x[rows][:, columns]
 bilinear resize  = x[near] * (n - part) + x[far] * part, on each axis
+                 = interleaved depthwise convolutions, if it upsamples by whole factors
 gather(x, constant indices) = x[indices], axis by axis if the indices form a grid
 """
 
@@ -32,6 +33,7 @@ _RESIZE_CAUSES = (
     "input-type",
 )
 _MOST_BATCHES = 16
+_MOST_PHASES = 16
 # Up to here a gather is not worth a search for a grid.
 _FEW_SLICES = 4
 
@@ -89,6 +91,8 @@ def bilinear_resize_to_arithmetic(site: Site, stuck: Stuck) -> Value | None:
     if error_condition(site.op):
         return None
     positions = {axis: _positions(site, axis) for axis in (1, 2)}
+    if element == "i8" and (upsampled := _by_phases(site, stuck, positions)) is not None:
+        return upsampled
     if element == "i16":
         site.require(stuck.rescale, "its result is i48, and no rescale is its only reader")
         site.require(positions[1][2] * positions[2][2] <= 2**16, "its result may not fit i32")
@@ -100,6 +104,48 @@ def bilinear_resize_to_arithmetic(site: Site, stuck: Stuck) -> Value | None:
         )
         x = (near * (whole - weights) + far * weights if past.any() else near * whole).value
     return stuck.rescaled(x)
+
+
+def _by_phases(
+    site: Site, stuck: Stuck, positions: dict[int, tuple[Array, Array, int]]
+) -> Value | None:
+    """Upsampling by k, every kth pixel has the same weights: those of a 2x2 convolution."""
+    builder, x = site.builder, site.operands[0]
+    batch, height, width, channels = ranked_shape(site.result)
+    scale = site.require_constant(site.operands[1]).tolist()
+    (rows, odd_rows), (columns, odd_columns) = divmod(*scale[:2]), divmod(*scale[2:])
+    if odd_rows or odd_columns or height % rows or width % columns:
+        return None
+    if rows * columns > _MOST_PHASES or scale[0] * scale[2] > 127:
+        return None
+    phases = []
+    for (axis, (first, past, whole)), count in zip(positions.items(), (rows, columns), strict=True):
+        edged = np.clip(np.arange(first[0], first[-1] + 2), 0, ranked_shape(x)[axis] - 1)
+        x = take(builder, x, axis, edged)
+        starts = (first[:count] - first[0]).tolist()
+        phases.append([(at, (whole - n, n)) for at, n in zip(starts, past, strict=False)])
+    height, width = height // rows, width // columns
+    bias, zero = builder.constant([0] * channels, "i32"), builder.constant([0], "i8")
+    lines = []
+    for top, vertical in phases[0]:
+        pixels = []
+        for left, horizontal in phases[1]:
+            weights = np.tile(np.outer(vertical, horizontal)[..., None, None], (channels, 1))
+            window = builder.slice(x, [0, top, left, 0], [batch, height + 1, width + 1, channels])
+            total = builder.op(
+                "tosa.depthwise_conv2d",
+                [window, builder.constant(weights, "i8"), bias, zero, zero],
+                builder.tensor([batch, height, width, channels], "i32"),
+                pad=(0, 0, 0, 0),
+                stride=(1, 1),
+                dilation=(1, 1),
+                acc_type=builder.type("i32"),
+            )
+            if not runs(site, total):
+                return None
+            pixels.append(stuck.rescaled(total))
+        lines.append(joined(builder, pixels, 3))
+    return reshaped(builder, joined(builder, lines, 2), ranked_shape(site.result))
 
 
 @remedy("tosa.gather", around=(MISSING_OP,))

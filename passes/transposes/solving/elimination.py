@@ -195,9 +195,11 @@ class _NetTables:
             self._made[key] = np.array(
                 [[self._price(net, given, read) for read in reads] for given in net.producer.ids]
             )
-        return self._made[key] * (net.bytes * self._byte + self._transpose)
+        padding, each = self._made[key], self._problem.pricing.launch * self._byte + self._transpose
+        return padding * (net.bytes * self._byte) + (padding > 0) * each
 
     def _price(self, net: Net, produced: int, read: int) -> float:
         if read == produced or read in net.free:
             return 0.0
-        return 1.0 if self._problem.can_convert(net, produced, read) else np.inf
+        is_possible = self._problem.can_convert(net, produced, read)
+        return float(self._problem.padding(produced, read)) if is_possible else np.inf

@@ -61,7 +61,10 @@ class _Program:
                 if order in net.free:
                     continue
                 if order not in copies:
-                    copies[order] = self._column(net.bytes * self.byte + 1)
+                    # One column stands for all orders of the producer, at the price of its own.
+                    size = net.bytes * self.problem.padding(net.producer.ids[0], order)
+                    size += self.problem.pricing.launch
+                    copies[order] = self._column(size * self.byte + 1)
                     if order not in no_route:
                         no_route[order] = [
                             given
