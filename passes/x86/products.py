@@ -30,6 +30,9 @@ from tosa_py.rewrite.site import Decline
 
 #: Of the data, the weights and the result.
 TYPES: Sequence[tuple[str, str, str]] = (("i8", "i8", "i32"), ("f32", "f32", "f32"))
+#: A buffer, and one position in it or several.
+Place = tuple[Buffer, Index]
+Places = tuple[Buffer, list[Index]]
 
 
 class Factors:
@@ -132,12 +135,7 @@ class Product:
         return start
 
     def add_run(
-        self,
-        code: Code,
-        data: tuple[Buffer, list[Index]],
-        weights: tuple[Buffer, Index],
-        steps: int,
-        totals: list[Value],
+        self, code: Code, data: Places, weights: Place, steps: int, totals: list[Value]
     ) -> list[Value]:
         return accumulate(code, self.factors.dot, data, weights, steps, totals)
 
@@ -145,12 +143,7 @@ class Product:
         return total
 
     def _block(
-        self,
-        code: Code,
-        tiling: Tiling,
-        data: tuple[Buffer, Index],
-        weights: tuple[Buffer, Index],
-        start: Value,
+        self, code: Code, tiling: Tiling, data: Place, weights: Place, start: Value
     ) -> list[Value]:
         """The sums of each pixel from the given one on, for the channels of the given panel."""
         (staged, pixel), (packed, panel) = data, weights
@@ -225,12 +218,7 @@ def pack(weights: Array, dot: Dot, channels: int) -> Buffer:
 
 
 def accumulate(
-    code: Code,
-    dot: Dot,
-    data: tuple[Buffer, list[Index]],
-    weights: tuple[Buffer, Index],
-    steps: int,
-    totals: list[Value],
+    code: Code, dot: Dot, data: Places, weights: Place, steps: int, totals: list[Value]
 ) -> list[Value]:
     """The inner loop. `data` has each pixel's start, and `weights` the number of the first step."""
     (staged, starts), (packed, first_step) = data, weights

@@ -11,10 +11,10 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.graph import operands, uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, integer_range
-from tosa_py.passes.x86.code import Buffer, Code, Index
+from tosa_py.passes.x86.code import Code, Index
 from tosa_py.passes.x86.cpus import Cpu
 from tosa_py.passes.x86.epilogue import Epilogue
-from tosa_py.passes.x86.products import Product
+from tosa_py.passes.x86.products import Place, Places, Product
 from tosa_py.passes.x86.tensors import Tensors
 from tosa_py.rewrite.site import Decline
 
@@ -54,12 +54,7 @@ class WideProduct(Product):
         return epilogue.per_channel(code, column, lanes)(self.bias, "i64")
 
     def add_run(
-        self,
-        code: Code,
-        data: tuple[Buffer, list[Index]],
-        weights: tuple[Buffer, Index],
-        steps: int,
-        totals: list[Value],
+        self, code: Code, data: Places, weights: Place, steps: int, totals: list[Value]
     ) -> list[Value]:
         (staged, starts), (packed, first_step), dot = data, weights, self.factors.dot
         pieces = -(-steps // _SAFE_STEPS)

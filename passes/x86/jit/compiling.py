@@ -68,7 +68,7 @@ def _features() -> Sequence[str]:
 class CompiledFunction:
     """A function with dynamic shapes is compiled when it is called, once for each set of shapes.
 
-    One with control flow, variables, bf16, fp8 or i4 runs on numpy instead.
+    One that MLIR cannot lower, such as one with control flow or bf16, runs on numpy instead.
     Calls from several threads take turns.
     """
 

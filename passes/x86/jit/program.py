@@ -23,6 +23,7 @@ from tosa_py.ir.types import bit_width, element_of, static_shape_of
 from tosa_py.passes.x86.code import Buffer, Code, Index
 from tosa_py.passes.x86.cpus import Cpu
 from tosa_py.passes.x86.jit.memory import ARENA, CONSTANTS, SCRATCH, Layout, aligned, lay_out
+from tosa_py.passes.x86.jit.repairs import widen_max_pools
 from tosa_py.passes.x86.jit.steps import Splitter, Step, finish_function, new_function
 from tosa_py.passes.x86.jit.stock import lower_to_buffers, lower_to_llvm
 from tosa_py.passes.x86.jit.threads import YIELD, call, emit_steps, emit_wait
@@ -37,6 +38,7 @@ class Program:
         ir = ir_of(function)
         module, leftovers = (ir.Module.create(function.location) for _ in range(2))
         splitter = Splitter(module.operation, leftovers.operation, cpu, threads)
+        widen_max_pools(function)
         splitter.split(function)
         lower_to_buffers(leftovers.operation)
         for op in block_ops(leftovers.body):

@@ -1,0 +1,135 @@
+"""Steer around the cases that MLIR's own lowering gets wrong, or crashes on."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from tosa_py.ir.attributes import enum_attr, scalar_attr
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import constant_array, constant_shape
+from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.graph import operands, producer, walk
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.types import element_of, integer_range, static_shape_of
+from tosa_py.passes.x86.tensors import dims
+
+
+def widen_max_pools(function: Op) -> None:
+    """MLIR loses -inf and NaN in a max_pool2d. In f32, one of f16 gets a kernel instead."""
+    for op in walk(function):
+        is_pool = op.name == "tosa.max_pool2d" and element_of(op.result) == "f16"
+        if is_pool and (shape := static_shape_of(op.result)):
+            builder = Builder(op)
+            wide = op.clone(builder.ir.InsertionPoint(op)).operation
+            wide.operands[0] = Builder(wide).cast(op.operands[0], "f32")
+            wide.result.set_type(builder.tensor(shape, "f32"))
+            op.result.replace_all_uses_with(builder.cast(wide.result, "f16"))
+            op.erase()
+
+
+def repair_tosa(module: Op) -> None:
+    for op in walk(module):
+        if op.name in ("tosa.gather", "tosa.scatter"):
+            _keep_indices_inside(op)
+        elif op.name == "tosa.resize" and (shape := static_shape_of(op.operands[0])):
+            if shape[1:3] == (1, 1):
+                _repeat_pixel(op)
+            elif integer_range(element_of(op.result)) and enum_attr(op, "mode") == "BILINEAR":
+                _start_inside(op)
+        elif op.name == "tosa.const":
+            _inline_resource(op)
+
+
+def repair_linalg(module: Op) -> None:
+    """For what the conversion from TOSA has just made, before it is canonicalized."""
+    for op in walk(module):
+        if op.name == "arith.divsi" and integer_range(str(op.result.type)):
+            _keep_from_trapping(op)
+        elif op.name == "linalg.fill":
+            _start_at_infinity(op)
+
+
+def _start_at_infinity(fill: Op) -> None:
+    """MLIR starts a maximum at the least finite number, which -inf then cannot replace."""
+    type_, constant = fill.operands[0].type, producer(fill.operands[0])
+    if str(type_) in ("f16", "f32", "f64") and constant and constant.name == "arith.constant":
+        start = scalar_attr(constant, "value")
+        if abs(start) == float(np.finfo(f"float{str(type_)[1:]}").max):
+            builder = Builder(fill)
+            infinity = builder.number(math.copysign(math.inf, start), type_)
+            fill.operands[0] = builder.op("arith.constant", [], type_, value=infinity)
+
+
+def _start_inside(resize: Op) -> None:
+    """MLIR rounds a negative position toward 0, and so extrapolates where TOSA repeats the edge.
+
+    No valid offset is more than a pixel before the image, so one copy of the edge is enough.
+    """
+    builder, image = Builder(resize), resize.operands[0]
+    scale, offset = (constant_shape(resize.operands[index]) for index in (1, 2))
+    if scale is None or offset is None:
+        return
+    starts = list(offset)
+    for axis, step in ((1, scale[0]), (2, scale[2])):
+        if starts[axis - 1] < 0:
+            edge, grown = list(dims(image)), list(dims(image))
+            edge[axis], grown[axis] = 1, grown[axis] + 1
+            parts = [builder.slice(image, [0] * 4, edge), image]
+            type_ = builder.tensor(grown, element_of(image))
+            image = builder.op("tosa.concat", parts, type_, axis=axis)
+            starts[axis - 1] += step
+    resize.operands[0], resize.operands[2] = image, builder.shape(starts)
+
+
+def _keep_indices_inside(op: Op) -> None:
+    """TOSA leaves open what a wrong index gives. It must not be a crash."""
+    builder, indices, shape = Builder(op), op.operands[1], static_shape_of(op.operands[0])
+    if shape is not None:
+        for name, limit in (("tosa.maximum", 0), ("tosa.minimum", shape[1] - 1)):
+            bound = builder.constant(np.full((1, 1), limit), element_of(indices))
+            indices = builder.elementwise(name, indices, bound)
+        op.operands[1] = indices
+
+
+def _repeat_pixel(resize: Op) -> None:
+    """MLIR crashes on some resizes of a single pixel."""
+    builder, element = Builder(resize), element_of(resize.result)
+    pixel, scale = builder.cast(resize.operands[0], element), constant_shape(resize.operands[1])
+    if scale and integer_range(element) and enum_attr(resize, "mode") == "BILINEAR":
+        factor = builder.constant(np.full(dims(pixel), scale[0] * scale[2]), element)
+        pixel = builder.elementwise("tosa.mul", pixel, factor)
+    repeats = builder.shape([1, *dims(resize.result)[1:3], 1])
+    resize.result.replace_all_uses_with(
+        builder.op("tosa.tile", [pixel, repeats], resize.result.type)
+    )
+    resize.erase()
+
+
+def _keep_from_trapping(division: Op) -> None:
+    """x86 traps on x / 0 and on the least integer / -1, which TOSA leaves open. Both give x."""
+    builder, (x, divisor) = Builder(division), operands(division)
+
+    def equals(value: Value, number: int) -> Value:
+        constant = builder.op("arith.constant", [], x.type, value=builder.number(number, x.type))
+        equal = builder.number(0, "i64")
+        return builder.op("arith.cmpi", [value, constant], builder.type("i1"), predicate=equal)
+
+    least, _ = integer_range(element_of(x)) or (0, 0)
+    overflows = builder.op(
+        "arith.andi", [equals(x, least), equals(divisor, -1)], builder.type("i1")
+    )
+    traps = builder.op("arith.ori", [overflows, equals(divisor, 0)], overflows.type)
+    one = builder.op("arith.constant", [], x.type, value=builder.number(1, x.type))
+    division.operands[1] = builder.op("arith.select", [traps, one, divisor], x.type)
+
+
+def _inline_resource(op: Op) -> None:
+    """The lowering reads zero points and the like only from `dense` attributes."""
+    numbers = constant_array(op.result)
+    if numbers is None:
+        raise error_at(op, "this constant has no data")
+    if not hasattr(op.attributes["values"], "is_splat"):
+        op.result.replace_all_uses_with(Builder(op).constant(numbers, element_of(op.result)))
+        op.erase()
