@@ -73,7 +73,7 @@ class Prepare(Pass):
     tuned for the target is not simplified again, since that would undo the tuning.
 
     With `calibration`, `--tosa-quantize` follows the first step and makes a float network a QDQ
-    one. `fast-math` is then on, unless it is set to false.
+    one. Calls are then inlined first, and `fast-math` is on unless it is set to false.
 
     If the target can run an op, no step rewrites it into ops that the target cannot run. With
     `partition`, `--tosa-partition` comes before the report, and `strict` judges only the device's
@@ -113,6 +113,8 @@ class Prepare(Pass):
         # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
         # the transposes, since swapping a matmul's operands would hide its weights from them.
         return [
+            # Only one function is calibrated. The inliner's default would also canonicalize.
+            *["inline{default-pipeline=}"] * (self.calibration is not None),
             simplify,
             *self._quantizing(),
             *qdq_handling,

@@ -36,6 +36,7 @@ _WITH_CONSTANT = frozenset(f"tosa.{name}" for name in ("add", "sub", "mul", "max
 _SMOOTH = _WITH_CONSTANT | {
     f"tosa.{name}" for name in ("abs", "cast", "clamp", "erf", "negate", "sigmoid", "tanh")
 }
+_THROUGH_ZERO = frozenset(f"tosa.{name}" for name in ("pow", "log", "tanh", "erf", "sin", "cos"))
 _PICKING = DATA_MOVEMENT | {"tosa.gather", "tosa.max_pool2d", "tosa.reduce_max", "tosa.reduce_min"}
 
 
@@ -197,7 +198,11 @@ class Placement:
         (op,) = readers
         if len(op.results) != 1 or op.result in self._hidden or op.result in self.layers:
             return False
-        if (source.name, op.name) in (("tosa.reduce_sum",) * 2, ("tosa.reciprocal", "tosa.mul")):
+        if (source.name, op.name) == ("tosa.reciprocal", "tosa.mul"):
+            # An integer division needs a divisor that is rounded, or stays clear of 0.
+            divisor = producer(source.operands[0])
+            return divisor is None or divisor.name not in _THROUGH_ZERO
+        if source.name == op.name == "tosa.reduce_sum":
             return True
         passes = op.name in DATA_MOVEMENT or op.name in ("tosa.concat", "tosa.select")
         return passes or self._is_linear(op)

@@ -18,12 +18,18 @@ from tosa_py.ir import signature
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import error_at, positions_of
-from tosa_py.ir.graph import erase_dead, functions, producer
+from tosa_py.ir.graph import erase_dead, functions, operands, producer
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import shape_of
+from tosa_py.ir.types import element_of, shape_of
 from tosa_py.passes.quantize.accuracy import Loss, report_accuracy
 from tosa_py.passes.quantize.pairs import find_weights, insert_pair, quantize_weight
-from tosa_py.passes.quantize.placement import MASKED, Placement, Point, is_narrow_conversion
+from tosa_py.passes.quantize.placement import (
+    CONTRACTIONS,
+    MASKED,
+    Placement,
+    Point,
+    is_narrow_conversion,
+)
 from tosa_py.passes.quantize.ranges import Histogram
 from tosa_py.passes.quantize.samples import read_samples
 from tosa_py.passes.quantize.scales import Grid, choose_grids, crushed_before_norms
@@ -92,6 +98,7 @@ class Quantize(Pass):
         placement = Placement(function, partial(self._has_wide_table, costs))
         weights, wide = find_weights(placement), self._wide_points(placement)
         if not (weights or placement.points):
+            _refuse_half_precision(placement)
             report.remark(function, "it computes nothing in f32 or f64 that is not quantized")
             return
         with np.errstate(all="ignore"):
@@ -125,9 +132,8 @@ class Quantize(Pass):
         name = self.function or (public[0] if len(public) == 1 else "main")
         if name not in named:
             choices = ", ".join(named) or "none"
-            raise error_at(
-                root, f"choose the function to quantize with function=; it has {choices}"
-            )
+            advice = f"choose the function to quantize with function= of --{self.name}"
+            raise error_at(root, f"{advice}; it has {choices}")
         attributes = signature.signature_attributes(named[name], "arg_attrs")
         if any(signature.WEIGHT in each for each in attributes):
             raise error_at(
@@ -176,11 +182,30 @@ class Quantize(Pass):
             report.progress(f"sample {index + 1}")
             outputs = interpreter.run(inputs, observe)
             if any(each.dtype.kind == "f" and np.isnan(each).any() for each in outputs):
-                raise error_at(function, f"cannot calibrate: sample {index} gives NaN")
+                culprit = _source_of_nan(interpreter, inputs) or function
+                raise error_at(culprit, f"cannot calibrate: sample {index} gives NaN")
             if index < _KEPT_SAMPLES:
                 runs.append(([each.copy() for each in inputs], [each.copy() for each in outputs]))
             report.count("samples")
         return {placement.points[value]: each for value, each in histograms.items()}, runs
+
+
+def _refuse_half_precision(placement: Placement) -> None:
+    for op in placement.ops:
+        if op.name in CONTRACTIONS and (element := element_of(op.operands[0])) in ("f16", "bf16"):
+            raise error_at(op, f"cannot quantize {op.name} of {element}; export the model in f32")
+
+
+def _source_of_nan(interpreter: Interpreter, inputs: list[Array]) -> Op | None:
+    """The op that made a NaN which reaches a result. A guarded softmax makes some that do not."""
+    spoiled: dict[Value, Op | None] = {}
+
+    def observe(value: Value, array: Array) -> None:
+        if (op := producer(value)) and array.dtype.kind == "f" and np.isnan(array).any():
+            spoiled[value] = next((spoiled[v] for v in operands(op) if v in spoiled), op)
+
+    interpreter.run(inputs, observe)
+    return next(reversed(spoiled.values()), None)
 
 
 def _matches(pattern: str, op: Op, name: str) -> bool:

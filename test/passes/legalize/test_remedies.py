@@ -120,6 +120,17 @@ def bilinear(w, element, scale):
     return w.rescale(x, element, 5)
 
 
+@case(
+    "bilinear-resize-to-arithmetic",
+    ([4, 2, 4, 2], [-1, -1], [1, 1]),
+    ([8, 2, 6, 2], [-3, -2], [3, 2]),
+    ([2, 1, 1, 1], [0, 0], [1, 0]),
+    ([3, 1, 2, 1], [2, -2], [1, 1]),
+)
+def bilinear_by_phases(w, scale, offset, border):
+    return w.rescale(w.resize(w.argument([2, 5, 6, 3]), "BILINEAR", scale, offset, border), "i8", 5)
+
+
 REFLECTED = np.pad(np.arange(30).reshape(5, 6), 2, "reflect").ravel()
 
 

@@ -248,3 +248,47 @@ def test_command_reports_the_ratio_and_refuses_other_files(tmp_path):
         done = run(options)
         assert (done.returncode, done.stdout) == (1, "")
         assert message in done.stderr
+
+
+def test_division_by_a_power_becomes_integer():
+    network = Floats()
+    x, y = network.activation((4, 8)), network.activation((4, 8))
+    base = network.with_number("add", network.op("add", *map(network.sigmoid, (x, y))), 1)
+    divisor = network.with_number("pow", base, 0.75)
+    text = network.text(network.binary("mul", x, network.op("reciprocal", divisor)))
+    after = transformed(text, [Quantize(network.samples(8)), INTEGER])
+    assert min(decibels(text, after, network.samples(1)[0])) > 25
+
+
+CALLER = """
+func.func private @layer(%x: tensor<1x4x4xf32>) -> tensor<1x4x4xf32> {
+  %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %0 = tosa.matmul %x, %x, %zero, %zero
+    : (tensor<1x4x4xf32>, tensor<1x4x4xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x4x4xf32>
+  return %0 : tensor<1x4x4xf32>
+}
+func.func @main(%x: tensor<1x4x4xf32>) -> tensor<1x4x4xf32> {
+  %0 = tosa.log %x : (tensor<1x4x4xf32>) -> tensor<1x4x4xf32> loc("net.py":7:0)
+  %1 = call @layer(%0) : (tensor<1x4x4xf32>) -> tensor<1x4x4xf32>
+  return %1 : tensor<1x4x4xf32>
+}
+"""
+
+
+def prepared_caller(text=CALLER, sign=1):
+    samples = [sign * np.arange(1.0, 17).reshape(4, 4)]
+    return transformed(text, Prepare("ethos-u85", True, strict=True, calibration=samples))
+
+
+def test_prepare_quantizes_called_functions():
+    assert "f32" not in str(prepared_caller())
+
+
+def test_nan_is_reported_at_the_op_that_made_it():
+    with pytest.raises(TosaPyError, match=r"net.py:7:0: .*sample 0 gives NaN"):
+        prepared_caller(sign=-1)
+
+
+def test_half_precision_is_named():
+    with pytest.raises(TosaPyError, match="of f16; export the model in f32"):
+        prepared_caller(CALLER.replace("f32", "f16"))

@@ -122,6 +122,49 @@ def test_what_is_fast_already_stays(build):
     assert str(transformed(text, TUNE)) == text
 
 
+def rescale(network, x, element, factor, before=0, after=0):
+    multiplier, exponent = np.frexp(factor)
+    parameters = [([round(multiplier * 2**31)], "i32"), ([31 - int(exponent)], "i8")]
+    parameters += [([before], x.element), ([after], element)]
+    attributes = (
+        "scale32 = true, rounding_mode = #tosa.rounding_mode<SINGLE_ROUND>, per_channel = false, "
+        "input_unsigned = false, output_unsigned = false"
+    )
+    inputs = [x, *(network.constant(*each) for each in parameters)]
+    return network.op("rescale", *inputs, element=element, attributes=attributes)
+
+
+@pytest.mark.parametrize("name", ["maximum", "minimum"])
+def test_narrow_extremum_on_every_pair(name):
+    network = Network(np.random.default_rng(0))
+    x = rescale(network, network.argument((256, 1), "i8"), "i32", 70001.3, 12)
+    y = rescale(network, network.argument((1, 256), "i8"), "i32", 41234.7, -128)
+    text = network.text(rescale(network, network.binary(name, x, y), "i8", 2.3e-5, 0, -60))
+    module, every = parse(text), np.arange(-128, 128, dtype=np.int8)
+    result = tosa_py.run(module, "tosa-tune{target=ethos-u55}")
+    assert result.statistics["tosa-tune"]["narrow-extremum"] == 1
+    assert_same_results(parse(text), module, [every[:, None], every[None]])
+    assert "tosa.table" not in str(transformed(text, TUNE))
+
+
+def test_product_of_i16_keeps_its_operand_types():
+    network = Network(np.random.default_rng(0))
+    x = rescale(network, network.argument((4, 3), "i8"), "i16", 1, 5)
+    text = network.text(network.binary("mul", x, network.constant([[3, -9, 7]], "i16"), "i32"))
+    assert_same_results(parse(text), transformed(text, TUNE))
+
+
+@pytest.mark.parametrize("scale", [0.02, 0.013])
+def test_u55_takes_a_sum_in_one_op(scale):
+    def total(network):
+        terms = (network.activation((8, 8, 64), Encoding(each)) for each in (0.02, scale))
+        return network.op("add", *terms)
+
+    module = transformed(lowered(total)[0], "tosa-prepare{target=ethos-u55 integer-io}")
+    # One op takes 1.5 cycles for each element, and six take over 8.
+    assert compile_for(module, "ethos-u55-128").cycles < 3 * 8 * 8 * 64
+
+
 def test_every_transpose_of_five_axes():
     network = Network(np.random.default_rng(0))
     x = network.argument((2, 3, 16, 1, 5), "i8")
