@@ -174,8 +174,15 @@ def test_a_general_rule_does_not_take_a_matmul_that_waits_for_its_rescale(tmp_pa
     assert_same_results(parse(text), after, function.inputs)
 
 
+def test_weights_too_wide_for_a_conv2d_are_multiplied_by_bytes_on_the_u55():
+    function, text = tiled_matmul("i16", "i48", rescaled=True, factor=2)
+    after = rewritten(text, U55)
+    assert "i48" not in str(after)
+    assert_same_results(parse(text), after, function.inputs)
+
+
 def test_other_matmuls_stay():
-    assert_declines(tiled_matmul("i16", "i48", rescaled=True, factor=2)[1], U55, "do not fit")
+    assert_declines(tiled_matmul("i16", "i48", rescaled=True, factor=2)[1], U85, "do not fit")
     assert_declines(tiled_matmul("i16", "i48")[1], U55, "cannot move i48")
     for seed, reason in ((0, "differ from batch to batch"), (1, "neither operand is a constant")):
         function, result = random_product(seed, "matmul")
