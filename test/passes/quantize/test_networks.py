@@ -14,19 +14,35 @@ NETWORKS = MODELS.parent / "npu"
 # Cycles on an ethos-u85-256, and the signal-to-noise ratio in dB. Neither may get worse.
 RECORD = {
     "autoencoder": (63_530, 32.1),
-    "bert": (26_467, 32.9),
-    "conformer": (45_166, 32.5),
+    "bert": (26_275, 32.9),
+    "conformer": (45_126, 32.5),
     "espcn": (43_417, 30.9),
     "gru": (14_710, 34.9),
-    "llama": (38_602, 36.3),
+    "llama": (38_474, 36.3),
     "lstm": (24_441, 39.5),
     "mbv3": (59_513, 25.8),
-    "normnet": (33_163, 32.9),
+    "normnet": (32_273, 32.9),
     "resnext": (45_576, 44.0),
-    "tcresnet": (31_546, 34.3),
+    "tcresnet": (31_051, 34.3),
     "unet": (47_702, 44.9),
-    "vit": (56_817, 39.8),
+    "vit": (56_777, 39.8),
     "yolo": (59_449, 33.5),
+}
+# Cycles on an ethos-u55-128, which leaves BERT's embedding to the CPU.
+U55_CYCLES = {
+    "autoencoder": 210_800,
+    "conformer": 148_341,
+    "espcn": 133_038,
+    "gru": 25_180,
+    "llama": 154_584,
+    "lstm": 30_688,
+    "mbv3": 142_156,
+    "normnet": 82_659,
+    "resnext": 89_573,
+    "tcresnet": 65_315,
+    "unet": 133_897,
+    "vit": 187_496,
+    "yolo": 178_520,
 }
 
 
@@ -77,7 +93,9 @@ def test_u55(name):
     module = prepared(name, "f32", "ethos-u55", partition=name == "bert")
     assert ratio_of(name, module) >= RECORD[name][1] - 4
     if name != "bert":
-        assert compile_for(module, "ethos-u55-128").share_on_npu == 100
+        report = compile_for(module, "ethos-u55-128")
+        assert report.share_on_npu == 100
+        assert report.cycles <= U55_CYCLES[name]
 
 
 @pytest.mark.parametrize("name", RECORD)
