@@ -23,7 +23,7 @@ from tosa_py.passes.transposes.problem import Quality
 from tosa_py.passes.transposes.rules import MATMUL, RULES, LayoutRule
 from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature
 from tosa_py.passes.transposes.splitting import chains_to_split
-from tosa_py.passes.transposes.sums import LAST_AXIS_SUM, SUM, SUMS
+from tosa_py.passes.transposes.sums import LAST_AXIS_SUM, SUM
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -45,7 +45,7 @@ class MinimizeTransposes(Pass):
 
     Elementwise ops between two transposes run on split axes if the transposes can then meet.
 
-    If `target` states its costs, a transpose weighs its cycles, and integer sums run along the last
+    If `target` states its costs, a transpose weighs its cycles, and no integer sum leaves the last
     axis. Otherwise the pass never moves more bytes than its input. It adds no tensor of rank above
     6. Each block, such as the body of a loop, is optimized with its boundary fixed. A dynamic dim
     counts as 1, and a change is made only if it is also no worse when that dim is large. No
@@ -78,7 +78,6 @@ class MinimizeTransposes(Pass):
         work: list[tuple[Op, list[Op] | None]] = [(each, None) for each in functions(root)]
         if self.permute_signature:
             work = report.shared(CallGraph).callees_first(root)
-        minimizer.expose_sums(root)
         minimizer.improve_all(work)
         if report.wants_remarks:
             from tosa_py.passes.transposes.explanation import explain
@@ -116,10 +115,6 @@ class _Minimizer:
 
     def _within_limits(self, rules: dict[str, LayoutRule]) -> dict[str, LayoutRule]:
         return rules if self._target is None else within_limits(rules, self._target)
-
-    def expose_sums(self, root: Op) -> None:
-        if self._target is not None and self._pricing.block > 1:
-            SUMS.apply(root, self._report, self._target)
 
     def improve_all(self, work: list[tuple[Op, list[Op] | None]]) -> None:
         """Each function comes with its calls, or with None if its signature must stay."""

@@ -9,6 +9,9 @@ from tosa_py.passes.transposes.views import Runs
 if TYPE_CHECKING:
     from tosa_py.targets import Target
 
+# `--tosa-tune` does a transpose with more padding as two steps that have none, or as an add.
+_MOST_PADDING = 2
+
 
 class Pricing(NamedTuple):
     #: The last axis of a transpose's result is written in whole blocks of this many elements.
@@ -32,7 +35,7 @@ class Pricing(NamedTuple):
         for size, low in produced:
             if low <= stride < low * size:
                 last = min(last, max(low * size // stride, 1))
-        return round(-(-last // self.block) * self.block / last)
+        return min(round(-(-last // self.block) * self.block / last), _MOST_PADDING)
 
     def price(self, size: int, produced: Runs, read: Runs) -> int:
         return size * self.padding(produced, read) + self.launch

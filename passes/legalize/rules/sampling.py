@@ -113,7 +113,7 @@ def _by_phases(
     builder, x = site.builder, site.operands[0]
     batch, height, width, channels = ranked_shape(site.result)
     scale = site.require_constant(site.operands[1]).tolist()
-    (rows, odd_rows), (columns, odd_columns) = divmod(*scale[:2]), divmod(*scale[2:])
+    (rows, odd_rows), (columns, odd_columns) = map(divmod, scale[::2], scale[1::2])
     if odd_rows or odd_columns or height % rows or width % columns:
         return None
     if rows * columns > _MOST_PHASES or scale[0] * scale[2] > 127:
