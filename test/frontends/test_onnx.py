@@ -191,7 +191,7 @@ def test_shapes_that_the_model_computes_are_folded():
 
 @pytest.mark.parametrize(
     ("dims", "message"),
-    [({}, "--dim batch=N"), ({"n": 1}, "they have batch"), ({"batch": 0}, "must be from 1")],
+    [({}, "--dim batch=SIZE"), ({"n": 1}, "they have batch"), ({"batch": 0}, "must be from 1")],
 )
 def test_wrong_sizes(dims, message):
     with pytest.raises(tosa_py.TosaPyError, match=message):

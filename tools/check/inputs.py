@@ -125,7 +125,8 @@ def inputs_from_file(path: str, parameters: Sequence[Parameter]) -> list[Array]:
 def _check_fit(index: int, parameter: Parameter, shape: Shape, place: Position | None) -> None:
     if not parameter.fits(shape):
         given, wanted = spell_shape(shape), spell_shape(parameter.shape or ())
-        raise TosaPyError(f"input {index} is {given}, and the function takes {wanted}", place)
+        hint = "; give one sample, without the first axis" if parameter.fits(shape[1:]) else ""
+        raise TosaPyError(f"input {index} is {given}, and the function takes {wanted}{hint}", place)
 
 
 def spell_shape(shape: Shape) -> str:

@@ -73,6 +73,12 @@ def signature_changes(before: Subject, after: Subject) -> Iterator[Verdict]:
                 yield Verdict(
                     f"@{before.name} {kind} {index}: {one} before, {other} after: DIFFERENT"
                 )
+    pairs = [*zip(*arguments, strict=False), *zip(ours, theirs, strict=True)]
+    if any(one in ("f16", "f32") and other in ("i8", "i16") for one, other in pairs):
+        yield Verdict(
+            f"@{before.name}: an integer stands for a float only if it has a tosa_py.scale. "
+            "A .tosa file keeps none, so check the MLIR that it was written from"
+        )
 
 
 def _stands_for(element: str, other: str) -> bool:

@@ -14,7 +14,7 @@ from tosa_py.errors import Position, TosaPyError
 from tosa_py.formats.reading import read_module
 from tosa_py.formats.writing import write_bytecode
 from tosa_py.ir import signature
-from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.bindings import ir_of, new_context
 from tosa_py.ir.graph import functions, operands
 from tosa_py.ir.handles import Context, Module, Op, Value
 
@@ -36,6 +36,7 @@ def require(extra: str, *packages: str) -> None:
             f"this needs {' and '.join(missing)}; install the `{extra}` extra: "
             f"pip install 'tosa-py[{extra}]'"
         )
+    new_context()  # before torch-mlir loads; see `has_foreign_llvm_data`
 
 
 def torch_context() -> Context:

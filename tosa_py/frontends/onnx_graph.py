@@ -101,7 +101,7 @@ def _fix_sizes(model: onnx.ModelProto, dims: Mapping[str, int]) -> None:
         for dim in open_dims.pop(name):
             dim.dim_value = int(size)
     if open_dims:
-        flags = " ".join(f"--dim {name}=N" for name in open_dims)
+        flags = " ".join(f"--dim {name}=SIZE" for name in open_dims)
         raise ModelError(f"TOSA needs fixed sizes; give them with {flags}, or `dims` in Python")
     # What the file says of other shapes may be stale, or name the dimensions still.
     del graph.value_info[:]

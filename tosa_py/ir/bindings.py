@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import sys
 from functools import cache
 from typing import Any
 
@@ -49,6 +50,16 @@ def new_context(*, allow_unregistered: bool = False) -> Context:
     context.enable_multithreading(False)
     context.allow_unregistered_dialects = allow_unregistered
     return context
+
+
+def has_foreign_llvm_data() -> bool:
+    """Whether `torch_mlir` was loaded before `mlir`.
+
+    Both export LLVM's table of library function names as a GNU unique symbol, of which a process
+    keeps the first. With the table of another release, the JIT calls the wrong functions.
+    """
+    builds = ("mlir._mlir_libs._mlir", "torch_mlir._mlir_libs._mlir")
+    return next((name for name in list(sys.modules) if name in builds), None) == builds[1]
 
 
 def load_dialect(context: Context, name: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import threading
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from tosa_py.errors import TosaPyError
 from tosa_py.evaluate import Interpreter
 from tosa_py.formats.weight_arguments import choose_function
 from tosa_py.ir.attributes import scalar_attr
-from tosa_py.ir.bindings import ir_of, new_context, package_of
+from tosa_py.ir.bindings import has_foreign_llvm_data, ir_of, new_context, package_of
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics, verify
 from tosa_py.ir.graph import functions, operands, walk
@@ -86,6 +87,14 @@ class CompiledFunction:
         shapes = [static_shape_of(value) for value in arguments(function)]
         (own,) = functions(self._module)
         self._interpreter = None if can_lower(own) else Interpreter(own)
+        if self._interpreter is None and has_foreign_llvm_data():
+            warnings.warn(
+                f"@{self._name} runs on numpy, which is slower, because torch_mlir was imported "
+                "before MLIR's JIT; put `import mlir.ir` before `import torch_mlir`",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+            self._interpreter = Interpreter(own)
         if None not in shapes and self._interpreter is None:
             self._program(tuple(shape or () for shape in shapes))
             self._module = None

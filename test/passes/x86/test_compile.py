@@ -1,5 +1,7 @@
 """`tosa_py.compile` as users meet it."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -161,3 +163,28 @@ def test_the_example_of_the_manual(monkeypatch):
     exec((ROOT / "docs/cpu.md").read_text().split("```python\n")[1].split("```")[0], names)
     (expected,) = results_of(names["module"], [names["image"]])
     np.testing.assert_allclose(names["scores"], expected, rtol=1e-4, atol=1e-5)
+
+
+AFTER_AN_IMPORT = """
+import sys, numpy as np, tosa_py
+{first}
+module = tosa_py.read_module(sys.argv[1])
+print(tosa_py.compile(module)(np.float32([0, 1])).round(3))
+"""
+
+
+@pytest.mark.parametrize(
+    ("first", "warns"),
+    [
+        ("import torch_mlir.ir", True),
+        ("import mlir.ir, torch_mlir.ir", False),
+        ("import torch; tosa_py.from_torch(torch.nn.ReLU(), torch.ones(1))", False),
+    ],
+)
+def test_library_calls_are_right_beside_torch_mlir(first, warns, tmp_path):
+    type_, path = "tensor<2xf32>", tmp_path / "exp.mlir"
+    path.write_text(str(function(f"%x: {type_}", f"tosa.exp %x : ({type_}) -> {type_}", type_)))
+    script = AFTER_AN_IMPORT.format(first=first)
+    done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
+    assert done.stdout == "[1.    2.718]\n", done.stderr
+    assert ("runs on numpy" in done.stderr) == warns
