@@ -22,7 +22,6 @@ config.test_exec_root = lit_config.params.get("output", os.path.join(root, "buil
 llvm_tools = os.path.join(os.path.dirname(importlib.util.find_spec("llvm").origin), "bin")
 paths = [sysconfig.get_path("scripts"), llvm_tools, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(paths)
-config.environment["PYTHONPATH"] = root
 
 if lit_config.params.get("filecheck") != "llvm":
     config.substitutions.append((r"\bFileCheck\b", "filecheck"))
