@@ -117,7 +117,8 @@ def modules():
 
 
 def test_every_pass_is_here():
-    assert {each.partition("{")[0] for each in PIPELINES} == built_in_passes()
+    # Calibration must run the module, so it has a test of its own below.
+    assert {each.partition("{")[0] for each in PIPELINES} | {"tosa-quantize"} == built_in_passes()
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
@@ -130,3 +131,13 @@ def test_splats_are_never_expanded(pipeline, tmp_path):
     assert done.stdout.count("func.func @main") == len(texts)
     # A small splat, such as a bias of 10^6 elements, may be written out to pad it.
     assert len(done.stdout) + weights.stat().st_size < 50_000_000
+
+
+def test_calibration_refuses_what_it_cannot_hold(tmp_path):
+    g = SplatGraph()
+    text = g.text(g.op("add", g.splat(MATRICES[0]), g.argument((1, 1))))
+    np.savez(tmp_path / "samples.npz", input0=np.ones((2, 1, 1), np.float32))
+    flag = f"--tosa-quantize=calibration={tmp_path / 'samples.npz'}"
+    done = command("tosa-py-opt", flag, input=text, preexec_fn=CAPS)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert "error: out of memory" in done.stderr
