@@ -27,6 +27,11 @@ def has_slow_copies(site: Site) -> bool:
     return cost(site, "copy") > 2 * cost(site, "elementwise")
 
 
+def spills(site: Site, size: int) -> bool:
+    """Whether the device has fast memory, and an op on this many bytes must work outside it."""
+    return "fast-memory" in site.target.costs and not fits_twice(site, size)
+
+
 def fits_twice(site: Site, size: int) -> bool:
     """Whether an op's input and result of this many bytes each can stay in fast memory."""
     return 2 * size <= site.target.costs.get("fast-memory", 0)

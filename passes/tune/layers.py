@@ -9,7 +9,7 @@ import numpy as np
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import byte_size, element_of
 from tosa_py.passes.tune.carriers import NARROW, carried
-from tosa_py.passes.tune.costs import cost, fits_twice, has_slow_copies, need_costs, padded
+from tosa_py.passes.tune.costs import cost, fits_twice, has_slow_copies, need_costs, padded, spills
 from tosa_py.rewrite.matching import (
     changed,
     converted,
@@ -110,11 +110,14 @@ def sum_along_channels(site: Site) -> Value:
     ):
         widening = None
     x = x if widening is None else widening.operands[0]
-    x = reshaped(site, x, (math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])))
-    x = site.builder.transpose(x, (0, 2, 1))
+    # In slow memory, the rows of an NCHW image scatter faster if they are not merged.
+    if (len(shape), axis) != (4, 1) or not spills(site, byte_size(x)):
+        shape, axis = (math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])), 1
+    others = [each for each in range(len(shape)) if each != axis]
+    x = site.builder.transpose(reshaped(site, x, shape), (*others, axis))
     if widening is not None:
         x = widening.clone([x, *widening.operands[1:]], site.builder.tensor(dims(x), "i32"))
-    return reshaped(site, _reduced(site, site.name, x, 2), dims(site.result))
+    return reshaped(site, _reduced(site, site.name, x, len(others)), dims(site.result))
 
 
 def _reduced(site: Site, name: str, x: Value, axis: int) -> Value:

@@ -18,7 +18,7 @@ from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import Shape, byte_size, element_of
 from tosa_py.passes.tune.carriers import NARROW, carried, is_carried
-from tosa_py.passes.tune.costs import cost, fits_twice, need_costs, padded
+from tosa_py.passes.tune.costs import cost, fits_twice, need_costs, padded, spills
 from tosa_py.rewrite.matching import dims, need, readers, reshaped
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
@@ -28,6 +28,8 @@ TRANSPOSES = PatternSet()
 # The search is over all orders of the axes.
 _MOST_AXES = 6
 _SWAP = (0, 2, 1)
+# The length of row from which Vela estimates scattering to cost more than copying.
+_SCATTERED_ROW = 32
 _ORDERS = tuple(itertools.permutations(range(3)))[1:]
 _EPILOGUE = frozenset({"tosa.rescale", "tosa.clamp", "tosa.table"})
 
@@ -49,6 +51,9 @@ def split_transpose(site: Site) -> Value:
     need(element_of(x) in (*NARROW, "i32") and len(order) > 1 and not _follows_convolution(site))
     need(len(order) <= _MOST_AXES)
     need(not (perms == (0, 3, 1, 2) and dims(x)[0] == 1 and is_carried(site, x)))
+    if spills(site, byte_size(x)):
+        # The device does four axes well enough, and merging axes would lengthen scattered rows.
+        need(len(perms) > 4 and (order[-1] == len(order) - 1 or shape[-1] == dims(x)[-1]))
     if len(order) <= 3 and _feeds_matmul(site):
         # The device transposes that operand once more, and merges the two.
         steps = [_Step((1,) * (3 - len(shape)) + shape, _lifted(order), False)]
@@ -99,13 +104,17 @@ def _moves(
     count, launch = math.prod(shape), cost(site, "launch")
     # The device's own transpose of i32 takes as long as that of four times the elements.
     copy = cost(site, "copy") * count * (4 if element_of(site.result) == "i32" else 1)
+    is_slow = spills(site, byte_size(site.result))
     for first, second in itertools.combinations(range(len(order)), 2):
         blocks = order[:first], order[first:second], order[second:]
         sizes = tuple(math.prod(shape[axis] for axis in block) for block in blocks)
         for perms in _ORDERS if first else (_SWAP,):
             after = tuple(axis for index in perms for axis in blocks[index])
             last = sizes[perms[2]]
-            yield copy * padded(site, last) / last + launch, after, _Step(sizes, perms, False)
+            # In slow memory, scattering a row costs in proportion to its length.
+            scatter = max(1, sizes[2] / _SCATTERED_ROW) if is_slow and perms[2] != 2 else 1
+            cycles = copy * scatter * padded(site, last) / last
+            yield cycles + launch, after, _Step(sizes, perms, False)
             if perms == _SWAP and fits and padded(site, sizes[2]) <= 2 * sizes[2]:
                 # Rows that end inside a block are read at a third of the speed.
                 waste = padded(site, sizes[2]) / sizes[2]

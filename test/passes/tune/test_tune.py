@@ -70,7 +70,10 @@ CASES = {
     "patches-as-channels": [patches, patches_of_channels_last],
     "image-sum-as-reduction": [image_mean],
     "extremum-across-channels": [lambda n: n.reduce("max", n.activation((2, 9, 7)), 2)],
-    "sum-along-channels": [lambda n: n.reduce("sum", n.activation((2, 9, 7)), 1)],
+    "sum-along-channels": [
+        lambda n: n.reduce("sum", n.activation((2, 9, 7)), 1),
+        lambda n: n.reduce("sum", n.activation((1, 13, 128, 120)), 1),
+    ],
     "slice-fewer-axes": [
         lambda n: n.slice(n.activation((3, 1, 3, 2, 4)), (0, 0, 1, 0, 0), (3, 1, 1, 2, 4))
     ],
@@ -172,3 +175,19 @@ def test_every_transpose_of_five_axes():
     after = transformed(text, TUNE)
     assert_same_results(parse(text), after)
     assert str(transformed(str(after), TUNE)) == str(after)
+
+
+@pytest.mark.parametrize(
+    ("shape", "splits"), [((1, 3, 64, 64), 1), ((1, 3, 384, 384), 0), ((2, 3, 256, 256), 0)]
+)
+def test_an_image_too_large_for_fast_memory_keeps_its_transpose(shape, splits):
+    """With its rows merged, Vela estimates hundreds of times the cycles."""
+    before, after = (
+        f"tensor<{'x'.join(map(str, each))}xi8>" for each in (shape, np.take(shape, [0, 2, 3, 1]))
+    )
+    module = parse(
+        f"func.func @main(%x: {before}) -> {after} {{"
+        f" %y = tosa.transpose %x {{perms = array<i32: 0, 2, 3, 1>}} : ({before}) -> {after}"
+        f" return %y : {after} }}"
+    )
+    assert tosa_py.run(module, TUNE).statistics["tosa-tune"]["split-transpose"] == splits

@@ -420,13 +420,13 @@ def test_the_decoders_share_a_file(tmp_path):
 
 @pytest.mark.models
 @pytest.mark.parametrize(
-    ("before", "after", "shares"),
+    ("before", "after"),
     [
-        ([], ["tosa-minimize-transposes"], True),
-        (["tosa-minimize-transposes{swap-matmul=false}"], [], True),
-        (["tosa-minimize-transposes"], [], False),
+        ([], ["tosa-minimize-transposes"]),
+        (["tosa-minimize-transposes{swap-matmul=false}"], []),
+        (["tosa-minimize-transposes"], []),
     ],
     ids=["share first", "no swap", "swap first"],
 )
-def test_the_decoders_with_the_transpose_pass(before, after, shares, tmp_path):
-    assert (growth_when_shared(tmp_path, before, after) <= 1.05) == shares
+def test_the_decoders_with_the_transpose_pass(before, after, tmp_path):
+    assert growth_when_shared(tmp_path, before, after) <= 1.05
