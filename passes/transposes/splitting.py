@@ -23,8 +23,6 @@ from tosa_py.targets import Target
 
 # A device starts an op for each index of any further axes.
 _MOST_AXES_ON_A_DEVICE = 4
-# Six axes have 720 orders, and planning a few such ops takes minutes.
-_MOST_AXES = 5
 
 
 class Chain(NamedTuple):
@@ -83,7 +81,7 @@ def _chain_before(transpose: OpNode, dissolved: Dissolved) -> Chain | None:
     if not (_is_private(tensor) and tensor.producer and tensor.producer.name == TRANSPOSE):
         return None
     after = views.regroup(seen.view, transpose.inputs[0].info.shape or ())
-    if after is None or sum(map(len, seen.view)) > _MOST_AXES:
+    if after is None or sum(map(len, seen.view)) > views.MAX_RANK:
         return None
     wanted = views.memory_order(permute(after, transpose.perms or ()))
     is_routed = views.can_route(views.memory_order(seen.root.view), wanted)
