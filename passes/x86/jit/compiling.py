@@ -18,13 +18,13 @@ from tosa_py.evaluate import Interpreter
 from tosa_py.formats.weight_arguments import choose_function
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import has_foreign_llvm_data, ir_of, new_context, package_of
-from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics, verify
-from tosa_py.ir.graph import functions, operands, walk
-from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.signature import arguments, returns, symbol_name, top_level
-from tosa_py.ir.types import DYNAMIC, Shape, element_of, is_tensor, shape_of, static_shape_of
+from tosa_py.ir.graph import functions, walk
+from tosa_py.ir.handles import Op
+from tosa_py.ir.signature import arguments, symbol_name, top_level
+from tosa_py.ir.types import Shape, static_shape_of
 from tosa_py.passes.x86.cpus import Cpu, cpu_with, missing_features
+from tosa_py.passes.x86.jit.boundary import Boundary
 from tosa_py.passes.x86.jit.program import Program
 from tosa_py.passes.x86.jit.stock import can_lower
 from tosa_py.pipeline.standalone import inlined_copy, make_static
@@ -75,11 +75,7 @@ class CompiledFunction:
 
     def __init__(self, function: Op, cpu: Cpu | None, threads: int) -> None:
         self._name, self._cpu, self._threads = symbol_name(function), cpu, threads
-        for value in (*arguments(function), *(x for op in returns(function) for x in operands(op))):
-            if not is_tensor(value) or numpy_dtype(element_of(value)) is None:
-                raise error_at(function, f"no numpy array can stand for a {value.type}")
-        self._parameters = [_parameter(value) for value in arguments(function)]
-        self._results: list[Any] = [_parameter(x)[1] for x in operands(returns(function)[0])]
+        self._boundary = Boundary(function)
         self._module: Op | None = _own_copy(top_level(function), self._name)
         self._programs: dict[tuple[Shape, ...], Program] = {}
         self._lock = threading.Lock()
@@ -100,35 +96,13 @@ class CompiledFunction:
             self._module = None
 
     def __call__(self, *inputs: Any) -> Any:
-        if len(inputs) != len(self._parameters):
-            count = len(self._parameters)
-            raise TosaPyError(f"@{self._name} takes {count} array(s), and got {len(inputs)}")
-        arrays = [self._checked(index, each) for index, each in enumerate(inputs)]
+        arrays = self._boundary.taken(inputs)
         if self._interpreter is None:
             found = self._program(tuple(each.shape for each in arrays))(arrays)
         else:
             with self._lock:
                 found = [np.array(each) for each in self._interpreter.run(arrays)]
-        # Unsigned results were computed as signless ones.
-        found = [each.view(dtype) for each, dtype in zip(found, self._results, strict=True)]
-        return found[0] if len(found) == 1 else tuple(found)
-
-    def _checked(self, index: int, given: Any) -> Array:
-        shape, dtype, text = self._parameters[index]
-        wanted = f"argument {index} of @{self._name} is a {text}"
-        if not isinstance(given, np.ndarray | np.generic):
-            raise TosaPyError(f"{wanted}: pass a numpy array, not a {type(given).__name__}")
-        if given.dtype != dtype:
-            raise TosaPyError(f"{wanted}: pass an array of {dtype}, not of {given.dtype}")
-        if shape is not None and (
-            len(shape) != given.ndim
-            or any(dim not in (size, DYNAMIC) for dim, size in zip(shape, given.shape, strict=True))
-        ):
-            raise TosaPyError(f"{wanted}, and the array has shape {given.shape}")
-        if given.shape != shape and not given.size:
-            raise TosaPyError(f"{wanted}, and TOSA has no empty tensors")
-        array = np.require(np.asarray(given), requirements=["C", "A"])
-        return array.view(f"i{array.itemsize}") if text.endswith(("ui8>", "ui16>")) else array
+        return self._boundary.returned(found)
 
     def _program(self, shapes: tuple[Shape, ...]) -> Program:
         with self._lock:
@@ -142,10 +116,6 @@ class CompiledFunction:
                     del self._programs[next(iter(self._programs))]
                 self._programs[shapes] = Program(functions(copy)[0], self._cpu, self._threads)
             return self._programs[shapes]
-
-
-def _parameter(value: Value) -> tuple[Shape | None, Any, str]:
-    return shape_of(value), numpy_dtype(element_of(value)), str(value.type)
 
 
 def _own_copy(module: Op, name: str) -> Op:

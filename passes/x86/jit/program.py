@@ -40,7 +40,9 @@ class Program:
         splitter = Splitter(module.operation, leftovers.operation, cpu, threads)
         widen_max_pools(function)
         splitter.split(function)
-        lower_to_buffers(leftovers.operation)
+        temporaries = lower_to_buffers(leftovers.operation)
+        for step in splitter.steps:
+            step.buffers.extend(temporaries.get(step.name, ()))
         for op in block_ops(leftovers.body):
             module.body.append(op)
         given = [splitter.tensors.buffer(each) for each in arguments(function)]

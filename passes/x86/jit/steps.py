@@ -135,8 +135,7 @@ class Splitter:
         unit = builder.ir.UnitAttr.get(builder.context)
         for value in outputs:
             pair = [mapping[value], _memref_argument(block, value, run.ops[0])]
-            flags = {"restrict": unit, "writable": unit}
-            builder.create("bufferization.materialize_in_destination", pair, [], flags)
+            builder.create("bufferization.materialize_in_destination", pair, [], {"writable": unit})
         finish_function(function)
         erase_dead(walk(function))
         self.steps.append(Step(name, [*buffers, *map(self.tensors.buffer, outputs)], None))

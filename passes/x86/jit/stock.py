@@ -7,10 +7,12 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import package_of, submodule
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
-from tosa_py.ir.graph import blocks, operands, results, walk
+from tosa_py.ir.graph import blocks, functions, operands, results, walk
 from tosa_py.ir.handles import Op
-from tosa_py.ir.signature import arguments
+from tosa_py.ir.signature import arguments, symbol_name
 from tosa_py.ir.types import element_of, is_tensor
+from tosa_py.passes.x86.code import Buffer
+from tosa_py.passes.x86.jit.allocations import lift_allocations
 from tosa_py.passes.x86.jit.booleans import widen_booleans
 from tosa_py.passes.x86.jit.repairs import repair_linalg, repair_tosa
 
@@ -20,11 +22,10 @@ _TO_LINALG = """
             tosa-to-linalg-named, tosa-to-linalg),
   tosa-to-arith{include-apply-rescale}, tosa-to-tensor, convert-elementwise-to-linalg"""
 _TO_BUFFERS = """
-  linalg-fuse-elementwise-ops, cse, eliminate-empty-tensors, empty-tensor-to-alloc-tensor,
+  linalg-fuse-elementwise-ops, cse, empty-tensor-to-alloc-tensor,
   one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops
                      function-boundary-type-conversion=identity-layout-map},
-  canonicalize,
-  buffer-deallocation-pipeline, convert-bufferization-to-memref"""
+  canonicalize"""
 _TO_LLVM = """
   expand-strided-metadata, lower-affine, convert-vector-to-llvm,
   convert-scf-to-cf, arith-expand, convert-math-to-llvm, convert-math-to-libm,
@@ -64,7 +65,8 @@ def _run(module: Op, pipeline: str) -> None:
         managers.PassManager.parse(text, module.context).run(module)
 
 
-def lower_to_buffers(module: Op) -> None:
+def lower_to_buffers(module: Op) -> dict[str, list[Buffer]]:
+    """By each function's name, the buffers that it now takes after its own arguments."""
     repair_tosa(module)
     _run(module, _TO_LINALG)
     repair_linalg(module)
@@ -75,6 +77,8 @@ def lower_to_buffers(module: Op) -> None:
             raise error_at(op, f"MLIR cannot lower this {op.name} to {types or 'loops'}")
     _declare_intrinsics(module)
     _run(module, _TO_BUFFERS)
+    added = {symbol_name(each): lift_allocations(each) for each in functions(module)}
+    _run(module, "buffer-deallocation-pipeline, convert-bufferization-to-memref")
     # A strided memref.copy calls into a runner library that the bindings' wheel lacks.
     linalg = submodule(package_of(module), "dialects.linalg")
     for op in [op for op in walk(module) if op.name == "memref.copy"]:
@@ -84,6 +88,7 @@ def lower_to_buffers(module: Op) -> None:
             op.erase()
     _run(module, "convert-linalg-to-loops")
     widen_booleans(module)
+    return added
 
 
 def lower_to_llvm(module: Op) -> None:
