@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from tosa_py.errors import Diagnostic, TosaPyError
     from tosa_py.formats.reading import read_module
     from tosa_py.formats.weight_arguments import load_weights
-    from tosa_py.frontends.onnx_model import from_onnx
-    from tosa_py.frontends.pytorch import from_torch
+    from tosa_py.frontends.onnx.importing import from_onnx
+    from tosa_py.frontends.pytorch.importing import from_torch
     from tosa_py.frontends.saving import write_module
     from tosa_py.ir.builder import Builder
     from tosa_py.ir.traits import ELEMENTWISE_OPS
@@ -97,8 +97,8 @@ _HOMES = {
     "rewrite.patterns": ("PatternSet",),
     "rewrite.site": ("Decline", "Site"),
     "formats.reading": ("read_module",),
-    "frontends.pytorch": ("from_torch",),
-    "frontends.onnx_model": ("from_onnx",),
+    "frontends.pytorch.importing": ("from_torch",),
+    "frontends.onnx.importing": ("from_onnx",),
     "frontends.saving": ("write_module",),
     "passes.transposes.reduce": ("ReduceTransposes",),
     "passes.transposes.minimize": ("MinimizeTransposes",),

@@ -8,7 +8,7 @@ import sys
 
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.writing import write_text
-from tosa_py.frontends.onnx_model import from_onnx
+from tosa_py.frontends.onnx.importing import from_onnx
 from tosa_py.frontends.saving import format_of, write_module
 from tosa_py.tools.command import ArgumentParser
 

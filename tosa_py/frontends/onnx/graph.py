@@ -18,11 +18,11 @@ from onnxscript import optimizer
 
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.advice import OTHER_WAYS_IN
-from tosa_py.frontends import onnx_quantization
 from tosa_py.frontends.lowering import first_line
-from tosa_py.frontends.onnx_decompositions import DECOMPOSITIONS
-from tosa_py.frontends.onnx_editing import Editor, ModelError
-from tosa_py.frontends.onnx_recurrence import RECURRENCES
+from tosa_py.frontends.onnx import quantization
+from tosa_py.frontends.onnx.decompositions import DECOMPOSITIONS
+from tosa_py.frontends.onnx.editing import Editor, ModelError
+from tosa_py.frontends.onnx.recurrence import RECURRENCES
 
 # torch-mlir knows many ops only in their later forms.
 _LEAST_OPSET = 17
@@ -61,13 +61,13 @@ def prepared(model: onnx.ModelProto, dims: Mapping[str, int]) -> onnx.ModelProto
         node.domain = "" if node.domain in _STANDARD else node.domain
     _fix_sizes(model, dims)
     if _is_flat(model):
-        Editor(model.graph).apply(onnx_quantization.OPERATORS)
+        Editor(model.graph).apply(quantization.OPERATORS)
     model = _folded(_upgraded(model))
     _refuse_the_impossible(model)
-    for rules in (DECOMPOSITIONS | RECURRENCES, onnx_quantization.pairs()):
+    for rules in (DECOMPOSITIONS | RECURRENCES, quantization.pairs()):
         Editor(model.graph).apply(rules)
         model = _inferred(model)
-    onnx_quantization.refuse_unsigned_arithmetic(model.graph)
+    quantization.refuse_unsigned_arithmetic(model.graph)
     return model
 
 

@@ -22,13 +22,13 @@ def from_onnx(model: Any, dims: Mapping[str, int] | None = None) -> Module:
     named dimension of the inputs, as in `{"batch": 1}`. Each op is located at its node's name.
     """
     require("onnx", "onnx", "onnxscript", "torch_mlir")
-    from tosa_py.frontends import onnx_graph
-    from tosa_py.frontends.onnx_editing import ModelError
+    from tosa_py.frontends.onnx import graph
+    from tosa_py.frontends.onnx.editing import ModelError
 
     is_path = isinstance(model, str | os.PathLike)
     name = os.fsencode(model).decode(errors="replace") if is_path else "<onnx>"
     try:
-        ready = onnx_graph.prepared(onnx_graph.loaded(model), dims or {})
+        ready = graph.prepared(graph.loaded(model), dims or {})
         imported = _imported(ready, name)
     except ModelError as error:
         raise TosaPyError(str(error), _place(name, error.node)) from None

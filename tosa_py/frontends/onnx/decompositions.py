@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from onnx import helper
 
-from tosa_py.frontends.onnx_editing import Editor, ModelError, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
 from tosa_py.frontends.windows import MOST_GROUPS, Window
 from tosa_py.ir.constants import Array
 

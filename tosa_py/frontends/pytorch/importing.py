@@ -33,8 +33,8 @@ def from_torch(model: Any, example_inputs: Any = None) -> Module:
     `main` takes the tensors among the inputs, and returns those among the outputs, in order.
     """
     require("torch", "torch", "torch_mlir")
-    from tosa_py.frontends import torch_graph
-    from tosa_py.frontends.torch_decompositions import decompositions
+    from tosa_py.frontends.pytorch.decompositions import decompositions
+    from tosa_py.frontends.pytorch.graph import frozen
 
     caller = Position(sys._getframe(1).f_code.co_filename, sys._getframe(1).f_lineno)
     with _blaming("PyTorch cannot export this model", caller):
@@ -45,7 +45,7 @@ def from_torch(model: Any, example_inputs: Any = None) -> Module:
         node.meta["position"] = place
         node.meta["stack_trace"] = f'File "{place.file}", line {place.line},'
     with _blaming("torch-mlir cannot import this model", caller):
-        imported = _imported(torch_graph.frozen(program))
+        imported = _imported(frozen(program))
 
     def explain(problem: str, position: Position | None) -> TosaPyError:
         way_out = "write this step with other ops, or leave it out of the model"

@@ -10,7 +10,7 @@ from torch.fx import Graph, Node
 from torch.fx.node import map_arg
 
 from tosa_py.errors import TosaPyError
-from tosa_py.frontends.torch_unsigned import avoid_unsigned
+from tosa_py.frontends.pytorch.unsigned import avoid_unsigned
 
 _QUANTIZED = "quantized_decomposed"
 _WEIGHT_TYPES = (torch.int8, torch.uint8, torch.int16, torch.int32)

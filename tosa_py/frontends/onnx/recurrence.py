@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from tosa_py.frontends.onnx_editing import Editor, ModelError, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
 from tosa_py.ir.constants import Array
 
 #: A step's input or its state, times one gate's weights.
