@@ -7,11 +7,12 @@ import gc
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-from tosa_py.errors import TosaPyError
+from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
 from tosa_py.tools.crashes import report_crashes
 
 Main = Callable[[list[str]], int]
@@ -25,9 +26,23 @@ class ArgumentParser(argparse.ArgumentParser):
 
 def print_error(program: str, error: TosaPyError) -> None:
     for diagnostic in error.diagnostics:
-        for each in (diagnostic, *diagnostic.notes):
-            with suppress(OSError):
-                print(each if each.position else f"{program}: {each}", file=sys.stderr)
+        _print_diagnostic(program, diagnostic)
+
+
+def _print_diagnostic(program: str, diagnostic: Diagnostic) -> None:
+    for each in (diagnostic, *diagnostic.notes):
+        with suppress(OSError):
+            print(each if each.position else f"{program}: {each}", file=sys.stderr)
+
+
+def _print_warnings(program: str) -> None:
+    """As a compiler does, and not with a line of our own source."""
+
+    def show(warning: Warning | str, *_: object, **__: object) -> None:
+        own = warning.diagnostic if isinstance(warning, TosaPyWarning) else None
+        _print_diagnostic(program, own or Diagnostic("warning", str(warning)))
+
+    warnings.showwarning = show
 
 
 def _open_missing_streams() -> None:
@@ -65,6 +80,7 @@ def run_command(program: str, main: Main) -> NoReturn:
             signal.signal(number, signal.default_int_handler)
     report_crashes(program)
     _open_missing_streams()
+    _print_warnings(program)
     status = 1
     try:
         outcome = main(sys.argv[1:])

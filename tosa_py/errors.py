@@ -1,4 +1,4 @@
-"""Diagnostics as plain data, and the one exception that tosa-py raises for bad input."""
+"""Diagnostics as plain data, and the one exception and one warning that carry them."""
 
 from __future__ import annotations
 
@@ -42,3 +42,15 @@ class TosaPyError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(str(d) for each in self.diagnostics for d in (each, *each.notes))
+
+
+class TosaPyWarning(UserWarning):
+    """Something that a user should know of, although the result is right."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        super().__init__(diagnostic)
+        self.diagnostic = diagnostic
+
+    def __str__(self) -> str:
+        position, message = self.diagnostic.position, self.diagnostic.message
+        return f"{position}: {message}" if position else message

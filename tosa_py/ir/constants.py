@@ -56,6 +56,13 @@ def numpy_dtype(element: str) -> np.dtype[Any] | None:
     return np.dtype(f"{'u' if element.startswith('u') else 'i'}{size}")
 
 
+def float_info(dtype: np.dtype[Any]) -> Any:
+    """`np.finfo`, also for bf16 and the floats of 8 bits."""
+    import ml_dtypes
+
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+
+
 def data_attribute(op: Op) -> Attribute | None:
     """The attribute with the data of a `tosa.const` or `arith.constant`; None for other ops."""
     name = CONSTANT_OPS.get(op.name)

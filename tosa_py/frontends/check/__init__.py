@@ -1,0 +1,1 @@
+"""Compare an imported module with its source."""

@@ -1,0 +1,97 @@
+"""Run an imported module and its source on the same inputs, and refuse it if they differ."""
+
+from __future__ import annotations
+
+import itertools
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
+from tosa_py.evaluate import Interpreter
+from tosa_py.evaluate.numbers import is_integral
+from tosa_py.evaluate.ops import dtype_of
+from tosa_py.frontends.check.closeness import difference
+from tosa_py.frontends.check.following import Fault, Follower
+from tosa_py.frontends.check.inputs import seeded_inputs
+from tosa_py.frontends.source import Rejected, Source, node_index
+from tosa_py.ir import signature
+from tosa_py.ir.constants import Array
+from tosa_py.ir.graph import functions, results, walk
+from tosa_py.ir.handles import Op
+from tosa_py.ir.types import byte_size
+
+# A module whose tensors hold more than this runs on few sets of inputs, to keep the import quick.
+_LARGE_BYTES, _RUNS_IF_LARGE = 32 << 20, 2
+
+
+def check_import(module: Op, source: Source) -> None:
+    """Raise an error that names the first node that differs. Call it before `relocate`."""
+    (function,) = functions(module)
+    try:
+        interpreter = Interpreter(function)
+    except TosaPyError as error:
+        first = error.diagnostics[0]
+        fault = Fault(node_index(first.position), f"does not run ({first.message})")
+        raise _refusal(source, fault, "any inputs") from None
+    size = sum(byte_size(value) for op in walk(function) for value in results(op))
+    examples = [] if source.examples is None else [("example", source.examples)]
+    runs, reasons = 0, []
+    for kind, inputs in itertools.chain(examples, seeded_inputs(function, source.examples)):
+        try:
+            with np.errstate(all="ignore"):
+                found = _fault(function, interpreter, source, inputs, is_seeded=kind != "example")
+        except Rejected as reason:
+            reasons.append(reason)
+            continue
+        if found is not None:
+            described = "the example inputs" if kind == "example" else f"seeded inputs ({kind})"
+            raise _refusal(source, found, described)
+        runs += 1
+        if size > _LARGE_BYTES and runs == _RUNS_IF_LARGE:
+            break
+    if not runs:
+        message = (
+            f"this import is not checked, since {source.framework} ran the model on none of the "
+            f"inputs that were tried ({reasons[0]})"
+        )
+        warnings.warn(TosaPyWarning(Diagnostic("warning", message, source.position)), stacklevel=3)
+
+
+def _fault(
+    function: Op, interpreter: Interpreter, source: Source, inputs: Sequence[Array], is_seeded: bool
+) -> Fault | None:
+    expected = source.run(inputs)
+    count = len(signature.function_type(function)[1])
+    if len(expected) != count:
+        return Fault(None, f"has {count} results where {source.framework} has {len(expected)}")
+    arguments = zip(inputs, signature.arguments(function), strict=True)
+    signless = [array.astype(dtype_of(argument), copy=False) for array, argument in arguments]
+    try:
+        pairs = zip(expected, interpreter.run(signless), strict=True)
+        if not any(difference(right, found, source.framework) for right, found in pairs):
+            return None
+    except TosaPyError:
+        pass  # The follower meets the same error, and finds its cause.
+    trace = source.trace(inputs)
+    fault = Follower(function, trace, source.framework).first_fault(signless, expected)
+    if is_seeded and fault is not None and fault.node is not None:
+        earlier = (each.array for node in trace if node < fault.node for each in trace[node])
+        if any(not is_integral(array) and np.isnan(array).any() for array in earlier):
+            # Frameworks do not agree with themselves on what a maximum or a sign makes of NaN.
+            raise Rejected("the model computes NaN from them")
+    return fault
+
+
+def _refusal(source: Source, fault: Fault, inputs: str) -> TosaPyError:
+    if fault.node is None:
+        what, position = "the imported module", source.position
+    else:
+        kind, position = source.nodes[fault.node]
+        what = f"the import of this {kind}"
+    return TosaPyError(
+        f"on {inputs}, {what} {fault.problem}; write this step with other ops, or skip the check "
+        "with check=False (--no-check) if the difference cannot matter",
+        position,
+    )

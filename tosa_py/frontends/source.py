@@ -1,0 +1,81 @@
+"""What a frontend tells the shared layers about the model that it imports.
+
+While a model is imported, each op is located at the index of its source node, since one line of
+Python can make many nodes. `relocate` then puts the user's own places in.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from tosa_py.errors import Position
+from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.constants import Array
+from tosa_py.ir.diagnostics import position_of
+from tosa_py.ir.graph import blocks, walk
+from tosa_py.ir.handles import Location, Op
+
+_NODES = "<node>"
+
+
+class SourceNode(NamedTuple):
+    #: As the user knows it, such as `Gemm` or `aten.add`.
+    kind: str
+    position: Position
+
+
+class Traced(NamedTuple):
+    """One result of a source node."""
+
+    array: Array
+    #: For a node that rounds to a grid, such as a quantize: ties may fall this far apart.
+    step: float = 0
+
+
+class Rejected(Exception):
+    """The source does not run on these inputs, or leaves its result for them undefined."""
+
+
+class Source(Protocol):
+    """The model in its own framework. It takes and gives arrays as `main` does, but unsigned."""
+
+    #: Such as "PyTorch".
+    framework: str
+    #: The model as a whole.
+    position: Position
+    #: In the order in which they run.
+    nodes: Sequence[SourceNode]
+    examples: Sequence[Array] | None
+
+    def run(self, inputs: Sequence[Array]) -> Sequence[Array]:
+        """The results, or `Rejected`. It must not change the inputs."""
+
+    def trace(self, inputs: Sequence[Array]) -> Mapping[int, Sequence[Traced]]:
+        """The results of each node, by its index, or `Rejected`. Only needed if results differ."""
+
+
+def node_place(index: int) -> Position:
+    return Position(_NODES, index + 1)
+
+
+def node_index(place: Position | None) -> int | None:
+    return place.line - 1 if place is not None and place.file == _NODES else None
+
+
+def relocate(module: Op, source: Source) -> None:
+    ir, context = ir_of(module), module.context
+    known: dict[Location, Location] = {}
+
+    def users_place(location: Location) -> Location:
+        if location not in known:
+            index = node_index(position_of(location))
+            place = source.position if index is None else source.nodes[index].position
+            known[location] = ir.Location.file(*place, context=context)
+        return known[location]
+
+    for op in walk(module):
+        op.location = users_place(op.location)
+        for block in blocks(op):
+            for argument in block.arguments:
+                argument.set_location(users_place(argument.location))
