@@ -32,6 +32,12 @@ def main(arguments: list[str]) -> int:
         help="give a size to a named dimension of the inputs, such as batch=1; may be repeated",
     )
     parser.add_argument(
+        "--no-check",
+        dest="check",
+        action="store_false",
+        help="do not compare the result with the model on seeded inputs",
+    )
+    parser.add_argument(
         "-o",
         "--output",
         default="-",
@@ -45,7 +51,7 @@ def main(arguments: list[str]) -> int:
         paths = (options.model, options.output)
         if all(map(os.path.exists, paths)) and os.path.samefile(*paths):
             raise TosaPyError(f"the output would replace the model '{options.model}'")
-    module = from_onnx(options.model, dict(options.dim))
+    module = from_onnx(options.model, dict(options.dim), check=options.check)
     if options.output == "-":
         write_text(module.operation, sys.stdout.buffer, enable_debug_info=True)
     else:

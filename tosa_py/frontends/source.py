@@ -31,6 +31,8 @@ class Traced(NamedTuple):
     array: Array
     #: For a node that rounds to a grid, such as a quantize: ties may fall this far apart.
     step: float = 0
+    #: How far the source's own shortcuts may move any element, beyond the tolerance of its type.
+    error: float = 0
 
 
 class Rejected(Exception):
@@ -65,14 +67,11 @@ def node_index(place: Position | None) -> int | None:
 
 def relocate(module: Op, source: Source) -> None:
     ir, context = ir_of(module), module.context
-    known: dict[Location, Location] = {}
 
     def users_place(location: Location) -> Location:
-        if location not in known:
-            index = node_index(position_of(location))
-            place = source.position if index is None else source.nodes[index].position
-            known[location] = ir.Location.file(*place, context=context)
-        return known[location]
+        index = node_index(position_of(location))
+        place = source.position if index is None else source.nodes[index].position
+        return ir.Location.file(*place, context=context)
 
     for op in walk(module):
         op.location = users_place(op.location)

@@ -79,15 +79,15 @@ class Follower:
         found = self._arrays[value]
         # Reshapes have been merged, so only the number of elements is sure to be the node's.
         alike = [
-            (same_bits(array, found).reshape(found.shape), step)
-            for array, step in self._trace.get(node, ())
+            (same_bits(array, found).reshape(found.shape), step, error)
+            for array, step, error in self._trace.get(node, ())
             if array.size == found.size and same_bits(array, found).dtype == found.dtype
         ]
         if not alike:
             return
         for slack in self._slacks(value):
-            for right, step in alike:
-                wrong = differing(right, found, slack)
+            for right, step, error in alike:
+                wrong = differing(right, found, slack + error)
                 is_tie = step and wrong.sum() <= _MOST_TIES * wrong.size + 2
                 if not (differing(right, found, slack + step) if is_tie else wrong).any():
                     self._arrays[value] = right

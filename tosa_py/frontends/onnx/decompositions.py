@@ -41,7 +41,7 @@ def _places(node: Node, before: int, after: int, scale: float) -> Array:
     if mode not in by_mode:
         raise ModelError(f"a Resize with {mode.decode()} is not supported", node.name)
     # A place that is whole or a half must not round the wrong way by its last bit.
-    return np.clip(np.round(by_mode[mode], 5), 0, before - 1)
+    return np.clip(np.round(by_mode[mode], 6), 0, before - 1)
 
 
 def _resize(edit: Editor, node: Node) -> str:

@@ -34,6 +34,27 @@ def input_of(node: Node, index: int) -> str:
     return node.input[index] if index < len(node.input) else ""
 
 
+def captured(node: Node) -> list[str]:
+    """The values that a node's subgraphs read from the graph around it."""
+    found = []
+    for graph in (each.g for each in node.attribute if each.HasField("g")):
+        own = {"", *(each.name for each in (*graph.input, *graph.initializer))}
+        own.update(name for inner in graph.node for name in inner.output)
+        read = [name for inner in graph.node for name in (*inner.input, *captured(inner))]
+        found += [x for x in (*read, *(each.name for each in graph.output)) if x not in own]
+    return found
+
+
+def live_nodes(nodes: Sequence[Node], graph: onnx.GraphProto) -> list[Node]:
+    """Those that the graph's outputs depend on."""
+    needed, live = {each.name for each in graph.output}, []
+    for node in reversed(nodes):
+        if needed.intersection(node.output):
+            needed.update(filter(None, node.input), captured(node))
+            live.append(node)
+    return live[::-1]
+
+
 class Editor:
     """Builds a graph's new list of nodes. Each takes the name of the node that it stands for."""
 
@@ -64,13 +85,9 @@ class Editor:
             for new, old in zip(values, node.output, strict=False):
                 if old:
                     self._nodes.append(helper.make_node("Identity", [new], [old], node.name))
-        needed, live = {each.name for each in self._graph.output}, []
-        for node in reversed(self._nodes):
-            if needed.intersection(node.output):
-                needed.update(filter(None, node.input))
-                live.append(node)
+        live = live_nodes(self._nodes, self._graph)
         del self._graph.node[:]
-        self._graph.node.extend(reversed(live))
+        self._graph.node.extend(live)
 
     def op(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
         """Add a node, and return its result. An array stands for a constant."""

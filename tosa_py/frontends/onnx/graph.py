@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections import Counter
 from collections.abc import Mapping
 from numbers import Integral
@@ -12,12 +11,9 @@ from typing import Any
 import onnx
 import onnx.version_converter
 import onnx_ir
-from google.protobuf.message import DecodeError
 from onnx_ir.passes import common
 from onnxscript import optimizer
 
-from tosa_py.errors import TosaPyError
-from tosa_py.formats.advice import OTHER_WAYS_IN
 from tosa_py.frontends.lowering import first_line
 from tosa_py.frontends.onnx import quantization
 from tosa_py.frontends.onnx.decompositions import DECOMPOSITIONS
@@ -27,42 +23,16 @@ from tosa_py.frontends.onnx.recurrence import RECURRENCES
 # torch-mlir knows many ops only in their later forms.
 _LEAST_OPSET = 17
 _MOST_FILLED = 1 << 16
-_STANDARD = ("", "ai.onnx")
 
 
-def loaded(model: Any) -> onnx.ModelProto:
-    """A copy of a model, or a file's, with its external data."""
-    if isinstance(model, onnx.ModelProto):
-        copy = onnx.ModelProto()
-        copy.CopyFrom(model)
-        return copy
-    if not isinstance(model, str | os.PathLike):
-        raise TosaPyError(f"from_onnx takes a path or a ModelProto, not a {type(model).__name__}")
-    try:
-        read = onnx.load(model, format="protobuf", load_external_data=False)
-    except OSError as error:
-        raise TosaPyError(f"cannot open input file '{model}': {error.strerror}") from error
-    except DecodeError:
-        raise ModelError(
-            f"this is not an ONNX model, or it is cut short; {OTHER_WAYS_IN}"
-        ) from None
-    try:
-        onnx.load_external_data_for_model(read, os.path.dirname(os.path.abspath(model)))
-    except (OSError, ValueError, onnx.checker.ValidationError) as error:
-        raise ModelError(f"cannot read the model's external data: {first_line(error)}") from None
-    return read
-
-
-def prepared(model: onnx.ModelProto, dims: Mapping[str, int]) -> onnx.ModelProto:
-    if not model.graph.output:
-        raise ModelError("this is not an ONNX model, or it has no outputs")
-    for index, node in enumerate(model.graph.node):
-        node.name = node.name or f"{node.op_type} {index}"
-        node.domain = "" if node.domain in _STANDARD else node.domain
+def prepared(original: onnx.ModelProto, dims: Mapping[str, int]) -> onnx.ModelProto:
+    """A copy of a loaded model. Each node has the name of the original node that it stands for."""
+    model = onnx.ModelProto()
+    model.CopyFrom(original)
     _fix_sizes(model, dims)
-    if _is_flat(model):
-        Editor(model.graph).apply(quantization.OPERATORS)
+    Editor(model.graph).apply(quantization.OPERATORS)
     model = _folded(_upgraded(model))
+    _inherit_names(model.graph, original.graph)
     _refuse_the_impossible(model)
     for rules in (DECOMPOSITIONS | RECURRENCES, quantization.pairs()):
         Editor(model.graph).apply(rules)
@@ -71,18 +41,19 @@ def prepared(model: onnx.ModelProto, dims: Mapping[str, int]) -> onnx.ModelProto
     return model
 
 
-def _is_flat(model: onnx.ModelProto) -> bool:
-    return not any(x.HasField("g") for node in model.graph.node for x in node.attribute)
+def _inherit_names(graph: onnx.GraphProto, original: onnx.GraphProto) -> None:
+    """A node that the upgrade or the folding made belongs to the node that it computes for."""
+    names = {node.name for node in original.node}
+    owners = {value: node.name for node in original.node for value in node.output if value}
+    for node in reversed(graph.node):
+        if node.name not in names:
+            node.name = next((owners[x] for x in node.output if x in owners), node.name)
+        for value in filter(None, node.input):
+            owners.setdefault(value, node.name)
 
 
 def _fix_sizes(model: onnx.ModelProto, dims: Mapping[str, int]) -> None:
     graph = model.graph
-    # Before IR version 4, each weight had to be listed as an input too.
-    weights = {each.name for each in graph.initializer}
-    inputs = [each for each in graph.input if each.name not in weights]
-    del graph.input[:]
-    graph.input.extend(inputs)
-    model.ir_version = max(model.ir_version, 4)
     open_dims: dict[str, list[Any]] = {}
     for each in graph.input:
         if not each.type.tensor_type.HasField("shape"):
@@ -110,7 +81,7 @@ def _fix_sizes(model: onnx.ModelProto, dims: Mapping[str, int]) -> None:
 
 
 def _upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
-    version = max((x.version for x in model.opset_import if x.domain in _STANDARD), default=0)
+    version = max((x.version for x in model.opset_import if not x.domain), default=0)
     if version >= _LEAST_OPSET:
         return model
     try:
@@ -125,8 +96,6 @@ def _upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
 def _folded(model: onnx.ModelProto) -> onnx.ModelProto:
     """With the sizes fixed, all that the model computes from shapes is constant."""
     graph = onnx_ir.from_proto(model)
-    common.InlinePass()(graph)
-    common.TopologicalSortPass()(graph)
     optimizer.fold_constants(graph, onnx_shape_inference=True, should_fold=_is_small_fill)
     common.RemoveUnusedNodesPass()(graph)
     common.LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0)(graph)
