@@ -27,6 +27,7 @@ from tosa_py.rewrite.site import Decline
 
 _LONGEST_UNROLLED_ROW = 7
 _MOST_MULTIPLIER = 64
+_MAX_POOLED = ("i8", "i16", "i32", "i64", "f32", "f64")
 
 
 class Channelwise:
@@ -164,7 +165,7 @@ def _pool_window(op: Op, elements: tuple[str, ...]) -> Window:
 class MaxPool(Channelwise):
     def __init__(self, op: Op, tensors: Tensors, cpu: Cpu) -> None:
         super().__init__(op, tensors, cpu)
-        self.window, element = _pool_window(op, ("i8", "i16", "f32")), element_of(op.result)
+        self.window, element = _pool_window(op, _MAX_POOLED), element_of(op.result)
         self.lanes = min(4 * cpu.lanes // element_bytes(element), self.window.channels)
         if limits := integer_range(element):
             self.encoding, self._maximum = Encoding(element, limits[0]), "arith.maxsi"

@@ -13,7 +13,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import results
 from tosa_py.ir.handles import Block, Type, Value
-from tosa_py.ir.types import bit_width, element_bytes, element_of
+from tosa_py.ir.types import bit_width, element_bytes, element_of, is_float
 
 _INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult")
 _FLOAT_PREDICATES = {"eq": 1, "sgt": 2, "sge": 3, "slt": 4, "ne": 13}
@@ -130,10 +130,10 @@ class Code:
         return self.builder.op("vector.bitcast", [vector], self.type(element, lanes))
 
     def compare(self, predicate: str, left: Value, right: Value | float) -> Value:
-        is_float = element_of(left) == "f32"
-        case = _FLOAT_PREDICATES[predicate] if is_float else _INTEGER_PREDICATES.index(predicate)
+        floats = is_float(element_of(left))
+        case = _FLOAT_PREDICATES[predicate] if floats else _INTEGER_PREDICATES.index(predicate)
         type_ = self.type("i1", self.lanes(left) if hasattr(left.type, "shape") else None)
-        name, operands = "arith.cmpf" if is_float else "arith.cmpi", [left, self.like(left, right)]
+        name, operands = "arith.cmpf" if floats else "arith.cmpi", [left, self.like(left, right)]
         return self.builder.op(name, operands, type_, predicate=self.builder.number(case, "i64"))
 
     def select(self, condition: Value, chosen: Value, other: Value | float) -> Value:

@@ -13,12 +13,23 @@ from tosa_py.ir.attributes import enum_attr, scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import bit_width, element_of, integer_range, static_shape_of
+from tosa_py.ir.types import bit_width, element_of, integer_range, is_float, static_shape_of
+from tosa_py.passes.x86.casts import cast, clamp_floats
 from tosa_py.passes.x86.code import Code
 from tosa_py.passes.x86.rescaling import PerChannel, apply_scale
 from tosa_py.passes.x86.tensors import Tensors
 
-_ELEMENTS = ("i1", "i8", "i16", "i32", "f32")
+_ELEMENTS = ("i1", "i8", "i16", "i32", "i64", "f16", "f32", "f64")
+COMPARISONS = {"tosa.equal": "eq", "tosa.greater": "sgt", "tosa.greater_equal": "sge"}
+#: The ops that take f16 or i1 as it is.
+EXACT_ON_NARROW = frozenset(
+    {"tosa.cast", "tosa.select"}
+    | {
+        f"tosa.{family}_{kind}"
+        for family in ("bitwise", "logical")
+        for kind in ("and", "or", "xor", "not")
+    }
+)
 
 
 class Lanes(NamedTuple):
@@ -58,6 +69,10 @@ def has_vector_form(op: Op, tensors: Tensors) -> bool:
         shape = static_shape_of(value)
         if shape is None or 0 in shape or element_of(value) not in _ELEMENTS:
             return False
+    if element_of(data[0]) in ("f16", "i1") and op.name not in EXACT_ON_NARROW:
+        return False
+    if op.name == "tosa.rescale" and "i64" in (element_of(data[0]), element_of(op.result)):
+        return False
     parameters = [tensors.array(each) for each in operands(op)[len(data) :]]
     if op.name == "tosa.table" and parameters[0] is not None:
         return parameters[0].size == (256 if element_of(data[0]) == "i8" else 513)
@@ -69,7 +84,7 @@ def has_vector_form(op: Op, tensors: Tensors) -> bool:
 
 def _plain(integer: str, floating: str = "") -> Rule:
     def rule(at: Lanes, *inputs: Value) -> Value:
-        return at.code.same(floating if at.element == "f32" else integer, *inputs)
+        return at.code.same(floating if is_float(at.element) else integer, *inputs)
 
     return rule
 
@@ -77,7 +92,7 @@ def _plain(integer: str, floating: str = "") -> Rule:
 def _extreme(kind: str) -> Rule:
     def rule(at: Lanes, one: Value, other: Value) -> Value:
         floating = "numf" if ignores_nan(at.op) else "imumf"
-        return at.code.same(f"arith.{kind}{floating if at.element == 'f32' else 'si'}", one, other)
+        return at.code.same(f"arith.{kind}{floating if is_float(at.element) else 'si'}", one, other)
 
     return rule
 
@@ -87,23 +102,29 @@ def _comparison(predicate: str) -> Rule:
 
 
 def _shift(name: str) -> Rule:
+    def shifted(code: Code, x: Value, amount: Value) -> Value:
+        """A shift by the width or more leaves none of the bits. To LLVM it would be poison."""
+        bits = bit_width(element_of(x)) or 1
+        result = code.same(name, x, code.same("arith.minui", amount, bits - 1))
+        if name == "arith.shrsi":
+            return result
+        return code.select(code.compare("ult", amount, bits), result, 0)
+
     def rule(at: Lanes, x: Value, amount: Value) -> Value:
         code = at.code
-        # TOSA leaves a larger shift open. To LLVM it is poison, which could reach an address.
-        amount = code.same("arith.andi", amount, (bit_width(at.element) or 1) - 1)
-        shifted = code.same(name, x, amount)
+        result = shifted(code, x, amount)
         if not scalar_attr(at.op, "round"):
-            return shifted
-        lost = code.same(name, x, code.same("arith.maxsi", code.same("arith.subi", amount, 1), 0))
-        bit = code.select(code.compare("ne", amount, 0), lost, 0)
-        return code.same("arith.addi", shifted, code.same("arith.andi", bit, 1))
+            return result
+        lost = shifted(code, x, code.same("arith.subi", amount, 1))
+        bit = code.select(code.compare("sgt", amount, 0), lost, 0)
+        return code.same("arith.addi", result, code.same("arith.andi", bit, 1))
 
     return rule
 
 
 def _mul(at: Lanes, one: Value, other: Value) -> Value:
     code, shift = at.code, int(at.parameters[0].flat[0]) & 63
-    if at.element == "f32":
+    if is_float(at.element):
         return code.same("arith.mulf", one, other)
     wide = "i64" if shift else at.element
     product = code.same("arith.muli", code.resize(one, wide), code.resize(other, wide))
@@ -113,58 +134,34 @@ def _mul(at: Lanes, one: Value, other: Value) -> Value:
 
 
 def _intdiv(at: Lanes, one: Value, other: Value) -> Value:
-    """An f64 holds the quotient of two i32 closely enough, and a division by 0 does not trap."""
+    """x86 traps on x / 0, which raises later, and on the least integer / -1, which wraps."""
     code = at.code
-    other = code.select(code.compare("ne", other, 0), other, 1)
-    quotient = code.same(
-        "arith.divf", *(code.convert("arith.sitofp", x, "f64") for x in (one, other))
-    )
-    return code.convert("arith.fptosi", code.same("arith.minnumf", quotient, 2**31 - 1), at.element)
+    negates = code.compare("eq", other, -1)
+    # Neither -1 nor 0.
+    is_small = code.compare("ult", code.same("arith.addi", other, 1), 2)
+    other = code.select(is_small, code.like(other, 1), other)
+    if at.element == "i64":
+        quotient = code.same("arith.divsi", one, other)
+    else:
+        # x86 divides vectors of floats only. An f64 holds this quotient closely enough.
+        floats = (code.convert("arith.sitofp", x, "f64") for x in (one, other))
+        quotient = code.convert("arith.fptosi", code.same("arith.divf", *floats), at.element)
+    return code.select(negates, code.same("arith.subi", code.like(one, 0), one), quotient)
 
 
 def _negate(at: Lanes, x: Value) -> Value:
-    if at.element == "f32":
+    if is_float(at.element):
         return at.code.same("arith.negf", x)
-    wide = at.code.resize(x, "i64" if at.element == "i32" else "i32")
+    wide = at.code.resize(x, "i32" if at.element in ("i8", "i16") else "i64")
     zero_points = at.code.like(wide, sum(int(each.flat[0]) for each in at.parameters))
     return at.saturated(at.code.same("arith.subi", zero_points, wide))
 
 
-def _clamp_floats(code: Code, x: Value, low: float, high: float, keeps_nan: bool) -> Value:
-    """In the form that is one `maxps` and one `minps`."""
-    if keeps_nan:
-        x = code.select(code.compare("slt", x, low), code.like(x, low), x)
-    else:
-        x = code.select(code.compare("sgt", x, low), x, low)
-    return code.select(code.compare("sgt", x, high), code.like(x, high), x)
-
-
 def _clamp(at: Lanes, x: Value) -> Value:
     low, high = scalar_attr(at.op, "min_val"), scalar_attr(at.op, "max_val")
-    if at.element == "f32":
-        return _clamp_floats(at.code, x, low, high, not ignores_nan(at.op))
+    if is_float(at.element):
+        return clamp_floats(at.code, x, low, high, not ignores_nan(at.op))
     return at.code.clamp(x, low, high)
-
-
-def _cast(at: Lanes, x: Value) -> Value:
-    code, old, new = at.code, element_of(x), at.element
-    if old == new:
-        return x
-    if new == "i1":
-        return code.compare("ne", x, 0)
-    if new == "f32":
-        return code.convert("arith.uitofp" if old == "i1" else "arith.sitofp", x, new)
-    if old != "f32":
-        return code.resize(x, new, unsigned=old == "i1")
-    low, high = integer_range(new) or (0, 1)
-    # TOSA leaves NaN open. The reference model gives 0.
-    x = code.select(code.compare("eq", x, x), x, 0.0)
-    # The greatest f32 below 2**31.
-    inside = _clamp_floats(code, x, low, min(high, 2**31 - 128), keeps_nan=False)
-    whole = code.convert("arith.fptosi", code.same("math.roundeven", inside), "i32")
-    if new == "i32":
-        return code.select(code.compare("slt", x, 2.0**31), whole, high)
-    return code.resize(whole, new)
 
 
 def _table(at: Lanes, x: Value) -> Value:
@@ -234,9 +231,7 @@ RULES: dict[str, Rule] = {
     "tosa.logical_not": _not,
     "tosa.maximum": _extreme("max"),
     "tosa.minimum": _extreme("min"),
-    "tosa.equal": _comparison("eq"),
-    "tosa.greater": _comparison("sgt"),
-    "tosa.greater_equal": _comparison("sge"),
+    **{name: _comparison(predicate) for name, predicate in COMPARISONS.items()},
     "tosa.select": _select,
     "tosa.logical_left_shift": _shift("arith.shli"),
     "tosa.logical_right_shift": _shift("arith.shrui"),
@@ -247,7 +242,7 @@ RULES: dict[str, Rule] = {
     "tosa.intdiv": _intdiv,
     "tosa.negate": _negate,
     "tosa.clamp": _clamp,
-    "tosa.cast": _cast,
+    "tosa.cast": lambda at, x: cast(at.code, x, at.element),
     "tosa.table": _table,
     "tosa.rescale": _rescale,
 }

@@ -61,7 +61,8 @@ class X86Kernels(Pass):
             report.remark(op, f"{op.name} gets no kernel: {reason}")
 
         for block in (each for function in functions(root) for each in blocks(function)):
-            ops, tensors = block_ops(block), Tensors()
+            tensors = Tensors()
+            ops = [op for op in block_ops(block) if not _may_divide_by_zero(op, tensors)]
             groups = list(dict.fromkeys(find_groups(ops, tensors, cpu, declined).values()))
             made = [_emit(group, tensors, cpu) for group in groups]
             report.count("x86-kernels", len(groups))
@@ -69,6 +70,14 @@ class X86Kernels(Pass):
             for group, value in zip(groups, made, strict=True):
                 group.result.replace_all_uses_with(value)
             erase_dead([group.ops[-1] for group in groups])
+
+
+def _may_divide_by_zero(op: Op, tensors: Tensors) -> bool:
+    """A kernel has no way to report that, so the op stays for whatever runs the module."""
+    if op.name != "tosa.intdiv":
+        return False
+    divisors = tensors.array(op.operands[1])
+    return divisors is None or not divisors.all()
 
 
 def _emit(group: Group, tensors: Tensors, cpu: Cpu) -> Value:

@@ -24,13 +24,16 @@ from tosa_py.ir.signature import (
     signature_attributes,
     symbol_name,
 )
-from tosa_py.ir.types import DYNAMIC, Shape, element_of, is_tensor, shape_of, storage_name
+from tosa_py.ir.types import Shape, element_of, integer_range, is_tensor, shape_of, storage_name
+from tosa_py.passes.x86.jit.shapes import fits
 
 
 class _Tensor(NamedTuple):
     shape: Shape | None
     dtype: np.dtype[Any]
     type: str
+    #: The range of a type that is narrower than its dtype, such as i48.
+    limits: tuple[int, int] | None
 
 
 class Boundary:
@@ -53,7 +56,7 @@ class Boundary:
         return found[0] if len(found) == 1 else tuple(found)
 
     def _checked(self, index: int, given: Any) -> Array:
-        shape, dtype, type_ = self._arguments[index]
+        shape, dtype, type_, limits = self._arguments[index]
         wanted = f"argument {index} of @{self._name} is a {type_}"
         if not isinstance(given, np.ndarray | np.generic):
             raise TosaPyError(f"{wanted}: pass a numpy array, not a {type(given).__name__}")
@@ -64,16 +67,11 @@ class Boundary:
             raise TosaPyError(f"{wanted}, and the array has shape {given.shape}")
         if given.shape != shape and not given.size:
             raise TosaPyError(f"{wanted}, and TOSA has no empty tensors")
+        if limits and given.size and not limits[0] <= given.min() <= given.max() <= limits[1]:
+            raise TosaPyError(f"{wanted}: pass numbers from {limits[0]} to {limits[1]}")
         array = np.require(np.asarray(given), requirements=["C", "A"])
         # To numpy, any byte but 0 is true.
         return np.asarray(array.view(np.uint8) != 0) if dtype.kind == "b" else array.view(signless)
-
-
-def fits(shape: Shape, declared: Shape | None) -> bool:
-    return declared is None or (
-        len(shape) == len(declared)
-        and all(dim in (size, DYNAMIC) for size, dim in zip(shape, declared, strict=True))
-    )
 
 
 def _tensors(function: Op, values: list[Value], side: Side) -> list[_Tensor]:
@@ -82,9 +80,12 @@ def _tensors(function: Op, values: list[Value], side: Side) -> list[_Tensor]:
         dtype = numpy_dtype(element_of(value)) if is_tensor(value) else None
         if dtype is None:
             raise error_at(function, f"no numpy array can stand for a {value.type}")
+        limits = integer_range(element_of(value))
+        if limits and limits[1] - limits[0] + 1 == 256**dtype.itemsize:
+            limits = None
         # The mark is a type, or its name.
         original = str(getattr(attributes.get(ELEMENT_TYPE), "value", ""))
-        if dtype.kind == "i" and storage_name(original).startswith("ui"):
+        if dtype.kind == "i" and storage_name(original).startswith("ui") and not limits:
             dtype = np.dtype(f"u{dtype.itemsize}")
-        found.append(_Tensor(shape_of(value), dtype, str(value.type)))
+        found.append(_Tensor(shape_of(value), dtype, str(value.type), limits))
     return found

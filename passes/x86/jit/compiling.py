@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import io
 import os
-import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from tosa_py.compat.quant_dialect import remove_quant_dialect
 from tosa_py.compat.unsigned import remove_unsigned
 from tosa_py.errors import TosaPyError
-from tosa_py.evaluate import Interpreter
 from tosa_py.formats.weight_arguments import choose_function
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import has_foreign_llvm_data, ir_of, new_context, package_of
@@ -25,7 +21,10 @@ from tosa_py.ir.signature import arguments, symbol_name, top_level
 from tosa_py.ir.types import Shape, static_shape_of
 from tosa_py.passes.x86.cpus import Cpu, cpu_with, missing_features
 from tosa_py.passes.x86.jit.boundary import Boundary
+from tosa_py.passes.x86.jit.crews import crew_of
+from tosa_py.passes.x86.jit.evaluated import Evaluated
 from tosa_py.passes.x86.jit.program import Program
+from tosa_py.passes.x86.jit.shapes import check_shapes
 from tosa_py.passes.x86.jit.stock import can_lower
 from tosa_py.pipeline.standalone import inlined_copy, make_static
 from tosa_py.targets import load_target
@@ -77,45 +76,47 @@ class CompiledFunction:
         self._name, self._cpu, self._threads = symbol_name(function), cpu, threads
         self._boundary = Boundary(function)
         self._module: Op | None = _own_copy(top_level(function), self._name)
-        self._programs: dict[tuple[Shape, ...], Program] = {}
-        self._lock = threading.Lock()
+        self._programs: dict[tuple[Shape, ...], Program | Evaluated] = {}
         _check_instructions(self._module)
         shapes = [static_shape_of(value) for value in arguments(function)]
         (own,) = functions(self._module)
-        self._interpreter = None if can_lower(own) else Interpreter(own)
-        if self._interpreter is None and has_foreign_llvm_data():
+        self._evaluated = None if can_lower(own) else Evaluated(own)
+        if self._evaluated is None and has_foreign_llvm_data():
             warnings.warn(
                 f"@{self._name} runs on numpy, which is slower, because torch_mlir was imported "
                 "before MLIR's JIT; put `import mlir.ir` before `import torch_mlir`",
                 RuntimeWarning,
                 stacklevel=3,
             )
-            self._interpreter = Interpreter(own)
-        if None not in shapes and self._interpreter is None:
+            self._evaluated = Evaluated(own)
+        if None not in shapes:
             self._program(tuple(shape or () for shape in shapes))
-            self._module = None
+            if self._evaluated is None:
+                self._module = None
 
     def __call__(self, *inputs: Any) -> Any:
-        arrays = self._boundary.taken(inputs)
-        if self._interpreter is None:
-            found = self._program(tuple(each.shape for each in arrays))(arrays)
-        else:
-            with self._lock:
-                found = [np.array(each) for each in self._interpreter.run(arrays)]
+        arrays, crew = self._boundary.taken(inputs), crew_of(self)
+        with crew.turn:
+            program = self._program(tuple(each.shape for each in arrays))
+            found = program(arrays, crew) if isinstance(program, Program) else program(arrays)
         return self._boundary.returned(found)
 
-    def _program(self, shapes: tuple[Shape, ...]) -> Program:
-        with self._lock:
-            if shapes not in self._programs:
-                assert self._module is not None
-                copy = self._module.clone(ip=False).operation
-                if unknown := make_static(copy, shapes):
-                    raise error_at(unknown, "this shape does not follow from those of the inputs")
-                verify(copy)
-                if len(self._programs) == _MOST_PROGRAMS:
-                    del self._programs[next(iter(self._programs))]
-                self._programs[shapes] = Program(functions(copy)[0], self._cpu, self._threads)
-            return self._programs[shapes]
+    def _program(self, shapes: tuple[Shape, ...]) -> Program | Evaluated:
+        if shapes not in self._programs:
+            assert self._module is not None
+            check_shapes(functions(self._module)[0], shapes)
+            program = self._evaluated or self._compiled(self._module, shapes)
+            if len(self._programs) == _MOST_PROGRAMS:
+                del self._programs[next(iter(self._programs))]
+            self._programs[shapes] = program
+        return self._programs[shapes]
+
+    def _compiled(self, module: Op, shapes: tuple[Shape, ...]) -> Program:
+        copy = module.clone(ip=False).operation
+        if unknown := make_static(copy, shapes):
+            raise error_at(unknown, "this shape does not follow from those of the inputs")
+        verify(copy)
+        return Program(functions(copy)[0], self._cpu, self._threads)
 
 
 def _own_copy(module: Op, name: str) -> Op:

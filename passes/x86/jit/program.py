@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ctypes
-import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from tosa_py.analysis.constants import Constants
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import ir_of, package_of, submodule
 from tosa_py.ir.builder import Builder
@@ -22,11 +21,14 @@ from tosa_py.ir.signature import arguments, function_type, returns, symbol_name
 from tosa_py.ir.types import bit_width, element_of, static_shape_of
 from tosa_py.passes.x86.code import Buffer, Code, Index
 from tosa_py.passes.x86.cpus import Cpu
+from tosa_py.passes.x86.jit.crews import Crew
+from tosa_py.passes.x86.jit.guards import Guard, find_guards
 from tosa_py.passes.x86.jit.memory import ARENA, CONSTANTS, SCRATCH, Layout, aligned, lay_out
-from tosa_py.passes.x86.jit.repairs import widen_max_pools
 from tosa_py.passes.x86.jit.steps import Splitter, Step, finish_function, new_function
 from tosa_py.passes.x86.jit.stock import lower_to_buffers, lower_to_llvm
 from tosa_py.passes.x86.jit.threads import YIELD, call, emit_steps, emit_wait
+from tosa_py.passes.x86.jit.transposed import spread_transposed_convolutions
+from tosa_py.passes.x86.jit.widening import widen_arithmetic
 
 _ENTRY, _WAIT = "entry", "wait_for_tiles"
 
@@ -38,7 +40,9 @@ class Program:
         ir = ir_of(function)
         module, leftovers = (ir.Module.create(function.location) for _ in range(2))
         splitter = Splitter(module.operation, leftovers.operation, cpu, threads)
-        widen_max_pools(function)
+        widen_arithmetic(function)
+        spread_transposed_convolutions(function)
+        self._guards = _return_guarded_operands(function)
         splitter.split(function)
         temporaries = lower_to_buffers(leftovers.operation)
         for step in splitter.steps:
@@ -62,30 +66,28 @@ class Program:
         ]
         has_parallel_steps = any((step.tiles or 1) > 1 for step in splitter.steps)
         self._helpers = threads - 1 if has_parallel_steps else 0
-        self._pool = ThreadPoolExecutor(threads, "tosa-py")
-        self._lock = threading.Lock()
 
     def _view(self, layout: Layout, buffer: Buffer) -> Array:
         block, offset = layout.places[buffer]
         return self._blocks[block][offset : offset + buffer.bytes]
 
-    def __call__(self, inputs: Sequence[Array]) -> list[Array]:
-        """The inputs must be contiguous, and have the function's types."""
+    def __call__(self, inputs: Sequence[Array], crew: Crew) -> list[Array]:
+        """The inputs must be contiguous, and have the function's types. It must be our turn."""
         # New for each call: a helper that starts after the end finds no tile left.
         counters = aligned(128)
-        with self._lock:
-            try:
-                for scratch in self._scratch[1 : self._helpers + 1]:
-                    self._pool.submit(self._run, counters, scratch, inputs)
-            finally:
-                # Also after a Ctrl-C, or a helper could still be writing during the next call.
-                self._run(counters, self._scratch[0], inputs)
-            found = []
-            for source, shape, dtype, spare in self._results:
-                array = inputs[source] if isinstance(source, int) else source.view(dtype)
-                array = array.reshape(shape).copy()
-                found.append(array << spare >> spare if spare else array)
-            return found
+        try:
+            others = self._scratch[1 : self._helpers + 1]
+            crew.offer([partial(self._run, counters, scratch, inputs) for scratch in others])
+        finally:
+            # Also after a Ctrl-C, or a helper could still be writing during the next call.
+            self._run(counters, self._scratch[0], inputs)
+        found = []
+        for source, shape, dtype, spare in self._results:
+            array = inputs[source] if isinstance(source, int) else source.view(dtype)
+            found.append((array << spare >> spare if spare else array).reshape(shape))
+        for guard, operand in zip(self._guards, found, strict=False):
+            guard.check(operand)
+        return [np.array(each) for each in found[len(self._guards) :]]
 
     def _run(self, counters: Array, scratch: Array, inputs: Sequence[Array]) -> None:
         arrays = [counters, counters[64:], *self._blocks.values(), scratch, *inputs]
@@ -93,6 +95,21 @@ class Program:
         # MLIR's wrapper takes a pointer to each argument. ctypes lets go of the GIL.
         packed = pointers.ctypes.data + 8 * np.arange(len(arrays), dtype=np.uint64)
         self._entry(packed.ctypes.data)
+
+
+def _return_guarded_operands(function: Op) -> list[Guard]:
+    """Those that are not constant become the first results."""
+    guards, kept, constants = [], [], Constants()
+    for op, guard in find_guards(function):
+        if (numbers := constants.array(op.operands[1])) is not None:
+            guard.check(numbers)
+        else:
+            guards.append(guard)
+            kept.append(op.operands[1])
+    exit_ = returns(function)[0]
+    Builder(exit_).create(exit_.name, [*kept, *operands(exit_)], [])
+    exit_.erase()
+    return guards
 
 
 def _kind(value: Value) -> tuple[Any, Any, int]:

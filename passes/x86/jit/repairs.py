@@ -6,38 +6,36 @@ import math
 
 import numpy as np
 
-from tosa_py.ir.attributes import enum_attr, scalar_attr
+from tosa_py.ir.attributes import enum_attr, ints_attr, scalar_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array, constant_shape
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import operands, producer, walk
+from tosa_py.ir.graph import operands, producer, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, integer_range, static_shape_of
+from tosa_py.passes.x86.jit.widening import widen
 from tosa_py.passes.x86.tensors import dims
 
-
-def widen_max_pools(function: Op) -> None:
-    """MLIR loses -inf and NaN in a max_pool2d. In f32, one of f16 gets a kernel instead."""
-    for op in walk(function):
-        is_pool = op.name == "tosa.max_pool2d" and element_of(op.result) == "f16"
-        if is_pool and (shape := static_shape_of(op.result)):
-            builder = Builder(op)
-            wide = op.clone(builder.ir.InsertionPoint(op)).operation
-            wide.operands[0] = Builder(wide).cast(op.operands[0], "f32")
-            wide.result.set_type(builder.tensor(shape, "f32"))
-            op.result.replace_all_uses_with(builder.cast(wide.result, "f16"))
-            op.erase()
+# MLIR adds one term after another. In f32, so many terms of 0.1 are off by 1 part in 6,000.
+_MOST_F32_TERMS = 1 << 14
 
 
 def repair_tosa(module: Op) -> None:
+    """An accumulator may then be f64, for which the op does not verify, though it lowers."""
     for op in walk(module):
-        if op.name in ("tosa.gather", "tosa.scatter"):
+        if "acc_type" in op.attributes and element_of(op.result) == "f64":
+            op.attributes["acc_type"] = Builder(op).attribute("f64")
+        elif _terms(op) > _MOST_F32_TERMS and element_of(op.result) == "f32":
+            widen(op, "f32", "f64")
+        elif op.name in ("tosa.gather", "tosa.scatter"):
             _keep_indices_inside(op)
         elif op.name == "tosa.resize" and (shape := static_shape_of(op.operands[0])):
             if shape[1:3] == (1, 1):
                 _repeat_pixel(op)
             elif integer_range(element_of(op.result)) and enum_attr(op, "mode") == "BILINEAR":
                 _start_inside(op)
+        elif op.name == "tosa.rfft2d":
+            _keep_real(op)
         elif op.name == "tosa.const":
             _inline_resource(op)
 
@@ -49,6 +47,12 @@ def repair_linalg(module: Op) -> None:
             _keep_from_trapping(op)
         elif op.name == "linalg.fill":
             _start_at_infinity(op)
+
+
+def _terms(op: Op) -> int:
+    if op.name == "tosa.reduce_sum":
+        return math.prod((static_shape_of(op.operands[0]) or ())[scalar_attr(op, "axis") :][:1])
+    return math.prod(ints_attr(op, "kernel")) if op.name == "tosa.avg_pool2d" else 0
 
 
 def _start_at_infinity(fill: Op) -> None:
@@ -84,13 +88,26 @@ def _start_inside(resize: Op) -> None:
 
 
 def _keep_indices_inside(op: Op) -> None:
-    """TOSA leaves open what a wrong index gives. It must not be a crash."""
+    """A wrong index raises only after the run, which it must not crash."""
     builder, indices, shape = Builder(op), op.operands[1], static_shape_of(op.operands[0])
     if shape is not None:
         for name, limit in (("tosa.maximum", 0), ("tosa.minimum", shape[1] - 1)):
             bound = builder.constant(np.full((1, 1), limit), element_of(indices))
             indices = builder.elementwise(name, indices, bound)
         op.operands[1] = indices
+
+
+def _keep_real(fft: Op) -> None:
+    """Up to four bins have no imaginary part. MLIR leaves sin(π) there, with a sign of its own."""
+    builder, (_, height, width) = Builder(fft), dims(fft.operands[0])
+    real, imaginary = results(fft.clone(builder.ir.InsertionPoint(fft)).operation)
+    rows, columns = np.ogrid[:height, : width // 2 + 1]
+    is_real = builder.constant([(2 * rows % height == 0) & (2 * columns % width == 0)], "i1")
+    zero = builder.constant([[[0]]], element_of(real))
+    imaginary = builder.elementwise("tosa.select", is_real, zero, imaginary)
+    for old, new in zip(results(fft), (real, imaginary), strict=True):
+        old.replace_all_uses_with(new)
+    fft.erase()
 
 
 def _repeat_pixel(resize: Op) -> None:
@@ -108,7 +125,7 @@ def _repeat_pixel(resize: Op) -> None:
 
 
 def _keep_from_trapping(division: Op) -> None:
-    """x86 traps on x / 0 and on the least integer / -1, which TOSA leaves open. Both give x."""
+    """x86 traps on x / 0, which raises later, and on the least integer / -1, which wraps."""
     builder, (x, divisor) = Builder(division), operands(division)
 
     def equals(value: Value, number: int) -> Value:

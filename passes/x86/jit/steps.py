@@ -64,11 +64,8 @@ class Splitter:
             raise error_at(function, "cannot compile a function of several blocks")
         ops = block_ops(blocks(function)[0])[:-1]
         groups: dict[Value, Group] = {}
-        # Only tensors of a known size can pass from one step to the next.
-        values = (value for op in ops if not _is_constant(op) for value in results(op))
-        is_divisible = all(static_shape_of(value) is not None for value in values)
-        if self._cpu and is_divisible:
-            groups = find_groups(ops, self.tensors, self._cpu, lambda op, reason: None)
+        if self._cpu:
+            groups = find_groups(_between_tensors(ops), self.tensors, self._cpu, lambda *_: None)
         pending = _Leftovers()
         for op in ops:
             value = op.result if len(op.results) == 1 else None
@@ -81,7 +78,7 @@ class Splitter:
                     assert self._cpu is not None
                     for kernel in groups[value].kernels(self.tensors, self._cpu, self._threads):
                         self._emit(kernel, groups[value].ops[0])
-            elif op.name in _VIEWS and op.operands[0] not in pending.values and is_divisible:
+            elif op.name in _VIEWS and op.operands[0] not in pending.values:
                 self.tensors.alias(op.result, op.operands[0])
             else:
                 pending.ops.append(op)
@@ -152,6 +149,22 @@ class Splitter:
         if distinct(array).size <= _MOST_INLINE_ELEMENTS or is_parameter:
             return builder.constant(array, element_of(value))
         return None
+
+
+def _between_tensors(ops: list[Op]) -> list[Op]:
+    """The ops at which a step can end. No memref or scalar can pass from one step to the next."""
+    values = (value for op in ops if not _is_constant(op) for value in results(op))
+    loose = {value for value in values if static_shape_of(value) is None}
+    if not loose:
+        return ops
+    found: list[Op] = []
+    live: set[Value] = set()
+    for op in reversed(ops):
+        if not live:
+            found.append(op)
+        live.difference_update(results(op))
+        live.update(value for inner in walk(op) for value in operands(inner) if value in loose)
+    return found[::-1]
 
 
 def _memref_argument(block: Block, like: Value, user: Op) -> Value:

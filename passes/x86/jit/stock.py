@@ -6,7 +6,7 @@ from tosa_py.analysis.constants import Constants
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import package_of, submodule
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
+from tosa_py.ir.diagnostics import error_at, mlir_diagnostics, verify
 from tosa_py.ir.graph import blocks, functions, operands, results, walk
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import arguments, symbol_name
@@ -58,17 +58,20 @@ def can_lower(function: Op) -> bool:
     return all(element_of(each) in _ELEMENTS for each in values if is_tensor(each))
 
 
-def _run(module: Op, pipeline: str) -> None:
+def _run(module: Op, pipeline: str, *, verifies: bool = True) -> None:
     managers = submodule(package_of(module), "passmanager")
     text = f"builtin.module({' '.join(pipeline.split())})"
     with mlir_diagnostics(module.context):
-        managers.PassManager.parse(text, module.context).run(module)
+        manager = managers.PassManager.parse(text, module.context)
+        manager.enable_verifier(verifies)
+        manager.run(module)
 
 
 def lower_to_buffers(module: Op) -> dict[str, list[Buffer]]:
     """By each function's name, the buffers that it now takes after its own arguments."""
     repair_tosa(module)
-    _run(module, _TO_LINALG)
+    _run(module, _TO_LINALG, verifies=False)
+    verify(module)
     repair_linalg(module)
     _run(module, "canonicalize")
     for op in walk(module):

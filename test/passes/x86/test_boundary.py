@@ -41,3 +41,10 @@ def test_a_signed_tensor_takes_no_unsigned_array(mark):
 def test_any_byte_but_zero_is_true():
     mask = np.uint8([0, 2, 255]).view(bool)
     assert tosa_py.compile(reversal("i1"))(mask).tolist() == [True, True, False]
+
+
+def test_numbers_that_do_not_fit_a_narrow_type():
+    compiled = tosa_py.compile(reversal("i48"))
+    assert compiled(np.array([-(2**47), 0, 2**47 - 1])).tolist() == [2**47 - 1, 0, -(2**47)]
+    with pytest.raises(tosa_py.TosaPyError, match=f"pass numbers from {-(2**47)} to"):
+        compiled(np.array([0, 0, 2**47]))

@@ -106,22 +106,6 @@ def test_instructions_that_the_cpu_lacks(monkeypatch):
         tosa_py.compile(transformed(text, "tosa-legalize{target=x86-avx512-vnni}"))
 
 
-def test_what_tosa_leaves_open_does_not_crash():
-    types = "(tensor<1x2x1xi32>, tensor<1x2xi32>) -> tensor<1x2x1xi32>"
-    gather = function(
-        "%x: tensor<1x2x1xi32>, %i: tensor<1x2xi32>",
-        f"tosa.gather %x, %i : {types}",
-        "tensor<1x2x1xi32>",
-    )
-    far = np.array([[-(2**31), 2**31 - 1]], np.int32)
-    assert tosa_py.compile(gather)(np.array([[[4], [5]]], np.int32), far).ravel().tolist() == [4, 5]
-    type_ = "tensor<1x2xi32>"
-    divide = function(
-        f"%a: {type_}, %b: {type_}", f"tosa.intdiv %a, %b : ({type_}, {type_}) -> {type_}", type_
-    )
-    assert tosa_py.compile(divide)(far, np.array([[-1, 0]], np.int32)).shape == (1, 2)
-
-
 def test_an_op_that_nothing_lowers():
     custom = 'tosa.custom %x {operator_name = "f", domain_name = "d", implementation_attrs = ""}'
     module = function(

@@ -5,9 +5,8 @@ import pytest
 
 import tosa_py
 from support import parse
+from support.single_ops import Constant, element_for, single_op
 from tosa_py.tools.check.reference_model import run_function
-
-_TYPES = {"int8": "i8", "int16": "i16", "int32": "i32", "float16": "f16", "float32": "f32"}
 
 
 def numbers(shape, dtype):
@@ -16,28 +15,7 @@ def numbers(shape, dtype):
 
 
 def assert_as_on_the_reference_model(name, operands, result, attributes=""):
-    """An array is an argument, a list a shape, and a pair the type and value of a constant."""
-    arguments, lines, types = [], [], []
-    for index, each in enumerate(operands):
-        if isinstance(each, np.ndarray):
-            type_ = f"tensor<{'x'.join(map(str, each.shape))}x{_TYPES[each.dtype.name]}>"
-            arguments.append(f"%v{index}: {type_}")
-        elif isinstance(each, list):
-            type_, values = (
-                f"!tosa.shape<{len(each)}>",
-                f"dense<{each}> : tensor<{len(each)}xindex>",
-            )
-            lines.append(f"%v{index} = tosa.const_shape {{values = {values}}} : () -> {type_}")
-        else:
-            type_ = f"tensor<{each[0]}>"
-            values = f"dense<{each[1]}> : {type_}"
-            lines.append(f'%v{index} = "tosa.const"() {{values = {values}}} : () -> {type_}')
-        types.append(type_)
-    names = ", ".join(f"%v{index}" for index in range(len(operands)))
-    module = parse(f"""func.func @main({", ".join(arguments)}) -> tensor<{result}> {{
-      {" ".join(lines)}
-      %y = "tosa.{name}"({names}) {{{attributes}}} : ({", ".join(types)}) -> tensor<{result}>
-      return %y : tensor<{result}> }}""")
+    module = single_op(name, operands, result, attributes)
     inputs = [each for each in operands if isinstance(each, np.ndarray)]
     (expected,) = run_function(module.operation, "main", inputs)
     np.testing.assert_array_equal(tosa_py.compile(module)(*inputs), expected, strict=True)
@@ -61,7 +39,7 @@ def test_an_integer_resize_that_starts_before_the_image(shape, dtype, offset, re
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
 def test_extremes_of_infinities(dtype, nans):
     rows = np.array([[-np.inf] * 2, [np.inf] * 2, [np.nan] * 2, [1, np.nan]], dtype)
-    mode, result = f"nan_mode = #tosa.nan_mode<{nans}>", f"1x4x1x1x{_TYPES[dtype]}"
+    mode, result = f"nan_mode = #tosa.nan_mode<{nans}>", f"1x4x1x1x{element_for(dtype)}"
     window = "kernel = array<i64: 1, 2>, stride = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>"
     axis = "axis = 2 : i32"
     for name, more in (("reduce_max", axis), ("reduce_min", axis), ("max_pool2d", window)):
@@ -70,8 +48,15 @@ def test_extremes_of_infinities(dtype, nans):
 
 @pytest.mark.parametrize(("data", "sums"), [("int8", "i32"), ("int16", "i48")])
 def test_a_padded_depthwise_convolution_of_one_tap(data, sums):
-    zero_points = [(f"1x{_TYPES[data]}", -128 * (data == "int8")), ("1xi8", 127)]
-    operands = [numbers((2, 4, 4, 3), data), numbers((1, 1, 3, 2), np.int8), (f"6x{sums}", 9)]
+    zero_points = [
+        Constant(f"1x{element_for(data)}", -128 * (data == "int8")),
+        Constant("1xi8", 127),
+    ]
+    operands = [
+        numbers((2, 4, 4, 3), data),
+        numbers((1, 1, 3, 2), np.int8),
+        Constant(f"6x{sums}", 9),
+    ]
     attributes = f"""pad = array<i64: 1, 0, 2, 1>, stride = array<i64: 1, 1>,
                      dilation = array<i64: 1, 1>, acc_type = {sums}"""
     assert_as_on_the_reference_model(
@@ -82,3 +67,27 @@ def test_a_padded_depthwise_convolution_of_one_tap(data, sums):
 def test_zero_points_that_are_arguments():
     operands = [numbers(shape, np.int8) for shape in ((2, 3, 5), (2, 5, 4), (1,), (1,))]
     assert_as_on_the_reference_model("matmul", operands, "2x3x4xi32")
+
+
+@pytest.mark.parametrize("out_pad", [(0, 0, 0, 0), (-1, 1, 0, -1)])
+def test_an_infinity_in_a_transposed_convolution_reaches_only_its_own_pixels(out_pad):
+    x = np.arange(18, dtype=np.float32).reshape(1, 3, 3, 2)
+    x[0, 1, 1, 0] = np.inf
+    weights = np.arange(1, 25, dtype=np.float32).reshape(2, 3, 2, 2)
+    operands = [x, weights, np.float32([1, 2]), *[Constant("1xf32", "0.0")] * 2]
+    attributes = f"""out_pad = array<i64: {str(out_pad)[1:-1]}>, stride = array<i64: 2, 3>,
+                     acc_type = f32"""
+    result = f"1x{7 + sum(out_pad[:2])}x{8 + sum(out_pad[2:])}x2xf32"
+    assert_as_on_the_reference_model("transpose_conv2d", operands, result, attributes)
+
+
+@pytest.mark.parametrize(("height", "width"), [(1, 2), (2, 4), (8, 16)])
+def test_the_real_bins_of_a_real_fft(height, width):
+    whole, half = f"tensor<2x{height}x{width}xf32>", f"tensor<2x{height}x{width // 2 + 1}xf32>"
+    module = parse(f"""func.func @main(%x: {whole}) -> ({half}, {half}) {{
+      %re, %im = tosa.rfft2d %x : ({whole}) -> ({half}, {half})
+      return %re, %im : {half}, {half} }}""")
+    x = np.random.default_rng(0).standard_normal((2, height, width), np.float32)
+    real, imaginary = tosa_py.compile(module)(x)
+    np.testing.assert_allclose(real + 1j * imaginary, np.fft.rfft2(x), atol=1e-4)
+    assert not imaginary[:, [[0], [height // 2]], [0, -1]].any()
