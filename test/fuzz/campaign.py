@@ -1,4 +1,4 @@
-"""Drive the passes with seeded graphs, and save a shrunken case for each kind of fault."""
+"""Drive the passes or the JIT with seeded graphs, and save a small case of each kind of fault."""
 
 import argparse
 import importlib
@@ -10,9 +10,10 @@ from functools import partial
 from pathlib import Path
 
 import tosa_py.passes
+from fuzz import compiled, properties
 from fuzz.isolation import check_isolated
 from fuzz.pipelines import OPTIONS
-from fuzz.properties import Case, check
+from fuzz.properties import Case
 from fuzz.shrinking import shrink
 from tosa_py.ir.bindings import skip_op_classes
 
@@ -29,24 +30,27 @@ def main():
     parser.add_argument(
         "--passes", nargs="+", choices=OPTIONS, metavar="PASS", help="run only these passes"
     )
+    parser.add_argument("--jit", action="store_true", help="check tosa_py.compile instead")
     options = parser.parse_args()
     skip_op_classes()
     # Imported once, not in each child; and likewise what they import on first use.
     for module in pkgutil.walk_packages(tosa_py.passes.__path__, "tosa_py.passes."):
         importlib.import_module(module.name)
-    check([Case.seeded(seed) for seed in range(3)])
+    check, seeded = properties.check, partial(Case.seeded, passes=options.passes)
+    if options.jit:
+        check, seeded = compiled.check, compiled.seeded
+    check([seeded(seed) for seed in range(3)])
     seeds = range(options.first, options.first + options.count)
-    seeded = partial(Case.seeded, passes=options.passes)
     names, make = (options.cases, Case.load) if options.cases else (seeds, seeded)
     total, kinds = Counter(), set()
     for at in range(0, len(names), _BATCH):
         cases = [make(name) for name in names[at : at + _BATCH]]
-        tally, faults = check_isolated(cases)
+        tally, faults = check_isolated(check, cases)
         total += tally + Counter(faults=len(faults))
         for index, fault in faults.items():
             case, path = cases[index], options.output / f"{Path(str(names[at + index])).stem}.mlir"
             if not options.no_shrink and (options.cases or fault.kind not in kinds):
-                case, fault = shrink(case, fault)
+                case, fault = shrink(check, case, fault)
             kinds.add(fault.kind)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(str(case))

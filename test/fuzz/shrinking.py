@@ -14,12 +14,12 @@ from tosa_py.ir.types import element_of, static_shape_of
 _BATCH = 12
 
 
-def shrink(case, fault):
+def shrink(check, case, fault):
     """The smallest case found, and its fault."""
-    needs_run = not check_isolated([case], run=False)[1]
+    needs_run = not check_isolated(check, [case], run=False)[1]
     while True:
         for batch in _batches(_simpler(case)):
-            _, faults = check_isolated(batch, needs_run)
+            _, faults = check_isolated(check, batch, needs_run)
             alike = [(batch[i], each) for i, each in faults.items() if each.kind == fault.kind]
             if alike:
                 case, fault = min(alike, key=lambda pair: _size(pair[0]))

@@ -83,6 +83,6 @@ def test_each_fault_is_laid_to_its_own_case(subtraction):
 
 def test_shrinking_leaves_only_the_cause(subtraction):
     case = Case(subtraction, ("tosa-reduce-transposes", "swap-operands"))
-    small, fault = shrink(case, check([case])[1][0])
+    small, fault = shrink(check, case, check([case])[1][0])
     assert (small.pipeline, fault.kind) == (("swap-operands",), "results differ")
     assert re.findall(r"tosa\.\w+", small.text) == ["tosa.sub"]

@@ -20,14 +20,14 @@ _DATA = (*_PRODUCTS, *["f32", "i8"] * 4)
 CONVOLUTIONS = ("conv2d", "conv2d", "conv2d", "depthwise_conv2d", "transpose_conv2d", "conv3d")
 
 
-def _image(g, x, rank=4):
+def image(g, x, rank=4):
     x = g.ranked(x, rank)
     if math.prod(x.shape) > MOST_ELEMENTS // 2 or x.shape[-1] > 20:
         x = g.slice(x, [0] * rank, [min(dim, 3) for dim in x.shape])
     return g.transpose(x, [0, *range(2, rank), 1]) if g.chance(0.4) and x.shape[1] <= 20 else x
 
 
-def _windows(g, dims, dilate=True):
+def windows(g, dims, dilate=True):
     """The kernel, the result's dims and the attributes of a window that fits exactly."""
     found = []
     for dim in dims:
@@ -51,9 +51,10 @@ def _windows(g, dims, dilate=True):
 def convolved(g, x, name, weights, bias):
     """`weights` and `bias` make those operands from a shape."""
     batch, *dims, inputs = x.shape
-    _, accumulator, element = _PRODUCTS[x.element]
+    # MLIR has no accumulator of f64.
+    _, accumulator, element = {**_PRODUCTS, "f64": ("f64", "f32", "f64")}[x.element]
     outputs = g.pick.randint(1, 4)
-    kernel, result, attributes = _windows(g, dims)
+    kernel, result, attributes = windows(g, dims)
     shape = (outputs, *kernel, inputs)
     if name == "depthwise_conv2d":
         shape = (*kernel, inputs, g.pick.randint(1, 2))
@@ -98,7 +99,7 @@ def _operand(g, x, element):
 
 def _plain_convolution(g, x):
     name = g.pick.choice(CONVOLUTIONS)
-    x = _image(g, g.gridded(g.within(x, 30 if x.element == "f32" else 2)), 4 + (name == "conv3d"))
+    x = image(g, g.gridded(g.within(x, 30 if x.element == "f32" else 2)), 4 + (name == "conv3d"))
     weights, _, result = _PRODUCTS[x.element]
     weights = "i4" if x.element == "i8" and g.chance(0.1) else weights
     return convolved(g, x, name, _operand(g, x, weights), _operand(g, x, result))
@@ -167,7 +168,7 @@ def matmul(g, x):
 
 
 def pooled(g, x):
-    _, result, attributes = _windows(g, x.shape[1:3], dilate=False)
+    _, result, attributes = windows(g, x.shape[1:3], dilate=False)
     shape = (x.shape[0], *result, x.shape[3])
     if g.chance(0.5):
         return g.op("max_pool2d", x, shape=shape, attributes=attributes)
@@ -178,7 +179,7 @@ def pooled(g, x):
 
 
 def pool(g, x):
-    return pooled(g, _image(g, g.converted(x, *_DATA)))
+    return pooled(g, image(g, g.converted(x, *_DATA)))
 
 
 def resized(g, x):
@@ -198,7 +199,7 @@ def resized(g, x):
 
 
 def resize(g, x):
-    return _finished(g, resized(g, _image(g, g.converted(x, "f32", "f16", "bf16", "i8", "i16"))))
+    return _finished(g, resized(g, image(g, g.converted(x, "f32", "f16", "bf16", "i8", "i16"))))
 
 
 def fft(g, x):

@@ -63,7 +63,7 @@ class Writer(Graph):
             source = self.values[-1] if self.chance(0.75) else self.pick.choice(self.values)
             made = self.pick.choices(steps, weights)[0](self, source)
             if made is not None:
-                self.values.append(self.within(made, _TAME.get(made.element, math.inf)))
+                self.values.append(self.tamed(made))
                 count -= 1
         return self.values[-1]
 
@@ -307,6 +307,9 @@ class Writer(Graph):
             return self.known(self.clamp(x, -limit, limit), limit, self.is_whole(x))
         x = self.with_number("minimum", self.with_number("maximum", x, -limit), limit)
         return self.known(x, limit)
+
+    def tamed(self, x):
+        return self.within(x, _TAME.get(x.element, math.inf))
 
     def gridded(self, x):
         """In a graph that is on the grid, whole numbers."""

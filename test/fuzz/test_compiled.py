@@ -1,0 +1,40 @@
+"""A quick sample of the campaign for the JIT, and proof that its check can fail."""
+
+import pytest
+
+from fuzz.compiled import check, seeded
+from fuzz.graphs.compiled import whole_module
+from fuzz.properties import Case
+from tosa_py.legality.conformance import SIGNATURES
+from tosa_py.passes.x86 import elementwise
+from tosa_py.passes.x86.jit import memory
+
+
+@pytest.mark.parametrize("first", range(0, 120, 40))
+def test_seeded_graphs(first):
+    tally, faults = check([seeded(seed) for seed in range(first, first + 40)])
+    assert {first + index: str(fault) for index, fault in faults.items()} == {}
+    assert tally["run as machine code"] >= 35, tally
+    assert tally["compared with the reference model"] >= 12, tally
+
+
+def test_graphs_have_every_op():
+    text = "".join(map(whole_module, range(1000)))
+    assert [name for name in SIGNATURES if f'"{name}"' not in text] == []
+
+
+def test_it_finds_buffers_that_overlap(monkeypatch):
+    monkeypatch.setattr(memory, "_first_gap", lambda taken, size: 0)
+    _, faults = check([seeded(seed) for seed in range(4)])
+    assert any(fault.kind.startswith("results differ") for fault in faults.values())
+
+
+def test_rounding_does_not_excuse_a_small_error(monkeypatch):
+    text = """func.func @main(%x: tensor<9xf32>) -> tensor<9xf32> {
+      %0 = tosa.exp %x : (tensor<9xf32>) -> tensor<9xf32>
+      %1 = tosa.abs %0 : (tensor<9xf32>) -> tensor<9xf32>
+      return %1 : tensor<9xf32> }"""
+    assert not check([Case(text, ())])[1]
+    rules = elementwise.RULES
+    monkeypatch.setitem(rules, "tosa.abs", lambda at, x: at.code.same("arith.mulf", x, 1.00001))
+    assert check([Case(text, ())])[1][0].kind == "results differ from those of the reference model"
