@@ -7,12 +7,14 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.formats.reading import read_module
 from tosa_py.formats.writing import write_bytecode
+from tosa_py.frontends.aten.converting import KEPT_OPS, ConversionError, convert_ops
+from tosa_py.frontends.aten.sites import tensor_type_of
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import ir_of, new_context
 from tosa_py.ir.graph import functions, operands
@@ -21,13 +23,16 @@ from tosa_py.ir.handles import Context, Module, Op, Value
 # torch-backend-to-tosa-backend-pipeline, less the passes that tosa-py's own do better. One of those
 # fuses some Qs and DQs into integer ops with a float tail.
 _TO_TOSA = (
-    "func.func(convert-torch-to-tosa,canonicalize,cse),torch-func-backend-type-conversion,"
+    "func.func(canonicalize,convert-torch-to-tosa,canonicalize,cse),"
+    "torch-func-backend-type-conversion,"
     "func.func(canonicalize,torch-finalizing-backend-type-conversion),"
     "torch-verify-tosa-backend-contract"
 )
 _ERROR = re.compile(r"^(?:(.*):(\d+):\d+: )?error: (.*)", re.MULTILINE)
 _ILLEGAL_OP = re.compile(r"failed to legalize operation '(?:torch\.)?([\w.]+)'")
 _LONGEST_QUOTE = 300
+
+_Explain = Callable[[str, Position | None], TosaPyError]
 
 
 def require(extra: str, *packages: str) -> None:
@@ -42,6 +47,7 @@ def require(extra: str, *packages: str) -> None:
 def torch_context() -> Context:
     context: Context = importlib.import_module("torch_mlir.ir").Context()
     importlib.import_module("torch_mlir.dialects.torch").register_dialect(context)
+    context.allow_unregistered_dialects = True  # the bindings leave out `torch_c`
     return context
 
 
@@ -50,32 +56,46 @@ def first_line(error: object) -> str:
     return str(error).strip().partition("\n")[0][:_LONGEST_QUOTE] or type(error).__name__
 
 
-def lower(
-    module: Op, to_torch: str, explain: Callable[[str, Position | None], TosaPyError]
-) -> Module:
-    """Run the pipeline `to_torch`, then torch-mlir's own to TOSA. `explain` words a failure."""
-    package = importlib.import_module("torch_mlir._mlir_libs")
-    pipeline = f"builtin.module({to_torch},{_TO_TOSA})"
+def lower(module: Op, to_torch: str, explain: _Explain) -> Module:
+    """Run the pipeline `to_torch`, then convert its aten ops to TOSA. `explain` words a failure.
+
+    `to_torch` ends in the name of one of torch-mlir's backend pipelines, without options.
+    """
+    to_torch += f"{{backend-legal-ops={','.join(KEPT_OPS)}}}"
     with tempfile.TemporaryDirectory() as folder:
-        imported, lowered = (os.path.join(folder, name) for name in ("torch.mlirbc", "tosa.mlirbc"))
-        with open(imported, "wb") as file:
-            write_bytecode(module, file)
-        # In a process of its own, since torch-mlir aborts on some inputs.
-        done = subprocess.run(
-            [
-                os.path.join(package.__path__[0], "torch-mlir-opt"),
-                *(imported, f"--pass-pipeline={pipeline}", "--emit-bytecode", "-o", lowered),
-                *("--mlir-disable-threading", "--mlir-print-op-on-diagnostic=false"),
-                "--mlir-elide-elementsattrs-if-larger=8",
-            ],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
-        )
-        if not done.returncode:
-            result = read_module(lowered)
-            _mark_unsigned(functions(module)[0], functions(result.operation)[0])
-            return result
+        aten, tosa = (os.path.join(folder, name) for name in ("aten.mlirbc", "tosa.mlirbc"))
+        _run_torch_mlir(module, to_torch, aten, explain)
+        mixed = ir_of(module).Module.parseFile(aten, context=torch_context())
+        function = functions(mixed.operation)[0]
+        try:
+            convert_ops(function)
+        except ConversionError as error:
+            raise explain(str(error), error.position) from None
+        _run_torch_mlir(mixed.operation, _TO_TOSA, tosa, explain)
+        result = read_module(tosa)
+    _mark_unsigned(function, functions(result.operation)[0])
+    return result
+
+
+def _run_torch_mlir(module: Op, pipeline: str, output: str, explain: _Explain) -> None:
+    """In a process of its own, since torch-mlir aborts on some inputs."""
+    package, source = importlib.import_module("torch_mlir._mlir_libs"), f"{output}.in"
+    with open(source, "wb") as file:
+        write_bytecode(module, file)
+    done = subprocess.run(
+        [
+            os.path.join(package.__path__[0], "torch-mlir-opt"),
+            *(source, f"--pass-pipeline=builtin.module({pipeline})", "--emit-bytecode"),
+            *("-o", output, "--mlir-disable-threading", "--mlir-print-op-on-diagnostic=false"),
+            "--mlir-elide-elementsattrs-if-larger=8",
+        ],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+    )
+    os.remove(source)
+    if not done.returncode:
+        return
     said = done.stderr.decode(errors="replace")
     found = _ERROR.search(said)
     if found is None:
@@ -89,12 +109,14 @@ def lower(
 
 def _mark_unsigned(imported: Op, lowered: Op) -> None:
     """A uint8 argument or result has become an i8 with the same bits. Say so in the signature."""
-    unsigned = ir_of(lowered).Attribute.parse("ui8", lowered.context)
 
-    def marks(values: Iterable[Value]) -> list[dict[str, Any]]:
-        found = [{signature.ELEMENT_TYPE: unsigned} if "ui8" in str(x.type) else {} for x in values]
-        return found if any(found) else []
+    def mark(value: Value) -> dict[str, Any]:
+        type_ = tensor_type_of(value)
+        if type_ is None or type_.dtype.kind != "u":
+            return {}
+        name = f"ui{8 * type_.dtype.itemsize}"
+        return {signature.ELEMENT_TYPE: ir_of(lowered).Attribute.parse(name, lowered.context)}
 
-    returned = operands(signature.returns(imported)[0])
-    signature.set_signature_attributes(lowered, "arg_attrs", marks(signature.arguments(imported)))
-    signature.set_signature_attributes(lowered, "res_attrs", marks(returned))
+    arguments, returned = signature.arguments(imported), operands(signature.returns(imported)[0])
+    signature.set_signature_attributes(lowered, "arg_attrs", list(map(mark, arguments)))
+    signature.set_signature_attributes(lowered, "res_attrs", list(map(mark, returned)))

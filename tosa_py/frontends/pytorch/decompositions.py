@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -13,7 +13,7 @@ from torch import Tensor
 from torch._decomp import get_decompositions
 from torch.nn import functional
 
-from tosa_py.frontends.windows import MOST_GROUPS, Window
+from tosa_py.frontends.windows import MOST_GROUPS
 
 aten = torch.ops.aten
 _Table = dict[Any, Callable[..., Any]]
@@ -60,55 +60,6 @@ def _unavailable_indices(values: Tensor) -> Tensor:
 
 def _per_axis(values: list[int], count: int) -> list[int]:
     return list(values) * count if len(values) == 1 else list(values)
-
-
-def _windows(x: Tensor, count: int, ceil_mode: bool, *options: list[int]) -> list[Window]:
-    kernel, stride, padding, dilation = (_per_axis(each, count) for each in options)
-    axes = zip(x.shape[-count:], kernel, stride or kernel, dilation, padding, strict=True)
-    return [Window(n, k, step, gap, pad, pad, ceil_mode) for n, k, step, gap, pad in axes]
-
-
-def _taps(x: Tensor, axis: int, window: Window, fill: float) -> list[Tensor]:
-    """For each place in a window, the elements that all windows have there."""
-    x = functional.pad(x, [0, 0] * (-1 - axis) + [window.before, window.overhang], value=fill)
-    reach = (window.positions - 1) * window.stride + 1
-    starts = range(0, window.kernel * window.dilation, window.dilation)
-    return [x.index_select(axis, torch.arange(0, reach, window.stride) + start) for start in starts]
-
-
-def _dilated_max_pool(
-    x: Tensor,
-    kernel: list[int],
-    stride: Any = (),
-    padding: Any = (0,),
-    dilation: Any = (1,),
-    ceil_mode: bool = False,
-) -> Any:
-    if set(dilation) == {1}:
-        return NotImplemented
-    for axis, window in enumerate(_windows(x, 2, ceil_mode, kernel, stride, padding, dilation), -2):
-        x = reduce(torch.maximum, _taps(x, axis, window, -torch.inf))
-    return x, _unavailable_indices(x)
-
-
-def _average_pool_3d(
-    x: Tensor,
-    kernel: list[int],
-    stride: Any = (),
-    padding: Any = (0,),
-    ceil_mode: bool = False,
-    count_padding: bool = True,
-    divisor: int | None = None,
-) -> Tensor:
-    for axis, window in enumerate(_windows(x, 3, ceil_mode, kernel, stride, padding, [1]), -3):
-        x = reduce(torch.add, _taps(x, axis, window, 0))
-        if divisor is None:
-            # torch.tensor cannot be called in a decomposition.
-            shares = [
-                torch.full([1], 1 / int(n), dtype=x.dtype) for n in window.divisors(count_padding)
-            ]
-            x = x * torch.cat(shares).reshape(-1, *[1] * (-1 - axis))
-    return x if divisor is None else x / divisor
 
 
 def _convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Any:
@@ -160,17 +111,6 @@ def _roll(x: Tensor, shifts: list[int], axes: Any = ()) -> Tensor:
     return x.clone()
 
 
-def _cropping_pad(x: Tensor, pads: list[int], value: float = 0) -> Any:
-    """A negative padding is a slice."""
-    if min(pads, default=0) >= 0:
-        return NotImplemented
-    x = functional.pad(x, [max(each, 0) for each in pads], value=value)
-    for index, (before, after) in enumerate(zip(pads[::2], pads[1::2], strict=True)):
-        start = max(-before, 0)
-        x = x.narrow(-1 - index, start, x.shape[-1 - index] - start + min(after, 0))
-    return x.clone()
-
-
 def _assigned_slice(
     x: Tensor, part: Tensor, axis: int = 0, start: Any = None, end: Any = None, step: int = 1
 ) -> Any:
@@ -192,12 +132,9 @@ _OURS: _Table = {
     aten._adaptive_avg_pool3d.default: _adaptive_average_pool,
     aten.adaptive_max_pool2d.default: _adaptive_max_pool,
     aten.adaptive_max_pool3d.default: _adaptive_max_pool,
-    aten.max_pool2d_with_indices.default: _dilated_max_pool,
     aten.slice.Tensor: _strided_slice,
     aten.roll.default: _roll,
-    aten.constant_pad_nd.default: _cropping_pad,
     aten.slice_scatter.default: _assigned_slice,
-    aten.avg_pool3d.default: _average_pool_3d,
     aten.convolution.default: _convolution,
 }
 

@@ -10,7 +10,7 @@ from torch.fx import Graph, Node
 from torch.fx.node import map_arg
 
 from tosa_py.errors import TosaPyError
-from tosa_py.frontends.pytorch.unsigned import avoid_unsigned
+from tosa_py.frontends.pytorch.unsigned import quantize_with_sign
 
 _QUANTIZED = "quantized_decomposed"
 _WEIGHT_TYPES = (torch.int8, torch.uint8, torch.int16, torch.int32)
@@ -41,7 +41,7 @@ def frozen(program: torch.export.ExportedProgram) -> Graph:
     for node in graph.nodes:
         _refuse_the_impossible(node)
     _fold(graph, tensors, foldable)
-    avoid_unsigned(graph, tensors)
+    quantize_with_sign(graph, tensors)
     for node in list(graph.nodes)[::-1]:
         if node in tensors:
             if node.users:

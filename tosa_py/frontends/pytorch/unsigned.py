@@ -1,4 +1,4 @@
-"""torch-mlir takes uint8 for int8. Rewrite a graph so that this changes no result."""
+"""torch-mlir clamps an unsigned quantize to the signed range. Make each Q and DQ a signed one."""
 
 from __future__ import annotations
 
@@ -13,71 +13,40 @@ _QUANTIZE = "quantized_decomposed.quantize_per_tensor.default"
 _DEQUANTIZE = "quantized_decomposed.dequantize_per_tensor.default"
 
 
-def avoid_unsigned(graph: Graph, constants: dict[Node, Any]) -> None:
-    """Qs and DQs become signed ones, with zero points less by 128. Other ops compute in int32."""
-    unsigned = {node for node in graph.nodes if _dtype(node) == torch.uint8}
+def quantize_with_sign(graph: Graph, constants: dict[Node, Any]) -> None:
+    """The integers and the zero points become less by 128. Other ops still read the old ones."""
     shifted: set[Node] = set()
-    for node in graph.nodes:
-        # The importer would believe this copy of the type, and not the one that is changed here.
-        node.meta.pop("tensor_meta", None)
     for node in list(graph.nodes):
-        if node.op != "call_function" or node in constants:
-            if node.op == "output":
-                for value in shifted.intersection(node.all_input_nodes):
-                    node.replace_input_with(value, _cast(_add(value, 128, node), torch.uint8, node))
-            continue
         target, arguments = str(node.target), list[Any](node.args)
-        if target in (_QUANTIZE, _DEQUANTIZE) and arguments[5] == torch.uint8:
-            source, scale, *integers, _ = arguments
-            if target == _QUANTIZE:
-                node.meta["val"] = node.meta["val"].to(torch.int8)
-                shifted.add(node)
-            elif source in constants and len(source.users) == 1:
-                constants[source] = (constants[source].int() - 128).to(torch.int8)
-                source.meta["val"] = source.meta["val"].to(torch.int8)
-            elif source not in shifted:
-                source = _cast(_add(_widened(source, node), -128, node), torch.int8, node)
-            node.args = (source, scale, *(each - 128 for each in integers), torch.int8)
+        if target not in (_QUANTIZE, _DEQUANTIZE) or arguments[5] != torch.uint8:
+            for value in shifted.intersection(node.all_input_nodes):
+                node.replace_input_with(value, _moved(value, 128, torch.uint8, node))
             continue
-        for value in node.all_input_nodes:
-            if _dtype(value) == torch.uint8 or value in shifted:
-                wide = _add(value, 128, node) if value in shifted else _widened(value, node)
-                node.replace_input_with(value, wide)
-        if node in unsigned:
-            _compute_in_int32(node)
+        source, scale, *integers, _ = arguments
+        if target == _QUANTIZE:
+            _make_signed(node)
+            shifted.add(node)
+        elif source in constants and len(source.users) == 1:
+            constants[source] = (constants[source].int() - 128).to(torch.int8)
+            _make_signed(source)
+        elif source not in shifted:
+            source = _moved(source, -128, torch.int8, node)
+        node.args = (source, scale, *(each - 128 for each in integers), torch.int8)
 
 
-def _compute_in_int32(node: Node) -> None:
-    readers = list(node.users)
-    if "dtype" in node.kwargs:
-        node.update_kwarg("dtype", torch.int32)
-    node.meta["val"] = node.meta["val"].to(torch.int32)
-    narrow = _cast(node, torch.uint8, node.next)
-    for reader in readers:
-        reader.replace_input_with(node, narrow)
+def _make_signed(node: Node) -> None:
+    node.meta["val"] = node.meta["val"].to(torch.int8)
+    # The importer would believe this copy of the type.
+    node.meta.pop("tensor_meta", None)
 
 
-def _dtype(node: Node) -> torch.dtype | None:
-    return getattr(node.meta.get("val"), "dtype", None)
+def _moved(value: Node, amount: int, dtype: torch.dtype, before: Node) -> Node:
+    def call(op: Any, *arguments: Any, **keywords: Any) -> Node:
+        with before.graph.inserting_before(before):
+            result = before.graph.call_function(op, arguments, keywords)
+        examples: Any = map_arg(result.args, lambda each: each.meta["val"])
+        result.meta = {"stack_trace": before.stack_trace, "val": op(*examples, **keywords)}
+        return result
 
-
-def _call(op: Any, value: Node, before: Node, *arguments: Any, **keywords: Any) -> Node:
-    with before.graph.inserting_before(before):
-        result = before.graph.call_function(op, (value, *arguments), keywords)
-    examples: Any = map_arg(result.args, lambda each: each.meta["val"])
-    result.meta = {**before.meta, "val": op(*examples, **keywords)}
-    return result
-
-
-def _cast(value: Node, dtype: torch.dtype, before: Node) -> Node:
-    return _call(aten._to_copy.default, value, before, dtype=dtype)
-
-
-def _add(value: Node, amount: int, before: Node) -> Node:
-    return _call(aten.add.Tensor, _cast(value, torch.int32, before), before, amount)
-
-
-def _widened(value: Node, before: Node) -> Node:
-    wide = _cast(value, torch.int32, before)
-    is_wrapped = _call(aten.lt.Scalar, wide, before, 0)
-    return _call(aten.where.self, is_wrapped, before, _add(wide, 256, before), wide)
+    wide = call(aten._to_copy.default, value, dtype=torch.int32)
+    return call(aten._to_copy.default, call(aten.add.Tensor, wide, amount), dtype=dtype)

@@ -1,0 +1,1 @@
+"""Convert the aten ops that torch-mlir's own conversion to TOSA gets wrong, for both frontends."""

@@ -1,0 +1,112 @@
+"""Decide who converts each aten op to TOSA, and convert those that fall to tosa-py.
+
+torch-mlir is right about most ops on f32, and about ops that only move elements. For other types
+it adds int64 in i32, takes unsigned for signed, and so on. So such an op gets a rule here, or is
+refused. A rule's key is an op's full name, or its family, such as `add`.
+"""
+
+from __future__ import annotations
+
+import math
+
+from tosa_py.errors import Position
+from tosa_py.frontends.aten import division, movement, pointwise, pools, reductions, stores
+from tosa_py.frontends.aten.dtypes import BOOL, F32, I8, I16, is_float
+from tosa_py.frontends.aten.halves import compute_halves_in_f32
+from tosa_py.frontends.aten.sites import (
+    Rule,
+    Site,
+    TensorType,
+    Unsupported,
+    as_torch,
+    decoded,
+    family_of,
+    inputs_of,
+    name_of,
+    tensor_type_of,
+)
+from tosa_py.frontends.aten.tensors import Tensor
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.diagnostics import position_of
+from tosa_py.ir.graph import block_ops, blocks, operands, results
+from tosa_py.ir.handles import Op
+
+_OFF_F32 = pointwise.OFF_F32 | reductions.OFF_F32 | movement.OFF_F32 | pools.OFF_F32
+_ALWAYS = (
+    pointwise.ALWAYS
+    | division.ALWAYS
+    | reductions.ALWAYS
+    | movement.ALWAYS
+    | stores.ALWAYS
+    | pools.ALWAYS
+)
+#: torch-mlir must not decompose these.
+KEPT_OPS = sorted(_ALWAYS)
+
+# What else torch-mlir gets right.
+_FOR_ANY_FLOAT = {"convolution", "mm", "bmm", "matmul", "max_pool1d", "max_pool2d"}
+_FOR_SMALL_INTEGERS = {"max_pool1d", "max_pool2d"}
+
+
+class ConversionError(Exception):
+    def __init__(self, op: Op, which: str) -> None:
+        super().__init__(" ".join(filter(None, ["cannot lower", name_of(op), which, "to TOSA"])))
+        self.position: Position | None = position_of(op.location)
+
+
+def convert_ops(function: Op) -> None:
+    """Casts between the two kinds of tensor stay, which torch-mlir's conversion removes."""
+    compute_halves_in_f32(block_ops(blocks(function)[0]))
+    for op in block_ops(blocks(function)[0]):
+        try:
+            if name_of(op).startswith(("aten.", "prims.", "prim.NumToTensor")):
+                _convert(op)
+            elif op.name == "torch.operator":
+                raise Unsupported
+        except Unsupported as reason:
+            raise ConversionError(op, str(reason)) from None
+
+
+def _convert(op: Op) -> None:
+    outputs = [type_ for type_ in map(tensor_type_of, results(op)) if type_]
+    values = (*inputs_of(op), *results(op))
+    is_quantized = any("!torch.q" in str(value.type) for value in values)
+    if not outputs or len(outputs) < len(op.results) or is_quantized or not all(outputs[0].shape):
+        return
+    inputs = [type_.dtype for type_ in map(tensor_type_of, inputs_of(op)) if type_]
+    others = [dtype for dtype in inputs if dtype != F32]
+    if outputs[0].dtype != F32 and (outputs[0].dtype != BOOL or not inputs):
+        others.append(outputs[0].dtype)
+    name, family = name_of(op), family_of(op)
+    rule = _ALWAYS.get(name) or (others and (_OFF_F32.get(name) or _OFF_F32.get(family)))
+    if rule and _apply(rule, op, outputs):
+        return
+    if op.name == "torch.operator":
+        raise Unsupported
+    for dtype in others:
+        trusted = (
+            _FOR_ANY_FLOAT if is_float(dtype) else _FOR_SMALL_INTEGERS if dtype in (I8, I16) else ()
+        )
+        if family not in movement.MOVES and family not in trusted:
+            raise Unsupported(f"of {dtype}")
+
+
+def _apply(rule: Rule, op: Op, outputs: list[TensorType]) -> bool:
+    build = Builder(op)
+    arguments = [decoded(build, value) for value in operands(op)]
+    is_empty = any(type_ and not all(type_.shape) for type_ in map(tensor_type_of, inputs_of(op)))
+    if is_empty and name_of(op) not in movement.ALWAYS | stores.ALWAYS:
+        raise Unsupported("of an empty tensor")
+    made = rule(Site(op, build, *outputs[0]), *arguments)
+    if made is None:
+        build.discard()
+        return False
+    tensors = [made] if isinstance(made, Tensor) else made
+    for value, tensor, (shape, dtype) in zip(results(op), tensors, outputs, strict=True):
+        tensor = tensor.to(dtype)
+        fitted = (
+            tensor.reshape(shape) if tensor.size == math.prod(shape) else tensor.broadcast_to(shape)
+        )
+        value.replace_all_uses_with(as_torch(fitted, value.type))
+    op.erase()
+    return True

@@ -1,0 +1,62 @@
+"""Ops that make or move elements. torch-mlir gets them wrong only where they convert a number."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tosa_py.frontends.aten.sites import Rule, Site
+from tosa_py.frontends.aten.tensors import Operand, Tensor, concatenate
+
+#: These copy bits, so torch-mlir converts them for any type.
+MOVES = {
+    *("view", "reshape", "_unsafe_view", "flatten", "unflatten", "squeeze", "unsqueeze", "clone"),
+    *("contiguous", "permute", "transpose", "slice", "broadcast_to", "flip", "unfold", "gather"),
+    *("index", "index_select", "embedding", "as_strided", "collapse", "split_dim"),
+    *(f"{mode}_pad{rank}d" for mode in ("reflection", "replication") for rank in (1, 2, 3)),
+}
+
+
+def _concatenate(site: Site, parts: list[Tensor | None], axis: int) -> Tensor:
+    return concatenate([site.tensor(each) for each in parts if each is not None], axis)
+
+
+def _pad(site: Site, x: Tensor | None, amounts: list[int], fill: Operand) -> Tensor | None:
+    if x is None:
+        return site.tensor(fill)
+    pairs = list(zip(amounts[::2], amounts[1::2], strict=True))[::-1]
+    if not isinstance(fill, Tensor):
+        return x.pad(pairs, fill)
+    is_inside = site.tensor(True, np.dtype(bool)).broadcast_to(x.shape).pad(pairs)
+    return is_inside.where(x.pad(pairs), fill)
+
+
+def _range(site: Site, start: float, end: float, step: float, *_: Any) -> Tensor:
+    return site.tensor(start + step * np.arange(math.prod(site.shape)))
+
+
+def _diagonal(site: Site, x: Tensor, offset: int, first: int, second: int) -> Tensor:
+    """torch-mlir multiplies by a mask, which makes NaN of an infinity off the diagonal."""
+    axes = [first % x.ndim, second % x.ndim]
+    x = x.transpose([*(axis for axis in range(x.ndim) if axis not in axes), *axes])
+    (*batch, rows, columns), count = x.shape, site.shape[-1]
+    start = offset if offset >= 0 else -offset * columns
+    rest = start + count * (columns + 1) - rows * columns
+    flat = x.reshape([*batch, rows * columns]).pad_axis(-1, -start, rest)
+    return flat.reshape([*batch, count, columns + 1]).narrow(-1, 0, 1)
+
+
+OFF_F32: dict[str, Rule] = {
+    **dict.fromkeys(("zeros", "empty"), lambda site, *_: site.tensor(0)),
+    "ones": lambda site, *_: site.tensor(1),
+    **dict.fromkeys(("full", "fill", "copy"), lambda site, shape, fill, *_: site.tensor(fill)),
+    **dict.fromkeys(("NumToTensor", "scalar_tensor"), lambda site, fill, *_: site.tensor(fill)),
+}
+ALWAYS: dict[str, Rule] = {
+    "aten.cat": _concatenate,
+    "aten.constant_pad_nd": _pad,
+    "aten.arange.start_step": _range,
+    "aten.diagonal": _diagonal,
+}

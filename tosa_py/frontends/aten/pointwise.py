@@ -1,0 +1,207 @@
+"""Casts, arithmetic, comparisons and logic."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tosa_py.frontends.aten.dtypes import BOOL, F32, I64, DType, is_float, promoted
+from tosa_py.frontends.aten.sites import Rule, Site, decoded, name_of
+from tosa_py.frontends.aten.tensors import Operand, Tensor
+from tosa_py.ir.constants import float_info
+from tosa_py.ir.graph import operands, producer
+
+
+def arithmetic(function: Callable[..., Tensor | None]) -> Rule:
+    """The operands get the result's type, and then one that TOSA can compute in."""
+
+    def rule(site: Site, *inputs: Any) -> Tensor | None:
+        return function(
+            *(x if x is None or isinstance(x, str) else site.tensor(x).widened() for x in inputs)
+        )
+
+    return rule
+
+
+def _in_type(function: Callable[..., Tensor], dtype: DType | None = None) -> Rule:
+    return lambda site, *inputs: function(*(site.tensor(x, dtype) for x in inputs))
+
+
+def _comparison(function: Callable[[Tensor, Tensor], Tensor]) -> Rule:
+    def rule(site: Site, *inputs: Operand) -> Tensor:
+        tensors = [x for x in inputs if isinstance(x, Tensor)]
+        numbers = [{bool: BOOL, int: I64}.get(type(x), F32) for x in inputs[len(tensors) :]]
+        with_axes, without = ([x.dtype for x in tensors if (x.ndim > 0) == has] for has in (1, 0))
+        dtype = promoted([with_axes, without, numbers])
+        return function(*(site.tensor(x, dtype).widened() for x in inputs))
+
+    return rule
+
+
+def _to(site: Site, x: Tensor, *_: Any) -> Tensor:
+    """A quantize ends in a clamp and a cast. That needs no second cast, which would wrap."""
+    source = producer(site.op.operands[0])
+    if source is not None and name_of(source) == "aten.round":
+        source = producer(source.operands[0])
+    if source and name_of(source) == "aten.clamp" and is_float(x.dtype) and site.dtype.kind == "i":
+        limits = np.iinfo(site.dtype)
+        bounds = [decoded(site.build, each) for each in operands(source)[1:]]
+        if all(isinstance(n, int | float) and limits.min <= n <= limits.max for n in bounds):
+            return x.truncated().cast(site.dtype)
+    return x
+
+
+def extreme(name: str, x: Tensor, y: Tensor) -> Tensor:
+    return x.ordered().apply(name, y.ordered()).unordered(x.dtype)
+
+
+def _clamp(
+    site: Site, x: Tensor, low: Operand | None = None, high: Operand | None = None
+) -> Tensor:
+    x = site.tensor(x)
+    is_native = is_float(x.dtype) or (x.dtype.kind == "i" and x.dtype.itemsize <= 2)
+    if is_native and not isinstance(low, Tensor) and not isinstance(high, Tensor):
+        limits = (-math.inf, math.inf) if is_float(x.dtype) else integer_limits(x.dtype)
+        least, most = (
+            limit if n is None else n for n, limit in zip((low, high), limits, strict=True)
+        )
+        if limits[0] <= least <= most <= limits[1]:
+            return Tensor(x.build, x.build.clamp(x.value, float(least), float(most)), x.dtype)
+    x = x.widened()
+    for name, bound in (("maximum", low), ("minimum", high)):
+        x = x if bound is None else extreme(name, x, site.tensor(bound).widened())
+    return x
+
+
+def integer_limits(dtype: DType) -> tuple[int, int]:
+    return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+
+
+def _power(site: Site, base: Operand, exponent: Operand) -> Tensor:
+    x = site.tensor(base).widened()
+    if is_float(x.dtype):
+        return x.apply("pow", exponent)
+    n = site.tensor(exponent).widened() if isinstance(exponent, Tensor) else x.like(exponent)
+    fixed = int(n.known.item()) if n.known is not None and n.size == 1 else -1
+    result, square = x.like(1), x
+    for bit in range(fixed.bit_length() if fixed >= 0 else 8 * site.dtype.itemsize):
+        if fixed < 0:
+            result = (n & np.uint64(1 << bit)).to(BOOL).where(result * square, result)
+        elif fixed >> bit & 1:
+            result = result * square
+        square = square * square
+    return result if fixed >= 0 else result.replaced((n < 0) & ~abs(x).equals(1), 0)
+
+
+def _shift(is_left: bool, site: Site, x: Operand, amount: Operand) -> Tensor:
+    """TOSA leaves open what a shift by the width or more gives."""
+    x, amount = site.tensor(x).widened(), site.tensor(amount).widened()
+    last = 8 * site.dtype.itemsize - 1
+    is_far = (amount < 0) | (amount > last)
+    amount = amount.replaced(is_far, last)
+    if is_left or site.dtype.kind == "u":
+        name = "logical_left_shift" if is_left else "logical_right_shift"
+        return x.apply(name, amount).replaced(is_far, 0)
+    both = [each.with_rank(len(site.shape)).value for each in (x, amount)]
+    return x.op("arithmetic_right_shift", both, site.shape, round=False)
+
+
+def _round(x: Tensor) -> Tensor:
+    """Ties go to the even neighbour."""
+    low = x.apply("floor")
+    rest, is_odd = x - low, (low * 0.5).apply("floor") * 2 < low
+    return low.replaced((rest > 0.5) | (rest.equals(0.5) & is_odd), low + 1)
+
+
+def _rounding(function: Callable[[Tensor], Tensor]) -> Rule:
+    return lambda site, x: function(x) if is_float(x.dtype) else x
+
+
+def _with_series(x: Tensor, far: Tensor, coefficients: Sequence[float]) -> Tensor:
+    """Near 0, where `far` has lost its digits, the first terms of its Taylor series."""
+    near = x * coefficients[-1]
+    for coefficient in coefficients[-2::-1]:
+        near = (near + coefficient) * x
+    reach = float(float_info(x.dtype).eps) ** (1 / (len(coefficients) + 1))
+    return (abs(x) < reach).where(near, far)
+
+
+def _expm1(x: Tensor) -> Tensor:
+    return _with_series(x, x.apply("exp") - 1, [1, 1 / 2, 1 / 6, 1 / 24])
+
+
+def _log1p(x: Tensor) -> Tensor:
+    return _with_series(x, (x + 1).apply("log"), [1, -1 / 2, 1 / 3, -1 / 4])
+
+
+def log_add_exp(x: Tensor, y: Tensor, base: float = math.e) -> Tensor:
+    # Equal infinities have no difference.
+    gap = abs(x - y).replaced(x.equals(y), 0)
+    return x.apply("maximum", y) + _log1p((gap * -math.log(base)).apply("exp")) / math.log(base)
+
+
+def _gelu(x: Tensor, approximation: str) -> Tensor:
+    if approximation == "tanh":
+        step = ((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)).apply("tanh")
+    else:
+        step = (x * math.sqrt(0.5)).apply("erf")
+    return x * ((step + 1) * 0.5)
+
+
+def _unary(name: str, x: Tensor) -> Tensor:
+    return x.apply(name)
+
+
+_BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor, "not": operator.invert}
+_ARITHMETIC: dict[str, Callable[..., Tensor]] = {
+    "add": lambda x, y, alpha: x + y * alpha,
+    "sub": lambda x, y, alpha: x - y * alpha,
+    "rsub": lambda x, y, alpha: y - x * alpha,
+    "mul": operator.mul,
+    "neg": operator.neg,
+    "abs": abs,
+    "maximum": partial(extreme, "maximum"),
+    "minimum": partial(extreme, "minimum"),
+    "sqrt": lambda x: x.apply("pow", 0.5),
+    "log2": lambda x: x.apply("log") / math.log(2),
+    "log10": lambda x: x.apply("log") / math.log(10),
+    "tan": lambda x: x.apply("sin") / x.apply("cos"),
+    "gelu": _gelu,
+    "leaky_relu": lambda x, slope: x.replaced(x < 0, x * slope),
+    **{
+        name: partial(_unary, name)
+        for name in ("exp", "log", "sin", "cos", "tanh", "erf", "sigmoid", "rsqrt", "reciprocal")
+    },
+}
+
+OFF_F32: dict[str, Rule] = {
+    **{name: arithmetic(function) for name, function in _ARITHMETIC.items()},
+    **{name: _comparison(getattr(operator, name)) for name in ("lt", "le", "gt", "ge")},
+    "eq": _comparison(Tensor.equals),
+    "ne": _comparison(lambda x, y: ~x.equals(y)),
+    **{f"bitwise_{name}": _in_type(function) for name, function in _BITWISE.items()},
+    **{f"__{name}__": _in_type(function) for name, function in _BITWISE.items()},
+    **dict.fromkeys(("bitwise_left_shift", "__lshift__"), partial(_shift, True)),
+    **dict.fromkeys(("bitwise_right_shift", "__rshift__"), partial(_shift, False)),
+    **{name: _rounding(partial(_unary, name)) for name in ("floor", "ceil")},
+    "aten.round": _rounding(_round),
+    "aten.where.self": lambda site, mask, x, y: mask.to(BOOL).where(site.tensor(x), y),
+    "clamp": _clamp,
+    "relu": lambda site, x: _clamp(site, x, 0),
+    "pow": _power,
+}
+ALWAYS: dict[str, Rule] = {
+    "aten.to.dtype": _to,
+    "aten.trunc": _rounding(Tensor.truncated),
+    "aten.expm1": arithmetic(_expm1),
+    "aten.log1p": arithmetic(_log1p),
+    "aten.logaddexp": arithmetic(log_add_exp),
+    "aten.logaddexp2": arithmetic(partial(log_add_exp, base=2)),
+    "aten.isfinite": lambda site, x: abs(x) < math.inf if is_float(x.dtype) else site.tensor(True),
+    **{f"aten.logical_{name}": _in_type(function, BOOL) for name, function in _BITWISE.items()},
+}
