@@ -94,9 +94,10 @@ def _average_pool(
     counts_padding: bool,
     divisor: int | None = None,
 ) -> Tensor:
-    windows = _windows(x, rank, ceil_mode, kernel, stride, padding, [1])
+    stride, dilation = stride[:rank], stride[rank:] or [1]  # as torch-mlir hands on ONNX's
+    windows = _windows(x, rank, ceil_mode, kernel, stride, padding, dilation)
     counts = reduce(np.multiply.outer, (each.divisors(counts_padding) for each in windows))
-    if x.dtype == F32 and rank == 2:
+    if x.dtype == F32 and rank == 2 and set(dilation) == {1}:
         average = _image_average(x, windows, counts_padding)
         return average if divisor is None else average * (counts / divisor)
     total = x.widened()

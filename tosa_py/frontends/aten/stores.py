@@ -68,7 +68,7 @@ def _combined(
     kind: str,
     has_own: bool = True,
 ) -> Tensor:
-    """A place may repeat, so each row reduces all values, with those for other rows made neutral."""
+    """A place may repeat, so each row reduces all values, and masks those for other rows."""
     (batches, size, width), count, name = rows.shape, values.shape[1], _REDUCTIONS[kind]
     limit_pairs(rows.size, count)
     targets = site.tensor(places, I32).reshape([places.shape[0], 1, count, 1])
