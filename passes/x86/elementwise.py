@@ -21,6 +21,22 @@ from tosa_py.passes.x86.tensors import Tensors
 
 _ELEMENTS = ("i1", "i8", "i16", "i32", "i64", "f16", "f32", "f64")
 COMPARISONS = {"tosa.equal": "eq", "tosa.greater": "sgt", "tosa.greater_equal": "sge"}
+_ON_FLOATS = {f"tosa.{name}" for name in ("ceil", "floor", "reciprocal", "rsqrt")}
+_ON_ANY_NUMBER = {*COMPARISONS} | {
+    f"tosa.{name}"
+    for name in (
+        "abs",
+        "add",
+        "cast",
+        "clamp",
+        "maximum",
+        "minimum",
+        "mul",
+        "negate",
+        "select",
+        "sub",
+    )
+}
 #: The ops that take f16 or i1 as it is.
 EXACT_ON_NARROW = frozenset(
     {"tosa.cast", "tosa.select"}
@@ -69,9 +85,7 @@ def has_vector_form(op: Op, tensors: Tensors) -> bool:
         shape = static_shape_of(value)
         if shape is None or 0 in shape or element_of(value) not in _ELEMENTS:
             return False
-    if element_of(data[0]) in ("f16", "i1") and op.name not in EXACT_ON_NARROW:
-        return False
-    if op.name == "tosa.rescale" and "i64" in (element_of(data[0]), element_of(op.result)):
+    if not _has_rule(op.name, element_of(data[0]), element_of(op.result)):
         return False
     parameters = [tensors.array(each) for each in operands(op)[len(data) :]]
     if op.name == "tosa.table" and parameters[0] is not None:
@@ -80,6 +94,17 @@ def has_vector_form(op: Op, tensors: Tensors) -> bool:
         is_valid = parameters[1].min() >= 2 and parameters[1].max() <= 62
         return bool(is_valid) and all(each is not None for each in parameters)
     return all(each is not None for each in parameters)
+
+
+def _has_rule(name: str, element: str, result: str) -> bool:
+    """MLIR's verifier lets most ops have any type."""
+    if element in ("f16", "i1") and name not in EXACT_ON_NARROW:
+        return False
+    if name == "tosa.table":
+        return element in ("i8", "i16")
+    if name == "tosa.rescale":
+        return {element, result} <= {"i8", "i16", "i32"}
+    return name in _ON_ANY_NUMBER or is_float(element) == (name in _ON_FLOATS)
 
 
 def _plain(integer: str, floating: str = "") -> Rule:

@@ -21,10 +21,10 @@ _MOST_F32_TERMS = 1 << 14
 
 
 def repair_tosa(module: Op) -> None:
-    """An accumulator may then be f64, for which the op does not verify, though it lowers."""
+    """An accumulator may then have 64 bits, which verifies only once the op is lowered."""
     for op in walk(module):
-        if "acc_type" in op.attributes and element_of(op.result) == "f64":
-            op.attributes["acc_type"] = Builder(op).attribute("f64")
+        if "acc_type" in op.attributes and element_of(op.result) in ("f64", "i64"):
+            op.attributes["acc_type"] = Builder(op).attribute(element_of(op.result))
         elif _terms(op) > _MOST_F32_TERMS and element_of(op.result) == "f32":
             widen(op, "f32", "f64")
         elif op.name in ("tosa.gather", "tosa.scatter"):

@@ -6,11 +6,11 @@ from tosa_py.analysis.constants import Constants
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import package_of, submodule
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.diagnostics import error_at, mlir_diagnostics, verify
+from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
 from tosa_py.ir.graph import blocks, functions, operands, results, walk
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import arguments, symbol_name
-from tosa_py.ir.types import element_of, is_tensor
+from tosa_py.ir.types import element_of, is_float, is_tensor
 from tosa_py.passes.x86.code import Buffer
 from tosa_py.passes.x86.jit.allocations import lift_allocations
 from tosa_py.passes.x86.jit.booleans import widen_booleans
@@ -54,24 +54,27 @@ def can_lower(function: Op) -> bool:
             and len({element_of(x) for x in operands(op)[:2]}) > 1
         ):
             return False
+        # Only the kernels define these for NaN and for long shifts, and they have no i48.
+        is_partial = op.name.endswith("_shift") or (
+            op.name == "tosa.cast" and is_float(element_of(op.operands[0]))
+        )
+        if is_partial and element_of(op.result) == "i48":
+            return False
         values += results(op)
     return all(element_of(each) in _ELEMENTS for each in values if is_tensor(each))
 
 
-def _run(module: Op, pipeline: str, *, verifies: bool = True) -> None:
+def _run(module: Op, pipeline: str) -> None:
     managers = submodule(package_of(module), "passmanager")
     text = f"builtin.module({' '.join(pipeline.split())})"
     with mlir_diagnostics(module.context):
-        manager = managers.PassManager.parse(text, module.context)
-        manager.enable_verifier(verifies)
-        manager.run(module)
+        managers.PassManager.parse(text, module.context).run(module)
 
 
 def lower_to_buffers(module: Op) -> dict[str, list[Buffer]]:
     """By each function's name, the buffers that it now takes after its own arguments."""
     repair_tosa(module)
-    _run(module, _TO_LINALG, verifies=False)
-    verify(module)
+    _run(module, _TO_LINALG)
     repair_linalg(module)
     _run(module, "canonicalize")
     for op in walk(module):

@@ -1,7 +1,8 @@
-"""A float `transpose_conv2d` as a `conv2d` of its input, with zeros between the pixels.
+"""A `transpose_conv2d` as a `conv2d` of its input, with zeros between the pixels.
 
 If the kernel is no multiple of the stride, MLIR pads the weights instead. An infinity or a NaN in
-the input then meets a weight of 0, and spoils pixels that it should not reach.
+the input then meets a weight of 0, and spoils pixels that it should not reach. Nor can MLIR's
+own form sum in 64 bits.
 """
 
 from __future__ import annotations
@@ -17,11 +18,13 @@ from tosa_py.passes.x86.tensors import dims
 def spread_transposed_convolutions(function: Op) -> None:
     """Shapes must be static."""
     for op in walk(function):
-        if op.name == "tosa.transpose_conv2d" and is_float(element_of(op.result)):
-            kernel, stride = dims(op.operands[1])[1:3], ints_attr(op, "stride")
-            if kernel[0] % stride[0] or kernel[1] % stride[1]:
-                op.result.replace_all_uses_with(_as_convolution(op, kernel, stride))
-                op.erase()
+        if op.name != "tosa.transpose_conv2d":
+            continue
+        kernel, stride = dims(op.operands[1])[1:3], ints_attr(op, "stride")
+        element, is_padded = element_of(op.result), kernel[0] % stride[0] or kernel[1] % stride[1]
+        if element in ("f64", "i64") or (is_float(element) and is_padded):
+            op.result.replace_all_uses_with(_as_convolution(op, kernel, stride))
+            op.erase()
 
 
 def _as_convolution(op: Op, kernel: Shape, stride: Shape) -> Value:

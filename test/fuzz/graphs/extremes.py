@@ -133,10 +133,10 @@ def matmul(g, x):
 
 def convolution(g, x):
     name = g.pick.choice(layers.CONVOLUTIONS)
-    x = layers.image(g, g.converted(x, *FLOATS), 4 + (name == "conv3d"))
+    x = layers.image(g, g.converted(x, *FLOATS, "i64"), 4 + (name == "conv3d"))
 
     def finite(shape):
-        return g.constant(g.random.normal(size=shape), x.element)
+        return g.constant(g.random.normal(0, 3, shape), x.element)
 
     return layers.convolved(g, x, name, finite, finite)
 

@@ -16,6 +16,8 @@ _PRODUCTS = {
     "i16": ("i8", "i48", "i48"),
     **{each: (each, "f16", "f16") for each in FP8},
 }
+# MLIR has no accumulator of 64 bits.
+_WIDE_PRODUCTS = {"f64": ("f64", "f32", "f64"), "i64": ("i64", "i32", "i64")}
 _DATA = (*_PRODUCTS, *["f32", "i8"] * 4)
 CONVOLUTIONS = ("conv2d", "conv2d", "conv2d", "depthwise_conv2d", "transpose_conv2d", "conv3d")
 
@@ -51,8 +53,7 @@ def windows(g, dims, dilate=True):
 def convolved(g, x, name, weights, bias):
     """`weights` and `bias` make those operands from a shape."""
     batch, *dims, inputs = x.shape
-    # MLIR has no accumulator of f64.
-    _, accumulator, element = {**_PRODUCTS, "f64": ("f64", "f32", "f64")}[x.element]
+    _, accumulator, element = (_PRODUCTS | _WIDE_PRODUCTS)[x.element]
     outputs = g.pick.randint(1, 4)
     kernel, result, attributes = windows(g, dims)
     shape = (outputs, *kernel, inputs)

@@ -82,6 +82,25 @@ def test_i64_keeps_its_high_bits():
     assert_gives(np.array([2**62 + 1, 2**62 + 1, -(2**40)]), "clamp", x, attributes=bounds)
 
 
+def test_i64_is_summed_in_i64():
+    x, zero = np.array([2**40, 5]).reshape(1, 1, 2, 1), Constant("1xi64", 0)
+    attributes = f"{_WINDOW}, dilation = array<i64: 1, 1>, acc_type = i32"
+    for name, shape in (("conv2d", (1, 1, 2, 1)), ("depthwise_conv2d", (1, 2, 1, 1))):
+        operands = x, np.ones(shape, np.int64), zero, zero, zero
+        assert_gives(x.sum(2, keepdims=True), name, *operands, attributes=attributes)
+
+
+def test_nan_as_an_i48():
+    x = np.float32([np.nan, np.inf])
+    assert tosa_py.compile(single_op("cast", [x], "2xi48"))(x).tolist() == [0, 2**47 - 1]
+
+
+@pytest.mark.parametrize(("name", "more"), [("floor", []), ("table", [Constant("513xi16", 3)])])
+def test_an_op_on_a_type_that_it_does_not_have(name, more):
+    with pytest.raises(tosa_py.TosaPyError, match=f"tosa.{name}"):
+        tosa_py.compile(single_op(name, [np.int32([1, 2**30]), *more], "2xi32"))
+
+
 def test_true_is_greater_than_false():
     x, y = np.array([[0, 0, 1, 1], [0, 1, 0, 1]], bool)
     for name, expected in (("maximum", x | y), ("minimum", x & y), ("greater", x & ~y)):
