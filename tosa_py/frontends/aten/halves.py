@@ -22,7 +22,7 @@ from tosa_py.frontends.aten.sites import (
 )
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import operands, producer, results, uses
-from tosa_py.ir.handles import Location, Op, Type, Value
+from tosa_py.ir.handles import Op, Type, Value
 
 _EXACT = {
     *MOVES,
@@ -36,13 +36,12 @@ _ROUND_ONCE = {
 
 
 def compute_halves_in_f32(ops: Sequence[Op]) -> None:
-    nodes: dict[Location, list[int]] = defaultdict(list)
-    for index, op in enumerate(ops):
+    nodes: dict[str, list[Op]] = defaultdict(list)
+    for op in ops:
         is_aten = name_of(op).startswith(("aten.", "prims.", "prim.NumToTensor"))
         if is_aten and any(map(_is_half, (*inputs_of(op), *results(op)))):
-            nodes[op.location].append(index)
-    for indices in nodes.values():
-        node = [ops[index] for index in indices]
+            nodes[str(op.location)].append(op)
+    for node in nodes.values():
         rounding = [op for op in node if family_of(op) not in _EXACT and not _widens(op)]
         if len(rounding) > 1 or not all(map(_rounds_once, rounding)):
             _widen(node)

@@ -200,5 +200,8 @@ ALWAYS: dict[str, Rule] = {
     **dict.fromkeys(("aten.index_put", "aten.index_put.hacked_twin"), _put),
     **{f"aten.scatter.{each}": _scatter for each in ("src", "value", "reduce", "value_reduce")},
     "aten.scatter_reduce.two": _scatter,
+    "aten.masked_scatter": lambda site, x, mask, values: _put_through_mask(
+        site, x, 0, mask.broadcast_to(x.shape), values.reshape([values.size])
+    ),
     "aten.scatter_add": partial(_scatter, kind="sum"),
 }

@@ -115,16 +115,47 @@ def _assigned_slice(
     x: Tensor, part: Tensor, axis: int = 0, start: Any = None, end: Any = None, step: int = 1
 ) -> Any:
     """`x[start:end] = part` as a concat. torch-mlir makes a scatter, which few devices run."""
-    if step != 1:
-        return NotImplemented
-    before, size = slice(start, end).indices(x.shape[axis])[0], part.shape[axis]
+    axis, part = axis % x.dim(), part.to(x.dtype)
+    before, count = slice(start, end).indices(x.shape[axis])[0], part.shape[axis]
+    if step > 1 and count > 1:
+        part = _interleaved(part, x.narrow(axis, before, x.shape[axis] - before), axis, step)
+    size = part.shape[axis]
     head, tail = (
         x.narrow(axis, 0, before),
         x.narrow(axis, before + size, x.shape[axis] - before - size),
     )
-    return torch.cat([each for each in (head, part.to(x.dtype), tail) if each.numel()], axis)
+    return torch.cat([each for each in (head, part, tail) if each.numel()], axis)
 
 
+def _interleaved(part: Tensor, x: Tensor, axis: int, step: int) -> Tensor:
+    """The first `step` elements of `x` for each of `part`, which replaces the first of them."""
+    size = part.shape[axis] * step
+    missing = max(size - x.shape[axis], 0)
+    x = functional.pad(x, [0, 0] * (x.dim() - 1 - axis) + [0, missing]).narrow(axis, 0, size)
+    others = x.unflatten(axis, (-1, step)).narrow(axis + 1, 1, step - 1)
+    rows = torch.cat([part.unsqueeze(axis + 1), others], axis + 1)
+    return rows.flatten(axis, axis + 1).narrow(axis, 0, size - missing)
+
+
+def _resized(op: Any, x: Tensor, sizes: list[int] | None, *options: Any) -> Tensor:
+    """PyTorch's kernels ignore the scale of some axes, and its decompositions do not."""
+    *others, scales = options
+    if scales is not None:
+        sizes = [int(n * scale) for n, scale in zip(x.shape[2:], scales, strict=True)]
+    assert sizes is not None
+    ratios = [1]
+    if op == aten.upsample_nearest2d:
+        has_channels_last = x.is_contiguous(memory_format=torch.channels_last) and x.shape[1] > 3
+        ratios = [1, 2] if has_channels_last or sum(sizes) <= 128 else []
+    axes = zip(x.shape[2:], sizes, scales or [None] * len(sizes), strict=True)
+    scales = [None if after / before in ratios else scale for before, after, scale in axes]
+    return get_decompositions([op.default])[op.default](x, sizes, *others, *scales)
+
+
+_RESIZES = (
+    *(aten.upsample_linear1d, aten.upsample_bilinear2d, aten.upsample_trilinear3d),
+    aten.upsample_nearest2d,
+)
 _adaptive_average_pool = partial(_adaptive_pool, torch.mean, functional.avg_pool2d)
 _OURS: _Table = {
     torch.ops.quantized_decomposed.dequantize_per_channel.default: _dequantize_per_channel,
@@ -132,6 +163,7 @@ _OURS: _Table = {
     aten._adaptive_avg_pool3d.default: _adaptive_average_pool,
     aten.adaptive_max_pool2d.default: _adaptive_max_pool,
     aten.adaptive_max_pool3d.default: _adaptive_max_pool,
+    **{op.vec: partial(_resized, op) for op in _RESIZES},
     aten.slice.Tensor: _strided_slice,
     aten.roll.default: _roll,
     aten.slice_scatter.default: _assigned_slice,

@@ -9,13 +9,18 @@ from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import Graph, Node
 from torch.fx.node import map_arg
 
-from tosa_py.errors import TosaPyError
 from tosa_py.frontends.pytorch.unsigned import quantize_with_sign
 
 _QUANTIZED = "quantized_decomposed"
 _WEIGHT_TYPES = (torch.int8, torch.uint8, torch.int16, torch.int32)
 # A larger constant is left as the ops that compute it.
 _MOST_FOLDED_ELEMENTS = 1 << 20
+
+
+class NodeError(Exception):
+    def __init__(self, problem: str, node: Node) -> None:
+        super().__init__(problem)
+        self.node = node
 
 
 def frozen(program: torch.export.ExportedProgram) -> Graph:
@@ -47,6 +52,8 @@ def frozen(program: torch.export.ExportedProgram) -> Graph:
             if node.users:
                 node.replace_all_uses_with(_literal(tensors[node], node))
             graph.erase_node(node)
+        else:
+            _keep_digits(node)
     return graph
 
 
@@ -60,21 +67,76 @@ def _literal(value: Any, node: Node) -> Any:
     return literal
 
 
+def _outputs(program: torch.export.ExportedProgram, *kinds: OutputKind) -> list[tuple[Any, Node]]:
+    """Each with the name of what it is written to."""
+    pairs = zip(
+        program.graph_signature.output_specs, program.graph.output_node().args[0], strict=True
+    )
+    return [
+        (spec.target, node) for spec, node in pairs if spec.kind in kinds and isinstance(node, Node)
+    ]
+
+
+def _arguments(program: torch.export.ExportedProgram) -> list[Node]:
+    names = program.graph_signature.user_inputs
+    nodes = program.graph.find_nodes(op="placeholder")
+    return [x for x in nodes if x.name in names and isinstance(x.meta["val"], torch.Tensor)]
+
+
+def written_arguments(program: torch.export.ExportedProgram) -> dict[int, bool]:
+    """For each that the model writes to, whether the results lack its new value."""
+    returned = [node for _, node in _outputs(program, OutputKind.USER_OUTPUT)]
+    written = dict(_outputs(program, OutputKind.USER_INPUT_MUTATION))
+    return {
+        index: written[argument.name] not in returned
+        for index, argument in enumerate(_arguments(program))
+        if argument.name in written
+    }
+
+
+def _ancestors(nodes: list[Node]) -> set[Node]:
+    found, pending = set(nodes), list(nodes)
+    while pending:
+        new = set(pending.pop().all_input_nodes) - found
+        found |= new
+        pending += new
+    return found
+
+
 def _keep_user_outputs(program: torch.export.ExportedProgram) -> None:
-    output, kept = program.graph.output_node(), []
-    values: Any = output.args[0]
-    for value, spec in zip(values, program.graph_signature.output_specs, strict=True):
-        if spec.kind == OutputKind.USER_OUTPUT:
-            kept += [value] * isinstance(value, Node)
-        elif spec.kind != OutputKind.USER_INPUT_MUTATION:
-            raise TosaPyError(
-                f"the model changes '{spec.target}' as it runs; export it in evaluation mode, or "
-                "make that state an input and an output",
-                value.meta["position"],
-            )
+    output, arguments = program.graph.output_node(), _arguments(program)
+    written = dict(_outputs(program, OutputKind.USER_INPUT_MUTATION))
+    kept = [node for _, node in _outputs(program, OutputKind.USER_OUTPUT)]
+    kept += [
+        written[arguments[i].name] for i, is_new in written_arguments(program).items() if is_new
+    ]
     if not kept:
-        raise TosaPyError("the model returns no tensor", output.meta["position"])
+        raise NodeError("the model returns no tensor", output)
+    needed = {node.name for node in _ancestors(kept)}
+    read = {spec.target for spec in program.graph_signature.input_specs if spec.arg.name in needed}
+    for name, node in _outputs(program, OutputKind.BUFFER_MUTATION, OutputKind.PARAMETER_MUTATION):
+        # A counter of calls that no result reads, as batch norm has, is no state.
+        if name in read or _ancestors([node]).intersection(arguments):
+            raise NodeError(
+                f"the model changes '{name}' as it runs; export it in evaluation mode, or make "
+                "that state an input and an output",
+                node,
+            )
     output.args = (tuple(kept),)
+
+
+def _keep_digits(node: Node) -> None:
+    """The importer makes an f32 of a number that stands where a tensor could."""
+    if isinstance(node.target, torch._ops.OpOverload) and _dtype(node) == torch.float64:
+        for index, (value, formal) in enumerate(
+            zip(node.args, node.target._schema.arguments, strict=False)
+        ):
+            if isinstance(value, float) and isinstance(formal.type, torch.TensorType):
+                node.update_arg(index, torch.tensor(value, dtype=torch.float64))
+
+
+def _dtype(node: Node) -> torch.dtype | None:
+    return getattr(node.meta.get("val"), "dtype", None)
 
 
 def _refuse_the_impossible(node: Node) -> None:
@@ -85,9 +147,11 @@ def _refuse_the_impossible(node: Node) -> None:
         problem = f"{target} draws random numbers; export the model in evaluation mode"
     elif str(target).startswith(f"{_QUANTIZED}.choose_qparams"):
         problem = "the model is quantized dynamically; import the float model, and calibrate it"
+    elif _dtype(node) in (torch.uint16, torch.uint64):
+        problem = f"torch-mlir has no {value.dtype}; use a signed type that is wide enough"
     else:
         return
-    raise TosaPyError(problem, node.meta["position"])
+    raise NodeError(problem, node)
 
 
 def _fold(graph: Graph, tensors: dict[Node, Any], foldable: set[Node]) -> None:

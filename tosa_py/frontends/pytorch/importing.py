@@ -2,81 +2,110 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import Any
 
 from tosa_py.errors import Position, TosaPyError
+from tosa_py.frontends.check.checking import check_import
 from tosa_py.frontends.lowering import first_line, lower, require, torch_context
+from tosa_py.frontends.source import node_index, relocate
 from tosa_py.ir.handles import Module
 
 _TO_TORCH = (
     "func.func(torch-match-quantized-custom-ops),torchdynamo-export-to-torch-backend-pipeline"
 )
-_FRAME = re.compile(r'File "([^"]+)", line (\d+),')
-_TOOLS = re.compile(
-    r"-packages/torch(ao|_mlir)?/|/tosa_py/frontends/|/lib/python[\d.]+/\w+\.py$|^<eval_with_key>"
-)
+# PyTorch warns of its own code, and of what each of its recurrent layers does.
+_NOISE = r".*(LeafSpec|_flat_weights)"
 
 
-def from_torch(model: Any, example_inputs: Any = None) -> Module:
+def from_torch(model: Any, example_inputs: Any = None, *, check: bool = True) -> Module:
     """A PyTorch network as a TOSA module with one function, `main`.
 
     `model` is an `nn.Module` or an exported program, in float or quantized by PT2E. It is exported
     as in evaluation mode, and does not change. `example_inputs` is a tensor, a tuple of arguments
     or a dict of keyword arguments, and fixes the shapes. An exported program needs none.
 
-    `main` takes the tensors among the inputs, and returns those among the outputs, in order.
+    `main` takes the tensors among the inputs, and returns those among the outputs, in order. Then
+    it returns the new value of each input that the model writes to and does not return itself.
+
+    With `check`, the model and the module run on the examples and on seeded inputs, and a
+    difference is an error.
     """
     require("torch", "torch", "torch_mlir")
-    from tosa_py.frontends.pytorch.decompositions import decompositions
-    from tosa_py.frontends.pytorch.graph import frozen
+    from tosa_py.frontends.pytorch.source import TorchSource
+    from tosa_py.frontends.pytorch.state import evaluating
 
     caller = Position(sys._getframe(1).f_code.co_filename, sys._getframe(1).f_lineno)
-    with _blaming("PyTorch cannot export this model", caller):
-        program = _exported(model, example_inputs).run_decompositions(decompositions())
-    for node in program.graph.nodes:
-        frames = _FRAME.findall(node.meta.get("stack_trace") or "")
-        place = _users_line(Position(file, int(line)) for file, line in frames) or caller
-        node.meta["position"] = place
-        node.meta["stack_trace"] = f'File "{place.file}", line {place.line},'
-    with _blaming("torch-mlir cannot import this model", caller):
-        imported = _imported(frozen(program))
-
-    def explain(problem: str, position: Position | None) -> TosaPyError:
-        way_out = "write this step with other ops, or leave it out of the model"
-        return TosaPyError(f"{problem}; {way_out}", position or caller)
-
-    return lower(imported.operation, _TO_TORCH, explain)
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", _NOISE)
+        with _blaming("PyTorch cannot export this model", caller):
+            eager = _runnable(model, example_inputs)
+            stack.enter_context(evaluating(eager))
+            program = _exported(model, eager, example_inputs)
+        source = TorchSource(eager, program, caller)
+        module = _lowered(program, source)
+        if check:
+            check_import(module.operation, source)
+    relocate(module.operation, source)
+    return module
 
 
-def _exported(model: Any, example_inputs: Any) -> Any:
+def _runnable(model: Any, example_inputs: Any) -> Any:
     import torch
 
     if isinstance(model, torch.export.ExportedProgram):
-        if example_inputs is None and not model.range_constraints:
-            return model
-        # Exporting it again fixes its dynamic sizes.
-        inputs = model.example_inputs if example_inputs is None else _arguments(example_inputs)
-        return torch.export.export(model.module(), *inputs)
+        return model.module()
     if not isinstance(model, torch.nn.Module) or isinstance(model, torch.jit.ScriptModule):
         kind = type(model).__name__
         raise TosaPyError(f"from_torch takes an nn.Module or an exported program, not a {kind}")
     if example_inputs is None:
         raise TosaPyError("from_torch needs example inputs for an nn.Module, to learn its shapes")
-    modes = {layer: layer.training for layer in model.modules()}
-    try:
-        # Not `eval()`, which the graphs that PT2E makes refuse.
-        for layer in modes:
-            layer.training = False
-        return torch.export.export(model, *_arguments(example_inputs))
-    finally:
-        for layer, mode in modes.items():
-            layer.training = mode
+    return model
+
+
+def _exported(model: Any, eager: Any, example_inputs: Any) -> Any:
+    import torch
+
+    from tosa_py.frontends.pytorch.state import preserved
+
+    if example_inputs is None and not model.range_constraints:
+        return model
+    # Exporting a program again fixes its dynamic sizes.
+    inputs = model.example_inputs if example_inputs is None else _arguments(example_inputs)
+    with preserved(eager):
+        return torch.export.export(eager, *inputs)
+
+
+def _lowered(program: Any, source: Any) -> Module:
+    from tosa_py.frontends.pytorch.decompositions import decompositions
+    from tosa_py.frontends.pytorch.graph import NodeError, frozen, written_arguments
+    from tosa_py.frontends.pytorch.source import line_of
+
+    def users_place(position: Position | None) -> Position:
+        index = node_index(position)
+        return source.position if index is None else source.nodes[index].position
+
+    def explain(problem: str, position: Position | None) -> TosaPyError:
+        if (index := node_index(position)) is not None:
+            problem = f"cannot import this {source.nodes[index].kind}: {problem}"
+        way_out = "write this step with other ops, or leave it out of the model"
+        return TosaPyError(f"{problem}; {way_out}", users_place(position))
+
+    with _blaming("PyTorch cannot export this model", source.position), source.located_by_index():
+        functional = program.run_decompositions(decompositions())
+    source.written = written_arguments(functional)
+    with _blaming("torch-mlir cannot import this model", source.position):
+        try:
+            imported = _imported(frozen(functional))
+        except NodeError as error:
+            raise TosaPyError(str(error), users_place(line_of(error.node))) from None
+    return lower(imported.operation, _TO_TORCH, explain)
 
 
 def _arguments(inputs: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -84,8 +113,10 @@ def _arguments(inputs: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
     import torch
     from torch.utils._pytree import tree_map_only
 
+    from tosa_py.frontends.pytorch.source import to_torch
+
     inputs = dict(inputs) if isinstance(inputs, Mapping) else inputs
-    inputs = tree_map_only(np.ndarray, torch.tensor, inputs)
+    inputs = tree_map_only(np.ndarray, to_torch, inputs)
     # In copies, since a tensor that is passed twice would become one argument.
     inputs = tree_map_only(torch.Tensor, lambda tensor: tensor.detach().clone(), inputs)
     if isinstance(inputs, dict):
@@ -118,20 +149,16 @@ def _imported(graph: Any) -> Module:
     return importer.module
 
 
-def _users_line(frames: Iterable[Position]) -> Position | None:
-    """The innermost frame that belongs to the model, and not to the tools that run it."""
-    own = [each for each in frames if not _TOOLS.search(each.file)]
-    return own[-1] if own else None
-
-
 @contextmanager
 def _blaming(problem: str, caller: Position) -> Iterator[None]:
     """PyTorch and torch-mlir raise errors of many classes. The original stays as the cause."""
+    from tosa_py.frontends.pytorch.source import users_line
+
     try:
         yield
     except (TosaPyError, MemoryError):
         raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        position = _users_line(Position(each.filename, each.lineno or 0) for each in frames)
+        position = users_line(Position(each.filename, each.lineno or 0) for each in frames)
         raise TosaPyError(f"{problem}: {first_line(error)}", position or caller) from error

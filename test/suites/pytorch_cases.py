@@ -1,0 +1,150 @@
+"""PyTorch's own samples of its ops and modules, as models with several sets of inputs."""
+
+import math
+import random
+import re
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._internal.common_modules import module_db
+from torch.testing._internal.opinfo.core import BinaryUfuncInfo, UnaryUfuncInfo
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
+
+TYPES = [
+    *("float32", "float16", "bfloat16", "float64"),
+    *("bool", "uint8", "int8", "int16", "int32", "int64", "uint32"),
+]
+# Training, random numbers, uninitialized memory, and branches of mathematics that TOSA lacks.
+_OUT_OF_SCOPE = re.compile(
+    r"loss|entropy|kl_div|backward|lazy|dropout|fractional|rrelu|rand|bernoulli|multinomial|empty"
+    r"|^(normal|uniform|cauchy|exponential|geometric|log_normal|resize_|resize_as_)$"
+    r"|^(fft|special|signal|sparse|masked|linalg(?!\.(vector_norm|norm|cross|vecdot)))\."
+    r"|^(_|jiterator|torch\.ops)(?!_|softmax|log_softmax)|cholesky|^lu|svd|lowrank|qr|gamma|stft"
+    r"|complex|^c(half|float|double)$|polar|sparse",
+    re.IGNORECASE,
+)
+_FINITE = [0.0, 1e-6, -3e-5, 0.03, 0.5, -1.5, 2.5, 1.0, -1.0, 3.0, -7.0, 21.0, 95.0, -110.0, 2e4]
+
+
+class Call(torch.nn.Module):
+    """Takes the first tensor among the arguments, or all of them. The others are constants."""
+
+    def __init__(self, function, arguments, takes_all):
+        super().__init__()
+        self.function = function
+        leaves, self.tree = tree_flatten(arguments)
+        places = [at for at, leaf in enumerate(leaves) if isinstance(leaf, torch.Tensor)]
+        self.taken = places if takes_all else places[:1]
+        self.others = [None if at in places else leaf for at, leaf in enumerate(leaves)]
+        for at in set(places).difference(self.taken):
+            self.register_buffer(f"constant{at}", leaves[at].detach().clone())
+
+    def forward(self, *inputs):
+        leaves = [getattr(self, f"constant{at}", leaf) for at, leaf in enumerate(self.others)]
+        for at, tensor in zip(self.taken, inputs, strict=True):
+            leaves[at] = tensor
+        arguments, keywords = tree_unflatten(leaves, self.tree)
+        return _tensors(self.function(*arguments, **keywords))
+
+
+class Case(NamedTuple):
+    name: str
+    model: torch.nn.Module
+    #: Inputs, each with PyTorch's results. The first are the sample's own.
+    runs: list
+    #: Each element of a result has its own tolerance, since no terms can cancel.
+    is_elementwise: bool
+
+
+def entries():
+    found = {op.full_name.replace("nn.functional.", "F."): op for op in op_db}
+    found |= {module.name: module for module in module_db}
+    return {name: entry for name, entry in found.items() if not _OUT_OF_SCOPE.search(name)}
+
+
+def cases(name, entry, type_name, count, seed):
+    """Up to `count` of the entry's samples for the type, named as `add:int8#3`."""
+    torch.manual_seed(0), random.seed(0), np.random.seed(0)
+    samples = list(enumerate(_samples(entry, getattr(torch, type_name))))
+    random.Random(f"{seed} {name} {type_name}").shuffle(samples)
+    is_elementwise, found = isinstance(entry, UnaryUfuncInfo | BinaryUfuncInfo), []
+    for index, (make, arguments) in samples:
+        tensors = _tensors(arguments)
+        if not tensors or not all(x.numel() and x.layout == torch.strided for x in tensors):
+            continue
+        model = Call(make(), arguments, takes_all=index % 2 == 0).eval()
+        inputs = [x.detach().contiguous() for x in tensors[: len(model.taken)]]
+        if (results := _results(model, inputs)) is not None:
+            # Among equal elements, topk may choose any.
+            variants = [] if name == "topk" else _variants(inputs, is_elementwise, results)
+            runs = [(each, _results(model, each)) for each in (inputs, *variants)]
+            runs = [run for run in runs if run[1] is not None]
+            found.append(Case(f"{name}:{type_name}#{index}", model, runs, is_elementwise))
+        if len(found) == count:
+            break
+    return found
+
+
+def _samples(entry, dtype):
+    """For each, a function that makes the op or layer, and its arguments and keywords."""
+    if not hasattr(entry, "module_cls"):
+        if dtype in entry.supported_dtypes("cpu"):
+            for sample in entry.sample_inputs("cpu", dtype):
+                yield lambda: entry.op, ((sample.input, *sample.args), sample.kwargs)
+    elif dtype.is_floating_point:
+        options = {"device": "cpu", "dtype": dtype, "requires_grad": False, "training": False}
+        for sample in entry.module_inputs_func(entry, **options):
+            if (call := sample.forward_input) is not None:
+                yield _layer_maker(entry, sample.constructor_input, dtype), (call.args, call.kwargs)
+
+
+def _layer_maker(entry, constructor, dtype):
+    def make():
+        layer = entry.module_cls(*constructor.args, **constructor.kwargs).to(dtype)
+        # With a norm's initial ones and zeros, a lost scale or shift would not show.
+        for tensor in filter(torch.is_floating_point, layer.state_dict().values()):
+            tensor.add_(torch.rand_like(tensor), alpha=0.25)
+        return layer
+
+    return make
+
+
+def _tensors(tree):
+    return [leaf for leaf in tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
+
+
+def _results(model, inputs):
+    """None if PyTorch rejects the inputs, or its results are empty or random."""
+    try:
+        with torch.no_grad():
+            first, second = (model(*(x.clone() for x in inputs)) for _ in range(2))
+        torch.testing.assert_close(first, second, rtol=0, atol=0, equal_nan=True)
+    except Exception:
+        return None
+    return first if first and all(x.numel() and not x.is_complex() for x in first) else None
+
+
+def _variants(inputs, is_elementwise, results):
+    """Extreme numbers in the first input and in all of its type, and indices from the end."""
+    first, *others = inputs
+    yield [_extreme(first, _FINITE), *others]
+    if any(x.dtype == first.dtype for x in others):
+        yield [_extreme(x, _FINITE) if x.dtype == first.dtype else x for x in inputs]
+    if any(x.dtype == torch.int64 for x in others):
+        yield [first, *(-1 - x if x.dtype == torch.int64 else x for x in others)]
+    is_defined = results[0].is_floating_point() or results[0].dtype == torch.bool
+    if is_elementwise and first.is_floating_point() and is_defined:
+        yield [_extreme(x, [math.inf, -math.inf, math.nan, 2.0, -0.5]) for x in inputs]
+
+
+def _extreme(like, floats):
+    if like.dtype == torch.bool:
+        numbers = [False, True]
+    elif like.is_floating_point():
+        numbers = floats
+    else:
+        low, high = torch.iinfo(like.dtype).min, torch.iinfo(like.dtype).max
+        numbers = [low, low + 1, low // 3, high, high - 1, high // 2 + 1, high // 5, 1, 2, 7]
+    return torch.tensor(random.choices(numbers, k=like.numel()), dtype=like.dtype).view(like.shape)

@@ -1,0 +1,200 @@
+"""A PyTorch model as the import check sees it.
+
+Results come from the model itself, so that a fault of the export shows too. The nodes are those of
+the exported program, before any decomposition.
+"""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import torch
+from torch import Tensor
+from torch.export import ExportedProgram
+from torch.export.graph_signature import InputKind
+from torch.fx import GraphModule, Interpreter, Node
+from torch.utils._pytree import tree_leaves, tree_unflatten
+
+from tosa_py.errors import Position, TosaPyError
+from tosa_py.frontends.lowering import first_line
+from tosa_py.frontends.pytorch.state import preserved
+from tosa_py.frontends.source import Rejected, SourceNode, Traced, node_place
+from tosa_py.ir.constants import Array
+
+_FRAME = re.compile(r'File "([^"]+)", line (\d+),')
+_TOOLS = re.compile(
+    r"-packages/torch(ao|_mlir)?/|/tosa_py/frontends/|/lib/python[\d.]+/\w+\.py$|^<eval_with_key>"
+)
+
+
+def users_line(frames: Iterable[Position]) -> Position | None:
+    """The innermost frame that belongs to the model, and not to the tools that run it."""
+    own = [each for each in frames if not _TOOLS.search(each.file)]
+    return own[-1] if own else None
+
+
+def line_of(node: Node) -> Position | None:
+    frames = _FRAME.findall(node.meta.get("stack_trace") or "")
+    return users_line(Position(file, int(line)) for file, line in frames)
+
+
+def to_numpy(tensor: Tensor) -> Array:
+    if tensor.dtype == torch.bfloat16:
+        return to_numpy(tensor.view(torch.int16)).view(ml_dtypes.bfloat16)
+    return np.array(tensor.numpy(force=True))
+
+
+def to_torch(array: Array) -> Tensor:
+    if array.dtype == ml_dtypes.bfloat16:
+        return to_torch(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(np.array(array, order="C"))
+
+
+def _tensors(tree: Any) -> list[Tensor]:
+    return [each for each in tree_leaves(tree) if isinstance(each, Tensor)]
+
+
+class TorchSource:
+    framework = "PyTorch"
+
+    def __init__(self, model: torch.nn.Module, program: ExportedProgram, caller: Position) -> None:
+        self._model, self._program, self.position = model, program, caller
+        graphs = (x.graph for x in program.graph_module.modules() if isinstance(x, GraphModule))
+        calls = [node for graph in graphs for node in graph.nodes if node.op == "call_function"]
+        self._indices = {node: index for index, node in enumerate(calls)}
+        self.nodes = [SourceNode(_kind(node), line_of(node) or caller) for node in calls]
+        #: For each argument that the model writes to, whether that makes a further result.
+        self.written: Mapping[int, bool] = {}
+
+    @property
+    def examples(self) -> list[Array] | None:
+        tensors = _tensors(self._program.example_inputs)
+        has_data = tensors and all(type(x) is Tensor and not x.is_meta for x in tensors)
+        return list(map(to_numpy, tensors)) if has_data else None
+
+    @contextmanager
+    def located_by_index(self) -> Iterator[None]:
+        """What is traced from a node inherits its stack trace."""
+        before = {node: node.meta for node in self._indices}
+        try:
+            for node, index in self._indices.items():
+                place = node_place(index)
+                node.meta = {**node.meta, "stack_trace": f'File "{place.file}", line {place.line},'}
+            yield
+        finally:
+            for node, meta in before.items():
+                node.meta = meta
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        with _running(), preserved(self._model) as state:
+            results = self._call(inputs)
+            again = self._call(inputs) if state.has_changed() else results
+        if any(a.tobytes() != b.tobytes() for a, b in zip(results, again, strict=True)):
+            raise TosaPyError(
+                "the model keeps state in an attribute, since a second call gives other results; "
+                "make that state an input and an output",
+                self.position,
+            )
+        return results
+
+    def _call(self, inputs: Sequence[Array]) -> list[Array]:
+        tensors = list(map(to_torch, inputs))
+        leaves = [value for kind, value in self._arguments(tensors) if kind == InputKind.USER_INPUT]
+        arguments, keywords = tree_unflatten(leaves, self._program.call_spec.in_spec)
+        results = list(map(to_numpy, _tensors(self._model(*arguments, **keywords))))
+        for index, (before, after) in enumerate(zip(inputs, map(to_numpy, tensors), strict=True)):
+            if self.written.get(index, before.tobytes() != after.tobytes()):
+                results.append(after)
+        return results
+
+    def _arguments(self, tensors: Sequence[Tensor]) -> Iterator[tuple[InputKind, Any]]:
+        """Those of the program's graph: state, flags, and `tensors`."""
+        program, given = self._program, iter(tensors)
+        stored = {**program.state_dict, **program.constants}
+        placeholders = program.graph.find_nodes(op="placeholder")
+        for node, spec in zip(placeholders, program.graph_signature.input_specs, strict=True):
+            if spec.kind != InputKind.USER_INPUT:
+                yield spec.kind, stored[spec.target]
+            elif isinstance(node.meta["val"], Tensor):
+                yield spec.kind, next(given)
+            else:
+                yield spec.kind, getattr(spec.arg, "value", node.meta["val"])
+
+    def trace(self, inputs: Sequence[Array]) -> dict[int, list[Traced]]:
+        arguments = [
+            value.clone() if isinstance(value, Tensor) and kind != InputKind.PARAMETER else value
+            for kind, value in self._arguments(list(map(to_torch, inputs)))
+        ]
+        found: dict[Node, list[Traced]] = {}
+        with _running():
+            _Tracer(self._program.graph_module, found).run(*arguments, enable_io_processing=False)
+        return {self._indices[node]: results for node, results in found.items()}
+
+
+def _kind(node: Node) -> str:
+    return str(getattr(node.target, "overloadpacket", None) or node.target.__name__)
+
+
+@contextmanager
+def _running() -> Iterator[None]:
+    """The fast path of attention, which an export does not take, zeroes the padded positions."""
+    is_fast = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+            yield
+    except (Rejected, MemoryError):
+        raise
+    except Exception as error:  # The model may raise anything.
+        raise Rejected(first_line(error)) from error
+    finally:
+        torch.backends.mha.set_fastpath_enabled(is_fast)
+
+
+class _Tracer(Interpreter):  # type: ignore[misc]
+    def __init__(self, graph: GraphModule, found: dict[Node, list[Traced]]) -> None:
+        super().__init__(graph)
+        self._found, self.extra_traceback = found, False
+
+    def run_node(self, node: Node) -> Any:
+        result = super().run_node(node)
+        if isinstance(result, GraphModule):  # such as the body of a `with torch.no_grad()`
+            return _Tracer(result, self._found).run
+        if node.op == "call_function":
+            kind, (arguments, keywords) = _kind(node), self.fetch_args_kwargs_from_env(node)
+            if reason := _undefined(kind, result, *arguments, **keywords):
+                raise Rejected(f"{kind} {reason}")
+            self._found[node] = _traced(kind, _tensors(result), arguments)
+        return result
+
+
+def _traced(kind: str, results: list[Tensor], arguments: Sequence[Any]) -> list[Traced]:
+    arrays = [to_numpy(each) for each in results if not each.is_complex()]
+    if kind.startswith("quantized_decomposed.quantize"):
+        # An unsigned quantize is imported as a signed one.
+        signed = [(each ^ 128).view(np.int8) for each in arrays if each.dtype == np.uint8]
+        return [Traced(each, 1) for each in arrays + signed]
+    if "fake_quant" in kind:
+        return [Traced(each, float(torch.as_tensor(arguments[1]).max())) for each in arrays]
+    return list(map(Traced, arrays))
+
+
+def _undefined(kind: str, result: Any, *arguments: Any, **keywords: Any) -> str | None:
+    """Why PyTorch could as well have given another result."""
+    x = arguments[0] if arguments else None
+    if kind == "aten.topk":
+        _, count, axis, is_largest = (*arguments, *(-1, True)[len(arguments) - 2 :])[:4]
+        first = x.sort(stable=True, dim=axis, descending=is_largest).indices
+        if x.dim() and not torch.equal(first.narrow(axis, 0, count), result[1]):
+            return "chooses among equal elements"
+    elif kind in ("aten.to", "aten._to_copy", "aten.type_as") and x.is_floating_point():
+        is_integer = not result.is_floating_point() and result.dtype != torch.bool
+        if is_integer and not (x.abs() < 2.0 ** (8 * max(result.itemsize, 4) - 1)).all():
+            return "converts a number that is out of range"
+    return None
