@@ -57,7 +57,7 @@ def test_a_model_in_training_mode_does_not_change(cases):
     assert [layer.training for layer in network] == [True, True, False, True]
     assert network[1].num_batches_tracked == 0
     assert x.min() < 0
-    assert_matches(cases, module, network.eval(), x)
+    assert_matches(cases, module, lambda x: (network.eval()(x), x), x)
 
 
 def test_an_exported_program_with_a_dynamic_batch(cases):

@@ -19,9 +19,9 @@ TYPES = [
 # Training, random numbers, uninitialized memory, and branches of mathematics that TOSA lacks.
 _OUT_OF_SCOPE = re.compile(
     r"loss|entropy|kl_div|backward|lazy|dropout|fractional|rrelu|rand|bernoulli|multinomial|empty"
-    r"|^(normal|uniform|cauchy|exponential|geometric|log_normal|resize_|resize_as_)$"
+    r"|^(normal|uniform|cauchy|exponential|geometric|log_normal|resize_|resize_as_)(\.|$)"
     r"|^(fft|special|signal|sparse|masked|linalg(?!\.(vector_norm|norm|cross|vecdot)))\."
-    r"|^(_|jiterator|torch\.ops)(?!_|softmax|log_softmax)|cholesky|^lu|svd|lowrank|qr|gamma|stft"
+    r"|^_(?!_)|^torch\.|jiterator|triton|\.grad$|cholesky|^lu|svd|lowrank|qr|gamma|stft"
     r"|complex|^c(half|float|double)$|polar|sparse",
     re.IGNORECASE,
 )

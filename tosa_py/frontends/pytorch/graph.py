@@ -9,6 +9,7 @@ from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import Graph, Node
 from torch.fx.node import map_arg
 
+from tosa_py.frontends.pytorch.masks import compute_before_masking, has_fixed_shape
 from tosa_py.frontends.pytorch.unsigned import quantize_with_sign
 
 _QUANTIZED = "quantized_decomposed"
@@ -42,6 +43,7 @@ def frozen(program: torch.export.ExportedProgram) -> Graph:
     for node in list(graph.nodes):
         if "assert" in str(node.target) and node.op == "call_function" and not node.users:
             graph.erase_node(node)
+    compute_before_masking(graph)
     graph.eliminate_dead_code()
     for node in graph.nodes:
         _refuse_the_impossible(node)
@@ -141,7 +143,7 @@ def _dtype(node: Node) -> torch.dtype | None:
 
 def _refuse_the_impossible(node: Node) -> None:
     value, target = node.meta.get("val"), node.target
-    if isinstance(value, torch.Tensor) and not all(type(size) is int for size in value.shape):
+    if not has_fixed_shape(node):
         problem = f"the shape that {target} gives depends on the data, and TOSA needs fixed shapes"
     elif torch.Tag.nondeterministic_seeded in getattr(target, "tags", ()):
         problem = f"{target} draws random numbers; export the model in evaluation mode"

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 
 class Snapshot:
-    """The attributes of all layers, through lists and dicts. Tensors work on copies of their data."""
+    """All attributes of all layers, through lists and dicts. Tensors get copies of their data."""
 
     def __init__(self, model: nn.Module, kinds: tuple[type, ...]) -> None:
         self._kinds, self._seen = kinds, set[int]()

@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 from torch.fx import Graph, Node
-from torch.fx.node import map_arg
+
+from tosa_py.frontends.pytorch.editing import call_before
 
 aten = torch.ops.aten
 _QUANTIZE = "quantized_decomposed.quantize_per_tensor.default"
@@ -41,12 +42,6 @@ def _make_signed(node: Node) -> None:
 
 
 def _moved(value: Node, amount: int, dtype: torch.dtype, before: Node) -> Node:
-    def call(op: Any, *arguments: Any, **keywords: Any) -> Node:
-        with before.graph.inserting_before(before):
-            result = before.graph.call_function(op, arguments, keywords)
-        examples: Any = map_arg(result.args, lambda each: each.meta["val"])
-        result.meta = {"stack_trace": before.stack_trace, "val": op(*examples, **keywords)}
-        return result
-
-    wide = call(aten._to_copy.default, value, dtype=torch.int32)
-    return call(aten._to_copy.default, call(aten.add.Tensor, wide, amount), dtype=dtype)
+    wide = call_before(before, aten._to_copy.default, value, dtype=torch.int32)
+    moved = call_before(before, aten.add.Tensor, wide, amount)
+    return call_before(before, aten._to_copy.default, moved, dtype=dtype)
