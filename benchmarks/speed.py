@@ -36,7 +36,7 @@ SCALED_PASSES = {
     "tune": ["--tosa-tune=target=ethos-u85"],
     "partition": ["--tosa-partition=target=tosa-1.0"],
     "x86-kernels": ["--tosa-x86-kernels=target=x86-avx2"],
-    "prepare, sink-constants, report-unsupported": ["--tosa-prepare=target=ethos-u85"],
+    "prepare, sink-constants, report-unsupported": ["--tosa-prepare=target=ethos-u85 strict=false"],
 }
 # The time of --tosa-quantize is that of running its samples, which benchmarks/evaluator.py shows.
 _NAMES = {f"tosa-{name}" for names in SCALED_PASSES for name in names.split(", ")}

@@ -22,6 +22,8 @@ config.test_exec_root = lit_config.params.get("output", os.path.join(root, "buil
 llvm_tools = os.path.join(os.path.dirname(importlib.util.find_spec("llvm").origin), "bin")
 paths = [sysconfig.get_path("scripts"), llvm_tools, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(paths)
+if "PYTHONPATH" in os.environ:
+    config.environment["PYTHONPATH"] = os.environ["PYTHONPATH"]
 
 if lit_config.params.get("filecheck") != "llvm":
     config.substitutions.append((r"\bFileCheck\b", "filecheck"))

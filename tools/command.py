@@ -26,10 +26,10 @@ class ArgumentParser(argparse.ArgumentParser):
 
 def print_error(program: str, error: TosaPyError) -> None:
     for diagnostic in error.diagnostics:
-        _print_diagnostic(program, diagnostic)
+        print_diagnostic(program, diagnostic)
 
 
-def _print_diagnostic(program: str, diagnostic: Diagnostic) -> None:
+def print_diagnostic(program: str, diagnostic: Diagnostic) -> None:
     for each in (diagnostic, *diagnostic.notes):
         with suppress(OSError):
             print(each if each.position else f"{program}: {each}", file=sys.stderr)
@@ -38,11 +38,11 @@ def _print_diagnostic(program: str, diagnostic: Diagnostic) -> None:
 def _print_warnings(program: str) -> None:
     """As a compiler does, and not with a line of our own source."""
 
-    def show(warning: Warning | str, *_: object, **__: object) -> None:
+    def show(warning: Warning | str, *_: object) -> None:
         own = warning.diagnostic if isinstance(warning, TosaPyWarning) else None
-        _print_diagnostic(program, own or Diagnostic("warning", str(warning)))
+        print_diagnostic(program, own or Diagnostic("warning", str(warning)))
 
-    warnings.showwarning = show
+    warnings.showwarning = show  # type: ignore[assignment]
 
 
 def _open_missing_streams() -> None:

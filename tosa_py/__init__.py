@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from tosa_py.errors import Diagnostic, TosaPyError
+    from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
     from tosa_py.formats.reading import read_module
     from tosa_py.formats.weight_arguments import load_weights
     from tosa_py.frontends.onnx.importing import from_onnx
@@ -67,6 +67,7 @@ __all__ = [
     "StripQdq",
     "Target",
     "TosaPyError",
+    "TosaPyWarning",
     "WeightsAsInputs",
     "compile",
     "from_onnx",
@@ -85,7 +86,7 @@ __all__ = [
 
 # Names load on first use, so a command imports only the passes that it runs.
 _HOMES = {
-    "errors": ("Diagnostic", "TosaPyError"),
+    "errors": ("Diagnostic", "TosaPyError", "TosaPyWarning"),
     "ir.builder": ("Builder",),
     "ir.traits": ("ELEMENTWISE_OPS",),
     "pipeline.options": ("option",),

@@ -5,6 +5,12 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "remark", "note"]
+_ESCAPES = {code: f"\\{code:02X}" for code in (*range(9), *range(11, 32), *range(127, 160))}
+
+
+def escaped(text: str) -> str:
+    """With control characters as MLIR spells them, so that no name can steer a terminal."""
+    return text.translate(_ESCAPES)
 
 
 class Position(NamedTuple):
@@ -28,7 +34,7 @@ class Diagnostic(NamedTuple):
 
     def __str__(self) -> str:
         place = f"{self.position}: " if self.position else ""
-        return f"{place}{self.severity}: {self.message}"
+        return escaped(f"{place}{self.severity}: {self.message}")
 
 
 class TosaPyError(Exception):
@@ -45,7 +51,7 @@ class TosaPyError(Exception):
 
 
 class TosaPyWarning(UserWarning):
-    """Something that a user should know of, although the result is right."""
+    """A warning of a pass or an import; `diagnostic` says where and why."""
 
     def __init__(self, diagnostic: Diagnostic) -> None:
         super().__init__(diagnostic)
@@ -53,4 +59,4 @@ class TosaPyWarning(UserWarning):
 
     def __str__(self) -> str:
         position, message = self.diagnostic.position, self.diagnostic.message
-        return f"{position}: {message}" if position else message
+        return escaped(f"{position}: {message}" if position else message)

@@ -46,7 +46,7 @@ class QdqToInteger(Pass):
     The pass bounds the error of each region, and converts it only if no result can be more than one
     step off, or two steps at 16 bits. A step is the Q's scale. A softmax or a norm may be two steps
     off, or at 16 bits a thousandth of its range. Any other region stays in float, with a remark
-    that says why. A Q of a constant is folded.
+    that says why. A Q of a constant is folded. A zero point outside its Q's range is an error.
 
     With `integer-io`, the function takes integers for each argument that only Qs read, and returns
     integers for each float result. `tosa_py.scale` and `tosa_py.zero_point` on each say what they
@@ -67,6 +67,7 @@ class QdqToInteger(Pass):
         False,
         "Fail if a region stays in float. With integer-io, also if an argument or result does.",
     )
+    warn: bool = option(False, "Warn about the first thing that would make strict fail.")
 
     def apply(self, root: Op, report: Report) -> None:
         referenced: set[str] = set()
@@ -79,12 +80,15 @@ class QdqToInteger(Pass):
         # Overflow and division by zero end in a range or an error bound that is declined.
         with np.errstate(all="ignore"):
             plans = [_Conversion(each, self.integer_io, referenced) for each in functions(root)]
-        check_zero_points((plan.planner.qdq for plan in plans), report, self.strict)
+        check_zero_points((plan.planner.qdq for plan in plans), report)
         failures = [each for plan in plans for each in plan.failures]
         if self.strict and failures:
             raise TosaPyError(
                 [Diagnostic("error", why, position_of(op.location)) for op, why in failures]
             )
+        if self.warn and failures:
+            (op, why), others = failures[0], len(failures) - 1
+            report.warning(op, why + f" ({others} more; the remarks name them)" * bool(others))
         for plan in plans:
             for op, why in (*plan.failures, *plan.remarks):
                 report.remark(op, why)

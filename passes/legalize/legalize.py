@@ -12,7 +12,7 @@ from tosa_py.ir.handles import Op
 from tosa_py.legality import SPECIFICATION, obstacles
 from tosa_py.legality.conformance import DYNAMIC_SHAPE
 from tosa_py.legality.obstacles import FOREIGN
-from tosa_py.passes.legalize.narrowing import NARROWING_TARGET, NARROWINGS, narrow
+from tosa_py.passes.legalize.narrowing import NARROWINGS, narrow
 from tosa_py.passes.legalize.registry import (
     KERNELS,
     KERNELS_PASS,
@@ -53,11 +53,11 @@ class Legalize(Pass):
     The built-in rules keep results bit for bit, with three exceptions. A float sum may be added in
     another order, which TOSA allows. A large average may be one step off. And `tosa-1.0` and its
     descendants narrow f64 to f32 and i64 to i32, in function signatures too. Floats then round as
-    f32 does, and integers must fit i32 at run time; a constant that does not fit is an error. For
-    these targets, each op that TOSA 1.0 still forbids gets a warning.
+    f32 does, and integers must fit i32 at run time. A constant that does not fit is an error. So is
+    an op that would overflow on integers below 32,768, such as a hash. For these targets, each op
+    that TOSA 1.0 still forbids gets a warning.
 
-    For `host`, a cast between i64 and a float goes through i32, which its integers must fit. For
-    `x86-avx2` and its descendants, `--tosa-x86-kernels` runs last.
+    For `x86-avx2` and its descendants, `--tosa-x86-kernels` runs last.
     """
 
     name = "tosa-legalize"
@@ -66,6 +66,8 @@ class Legalize(Pass):
     only: tuple[str, ...] = option((), "Apply just these rules.")
     skip: tuple[str, ...] = option((), "Do not apply these rules.")
     warn: bool = option(True, "Warn about the ops that TOSA 1.0 still forbids.")
+    fast_math: bool = option(False, "Allow the rules that can turn an infinity into NaN.")
+    strict: bool = option(True, "Fail if i64 arithmetic is likely to overflow i32.")
 
     def expand(self) -> None:
         """Refuse a wrong name while the pipeline is resolved, before any pass has run."""
@@ -78,14 +80,14 @@ class Legalize(Pass):
         rules = [rule for rule in rules_for(target) if rule.name in selected]
         _report_unknown_ops(root, rules, report)
         narrowings = [name for name in selected if name in NARROWINGS]
-        narrow(root, narrowings, report)
+        narrow(root, narrowings, report, self.strict)
         if STORAGE_TYPES in selected:
             use_storage_types(root, report)
         remarks_before = len(report.remarks)
         for _ in range(_MOST_ROUNDS):
             # A rule may have built 64-bit ops, and other rules may fit them once they are narrow.
-            changed = apply_patterns(root, rules, report, target)
-            if not (changed and narrow(root, narrowings, report)):
+            changed = apply_patterns(root, rules, report, target, fast_math=self.fast_math)
+            if not (changed and narrow(root, narrowings, report, self.strict)):
                 break
             del report.remarks[remarks_before:]
         else:
@@ -102,7 +104,7 @@ class Legalize(Pass):
         return target, self._selection(target)
 
     def _selection(self, target: Target) -> list[str]:
-        narrowings = NARROWINGS if NARROWING_TARGET in target.lineage else ()
+        narrowings = NARROWINGS if target.narrows else ()
         available = [
             *narrowings,
             *[STORAGE_TYPES] * needs_storage_types(target),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tosa_py.passes.legalize.narrowing import NARROWING_TARGET, NARROWINGS
+from tosa_py.passes.legalize.narrowing import NARROWINGS
 from tosa_py.passes.legalize.registry import (
     KERNELS,
     KERNELS_PASS,
@@ -35,7 +35,7 @@ def target_list() -> str:
 def _section(target: Target) -> str:
     facts = ", ".join([target.device, *(f"parent {name}" for name in target.lineage[1:2])])
     heading = f"{target.name} ({facts}): {target.summary}".removesuffix(": ")
-    narrowings = NARROWINGS if NARROWING_TARGET in target.lineage else {}
+    narrowings = NARROWINGS if target.narrows else {}
     lines = [f"  {name}: {narrowing.summary}" for name, narrowing in narrowings.items()]
     lines += [f"  {STORAGE_TYPES}: {SUMMARY}"] * needs_storage_types(target)
     lines += map(_line, rules_for(target))

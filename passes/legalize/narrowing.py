@@ -27,9 +27,6 @@ from tosa_py.ir.resources import resource_name
 from tosa_py.ir.types import element_of, type_shape
 from tosa_py.pipeline.report import Report
 
-#: The target that narrows, with its descendants.
-NARROWING_TARGET = "tosa-1.0"
-
 
 class Narrowing(NamedTuple):
     summary: str
@@ -64,9 +61,9 @@ class _Memo:
     mentions: dict[str, int] | None = None
 
 
-def narrow(root: Op, names: list[str], report: Report) -> bool:
+def narrow(root: Op, names: list[str], report: Report, strict: bool) -> bool:
     """Apply the named NARROWINGS, wholly or not at all; return whether a value changed its type."""
-    return bool(names) and _Plan(root, names, report).rewrite()
+    return bool(names) and _Plan(root, names, report).rewrite(strict)
 
 
 class _Plan:
@@ -179,7 +176,7 @@ class _Plan:
             if not _read_only_by(op.result, "tosa.maximum" if number < 0 else "tosa.minimum"):
                 raise error_at(op, f"this constant holds {number}, which does not fit {element}")
         for number in narrowed.vanished:
-            self._report.warning(op, f"this constant holds {number}, which is 0 in {element}")
+            raise error_at(op, f"this constant holds {number}, which is 0 in {element}")
         return narrowed.data
 
     def _narrow_bounds(self, clamp: Op) -> dict[str, Attribute]:
@@ -189,6 +186,9 @@ class _Plan:
         if str(element) == "f32":
             with np.errstate(over="ignore"):
                 bounds = [float(np.float32(low)), float(np.float32(high))]
+            for bound, rounded in zip((low, high), bounds, strict=True):
+                if bound and not rounded:
+                    raise error_at(clamp, f"this clamp has the bound {bound}, which is 0 in f32")
             fits = (bounds[0] < np.inf or low == np.inf) and (
                 bounds[1] > -np.inf or high == -np.inf
             )
@@ -211,13 +211,18 @@ class _Plan:
         type_: Any = self._narrow_type(value.type)
         return type_.element_type
 
-    def rewrite(self) -> bool:
+    def rewrite(self, strict: bool) -> bool:
         narrowed = {
             value: value.type
             for op, _ in self._retyped
             for value in _defined_by(op)
             if self._narrow_type(value.type) is not None
         }
+        if integers := [value for value in narrowed if element_of(value) == "i64"]:
+            # It brings the evaluator, which most runs of this pass do not need.
+            from tosa_py.passes.legalize.overflow import check_overflow
+
+            check_overflow(integers, self._report, strict)
         for value in narrowed:
             self._report.count(self._narrower[element_of(value)][0])
         for op, retyped in self._ops:

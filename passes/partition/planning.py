@@ -84,7 +84,7 @@ def _can_run(op: Op, target: Target) -> bool:
     for each in inside:
         if not (is_pure(each) or each.name in ("tosa.cond_if", "tosa.while_loop", "tosa.yield")):
             return False
-        if any(not obstacle.is_unsettled for obstacle in obstacles(each, target)):
+        if any(obstacles(each, target)):
             return False
     return op.name == "tosa.const_shape" or all(map(is_tensor, results(op)))
 

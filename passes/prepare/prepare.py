@@ -55,7 +55,7 @@ class _TuneAfterPermuting(Tune):
 
 @dataclass(frozen=True)
 class Prepare(Pass):
-    """Run the passes that a target needs, and name the ops that it still cannot run.
+    """Run the passes that a target needs, and fail if it still cannot run an op.
 
     The steps are `--tosa-simplify`, QDQ handling, `--tosa-legalize`, `--tosa-minimize-transposes`
     between two clean-ups, `--tosa-sink-constants` and `--tosa-report-unsupported`;
@@ -76,8 +76,16 @@ class Prepare(Pass):
     one. Calls are then inlined first, and `fast-math` is on unless it is set to false.
 
     If the target can run an op, no step rewrites it into ops that the target cannot run. With
-    `partition`, `--tosa-partition` comes before the report, and `strict` judges only the device's
+    `partition`, `--tosa-partition` comes before the report, which then judges only the device's
     functions.
+
+    | What is left | By default | `strict=true` | `strict=false` |
+    |---|---|---|---|
+    | An op that the target cannot run, or may run wrongly | error | error | warning |
+    | A region in float, on a target that has floats | warning | error | warning |
+    | With `partition`, a region in float | warning | warning | warning |
+    | With `partition`, a model with no Q for a target with no floats | warning | error | warning |
+    | Without samples, i64 arithmetic that is likely to overflow i32 | error | error | warning |
 
     Each step runs once. In rare graphs a later step frees a region that stayed in float, which a
     second run then converts.
@@ -89,7 +97,9 @@ class Prepare(Pass):
     target: str = option("", "The name of a target, or the path of a target file.")
     integer_io: bool = option(False, "Make the function take and return integers, not floats.")
     permute_signature: bool = option(False, "Let arguments and results change their axis order.")
-    strict: bool = option(False, "Fail if a region stays in float, or the target cannot run an op.")
+    strict: bool | None = option(
+        None, "false only warns about ops that the target cannot run; true also refuses floats."
+    )
     fast_math: bool | None = option(
         None, "Reassociate float arithmetic. By default it is on only with calibration."
     )
@@ -109,7 +119,7 @@ class Prepare(Pass):
         kernels = [X86Kernels(self.target)] * has_kernels(target)
         fast_math = self.calibration is not None if self.fast_math is None else self.fast_math
         simplify = Simplify(fast_math=fast_math, target=self.target)
-        qdq_handling = self._qdq_handling(target)
+        qdq_handling, is_strict = self._qdq_handling(target), self.strict is not False
         # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
         # the transposes, since swapping a matmul's operands would hide its weights from them.
         return [
@@ -118,7 +128,14 @@ class Prepare(Pass):
             simplify,
             *self._quantizing(),
             *qdq_handling,
-            Legalize(target=self.target, skip=(KERNELS,) * len(kernels), warn=False),
+            Legalize(
+                target=self.target,
+                skip=(KERNELS,) * len(kernels),
+                warn=False,
+                fast_math=fast_math,
+                # Samples show whether a narrowing overflows, so there is no need to estimate it.
+                strict=is_strict and self.calibration is None,
+            ),
             # Lowering and legalization leave chains of reshapes and slices.
             simplify,
             # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.
@@ -134,7 +151,7 @@ class Prepare(Pass):
             SinkConstants(self.target),
             *[Partition(self.target)] * self.partition,
             # A pass that handles QDQ has checked the zero points already.
-            ReportUnsupported(self.target, self.strict, zero_points=not qdq_handling),
+            ReportUnsupported(self.target, is_strict, zero_points=not qdq_handling),
             *kernels,
         ]
 
@@ -157,11 +174,17 @@ class Prepare(Pass):
         return []
 
     def _qdq_handling(self, target: Target) -> list[Pass]:
-        # The host takes what stays in float.
-        strict, has_floats = self.strict and not self.partition, target.runs.has_floats
-        if self.integer_io or not has_floats or target.device == "cpu":
-            # Of a model with no Q at all, the later steps would only name the symptoms.
-            is_checked = self.strict and not has_floats
-            check = ReportUnsupported(self.target, strict=True, only_unquantized=True)
-            return [*[check] * is_checked, QdqToInteger(integer_io=self.integer_io, strict=strict)]
-        return [AdaptiveQdq(target=self.target, strict=strict)] if target.device == "npu" else []
+        has_floats = target.runs.has_floats
+        if not self.integer_io and has_floats and target.device != "cpu":
+            return [AdaptiveQdq(target=self.target)] if target.device == "npu" else []
+        floats_can_run = has_floats or self.partition
+        refuses_floats = not floats_can_run if self.strict is None else self.strict
+        # Of a model with no Q at all, the later steps would only name the symptoms.
+        check = ReportUnsupported(self.target, strict=refuses_floats, only_unquantized=True)
+        lowering = QdqToInteger(
+            integer_io=self.integer_io,
+            strict=refuses_floats and not self.partition,
+            warn=floats_can_run,
+        )
+        is_checked = not has_floats and (refuses_floats or self.partition)
+        return [check, lowering] if is_checked else [lowering]

@@ -37,7 +37,6 @@ class Finding(NamedTuple):
     cause: Hashable
     problem: str
     way_out: str
-    is_certain: bool = True
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,8 @@ class ReportUnsupported(Pass):
     Each cause gets one warning, at its first op, with the limit and the way out; a remark marks
     each other op with that cause. The ops of one quantize or dequantize count as one op. It is
     reported only at an argument or a result of the function. Functions that `--tosa-partition` left
-    to the host are not judged. A limit that the target calls unsettled is a warning even with
-    `strict`.
+    to the host are not judged. An op past a limit that the target calls unsettled counts as one
+    that it cannot run. An empty module is reported too, since that is what a failed export leaves.
     """
 
     name = "tosa-report-unsupported"
@@ -56,7 +55,7 @@ class ReportUnsupported(Pass):
 
     target: str = option("", "The name of a target, or the path of a target file.")
     strict: bool = option(False, "Fail if there is such an op.")
-    zero_points: bool = option(False, "Also report a Q whose zero point is outside its range.")
+    zero_points: bool = option(False, "Fail if a Q's zero point is outside its range.")
     only_unquantized: bool = option(
         False, "Check only whether this is a float model that nothing has quantized."
     )
@@ -66,17 +65,17 @@ class ReportUnsupported(Pass):
             raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
         target = load_target(self.target)
         if self.zero_points:
-            check_zero_points(map(recognize, functions(root)), report, self.strict)
+            check_zero_points(map(recognize, functions(root)), report)
         found = _unquantized(root, target) if self.only_unquantized else findings(root, target)
         groups: dict[Hashable, list[Finding]] = {}
         for finding in found:
             groups.setdefault(finding.cause, []).append(finding)
         errors = []
         for first, *others in groups.values():
-            report.count("unsupported-ops", (1 + len(others)) * first.is_certain)
+            report.count("unsupported-ops", 1 + len(others))
             more = f" ({len(others)} more like it)" if others else ""
             summary = f"{first.problem}{more}; {first.way_out}".removesuffix("; ")
-            if self.strict and first.is_certain:
+            if self.strict:
                 errors.append(Diagnostic("error", summary, position_of(first.op.location)))
             else:
                 report.warning(first.op, summary)
@@ -88,6 +87,8 @@ class ReportUnsupported(Pass):
 
 def findings(root: Op, target: Target) -> Iterator[Finding]:
     """For all ops but those of the host, without those that only follow from another."""
+    if all(op.name == "builtin.module" for op in walk(root)):
+        yield Finding(root, None, "the module is empty", "see whether the step before this failed")
     if not target.runs.is_restricted:
         return
     inside = set()
@@ -184,7 +185,7 @@ def _finding(op: Op, obstacle: Obstacle) -> Finding:
     if limit is not None:
         cause = (op.name, limit.name, obstacle.cause)
         if limit.unsettled:
-            return Finding(op, cause, problem, limit.advice or _UNSETTLED, is_certain=False)
+            return Finding(op, cause, f"{problem}; {_UNSETTLED}", limit.advice or _PARTITION)
         return Finding(op, cause, f"cannot run {problem}", limit.advice or _PARTITION)
     way_out = "" if obstacle.cause == SPECIFICATION else _PARTITION
     if obstacle.reason == DYNAMIC_SHAPE:

@@ -45,7 +45,7 @@ class AdaptiveQdq(Pass):
     own_stripping: bool = option(True, "Strip the pairs, unless the NPU's compiler is known to.")
     policy: Policy = option("npu", POLICY_HELP)
     keep_saturation: bool = option(True, SATURATION_HELP)
-    strict: bool = option(False, STRICT_HELP)
+    strict: bool = option(True, STRICT_HELP)
 
     def apply(self, root: Op, report: Report) -> None:
         if not self.target:

@@ -72,7 +72,7 @@ class StripQdq(Pass):
 
     policy: Policy = option("npu", POLICY_HELP)
     keep_saturation: bool = option(True, SATURATION_HELP)
-    strict: bool = option(False, STRICT_HELP)
+    strict: bool = option(True, STRICT_HELP)
 
     def apply(self, root: Op, report: Report) -> None:
         found = [(function, recognize(function)) for function in functions(root)]

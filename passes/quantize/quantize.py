@@ -22,6 +22,7 @@ from tosa_py.ir.graph import erase_dead, functions, operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, shape_of
 from tosa_py.passes.quantize.accuracy import Loss, report_accuracy
+from tosa_py.passes.quantize.narrowing import NarrowingCheck
 from tosa_py.passes.quantize.pairs import find_weights, insert_pair, quantize_weight
 from tosa_py.passes.quantize.placement import (
     CONTRACTIONS,
@@ -66,6 +67,8 @@ class Quantize(Pass):
     the range with the least squared error: it clips rare outliers, and it leaves room above the
     samples where they are few.
 
+    If the target narrows i64 or f64, a value that overflows on a sample is an error.
+
     This changes results. The pass reports their signal-to-noise ratio, and the layers that lose
     most by rounding. `--remarks-filter=quantize` lists every layer.
     """
@@ -94,15 +97,19 @@ class Quantize(Pass):
         if self.calibration is None:
             raise TosaPyError(f'{self.name} needs samples, such as "calibration=samples.npz"')
         function = self._entry(root)
-        costs = load_target(self.target or GENERIC).costs
-        placement = Placement(function, partial(self._has_wide_table, costs))
+        target = load_target(self.target or GENERIC)
+        placement = Placement(function, partial(self._has_wide_table, target.costs))
+        narrowing = NarrowingCheck(function, target)
         weights, wide = find_weights(placement), self._wide_points(placement)
         if not (weights or placement.points):
             _refuse_half_precision(placement)
-            report.remark(function, "it computes nothing in f32 or f64 that is not quantized")
+            if narrowing.values:
+                self._calibrate(function, placement, narrowing, report)
+            problem = "is already quantized, or computes nothing in f32 or f64"
+            report.warning(function, f"this function {problem}, so the samples change nothing")
             return
         with np.errstate(all="ignore"):
-            histograms, runs = self._calibrate(function, placement, report)
+            histograms, runs = self._calibrate(function, placement, narrowing, report)
             wide |= crushed_before_norms(placement, histograms)
             grids = choose_grids(placement, histograms, wide, self.ranges == "least-error")
             _insert_pairs(placement, grids)
@@ -164,7 +171,7 @@ class Quantize(Pass):
         return any(_matches(pattern, op, name) for pattern in self.wide_ops)
 
     def _calibrate(
-        self, function: Op, placement: Placement, report: Report
+        self, function: Op, placement: Placement, narrowing: NarrowingCheck, report: Report
     ) -> tuple[dict[Point, Histogram], list[tuple[list[Array], list[Array]]]]:
         assert self.calibration is not None
         histograms = {
@@ -175,9 +182,10 @@ class Quantize(Pass):
         def observe(value: Value, array: Array) -> None:
             if value in histograms:
                 histograms[value].add(array)
+            narrowing.observe(value, array)
 
         interpreter, runs = Interpreter(function), []
-        samples = read_samples(self.calibration, signature.arguments(function), placement.masks)
+        samples = read_samples(self.calibration, function, placement.masks)
         for index, inputs in enumerate(samples):
             report.progress(f"sample {index + 1}")
             outputs = interpreter.run(inputs, observe)

@@ -12,17 +12,25 @@ from typing import IO, Any
 import numpy as np
 
 from tosa_py.errors import Position, TosaPyError
+from tosa_py.ir import signature
 from tosa_py.ir.constants import Array, numpy_dtype
-from tosa_py.ir.handles import Value
+from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, element_of, is_float, shape_of
 
 _FORMAT = "an .npz with the arrays input0, input1, ..., each with a leading axis of samples"
 
 
 def read_samples(
-    source: str | Iterable[Any], arguments: Sequence[Value], masks: Collection[Value]
+    source: str | Iterable[Any], function: Op, masks: Collection[Value]
 ) -> Iterator[list[Array]]:
     """One array for each argument, in its shape and type. Only `masks` may hold -inf."""
+    arguments, marks = (
+        signature.arguments(function),
+        signature.signature_attributes(function, "arg_attrs"),
+    )
+    unsigned = {
+        each for each, own in zip(arguments, marks, strict=True) if signature.ELEMENT_TYPE in own
+    }
     names = [f"input{index}" for index in range(len(arguments))]
     where = Position(source) if isinstance(source, str) else None
     count = 0
@@ -31,7 +39,13 @@ def read_samples(
             if len(sample) != len(names):
                 raise ValueError(f"sample {count - 1} has {len(sample)} inputs, not {len(names)}")
             yield [
-                _checked(array, argument, f"{name} of sample {count - 1}", argument in masks)
+                _checked(
+                    array,
+                    argument,
+                    f"{name} of sample {count - 1}",
+                    argument in masks,
+                    argument in unsigned,
+                )
                 for array, argument, name in zip(sample, arguments, names, strict=True)
             ]
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
@@ -102,7 +116,7 @@ def _require_one_count(shapes: Mapping[str, tuple[int, ...]]) -> None:
         raise ValueError(f"each input needs the same number of samples on its first axis: {found}")
 
 
-def _checked(sample: Any, argument: Value, what: str, is_mask: bool) -> Array:
+def _checked(sample: Any, argument: Value, what: str, is_mask: bool, is_unsigned: bool) -> Array:
     array = np.asarray(sample.detach().cpu() if hasattr(sample, "detach") else sample)
     shape, element = shape_of(argument), element_of(argument)
     given, dtype = array.shape, numpy_dtype(element)
@@ -117,8 +131,12 @@ def _checked(sample: Any, argument: Value, what: str, is_mask: bool) -> Array:
     with np.errstate(over="ignore"):
         converted = array.astype(dtype, copy=False)
     if not is_float(element):
-        if not np.array_equal(converted, array):
-            raise ValueError(f"{what} has numbers that do not fit {element}")
+        # An unsigned argument takes its numbers, and also the same bits in a signed array.
+        is_unsigned &= array.dtype != dtype
+        if not np.array_equal(
+            converted.view(f"u{dtype.itemsize}") if is_unsigned else converted, array
+        ):
+            raise ValueError(f"{what} has numbers that do not fit {'u' * is_unsigned}{element}")
     elif np.isnan(converted).any():
         raise ValueError(f"{what} holds NaN")
     elif (converted == np.inf).any() or (not is_mask and np.isinf(converted).any()):

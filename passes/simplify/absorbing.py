@@ -13,11 +13,14 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
-from tosa_py.ir.types import shape_of
-from tosa_py.passes.simplify.affine import Affine, step_of
+from tosa_py.ir.types import element_type_of, shape_of
+from tosa_py.passes.simplify.affine import ZERO, Affine, step_of
 from tosa_py.passes.simplify.storage import replacement
 from tosa_py.passes.simplify.weights import (
+    FLOATS,
+    SWALLOWED,
     NewOperands,
+    is_dominant,
     rounded,
     scaled,
     scaled_input,
@@ -95,14 +98,14 @@ class Plan:
             self.before(op.operands[0], affine)
             self.before(op.operands[1], scale)
             return
-        index, both = op.operands.index(step.constant), given(step.affine.then(affine))
+        index, both = op.operands.index(step.constant), given(step.affine.then(affine, op.result))
         if op.name == "tosa.mul":
             need(not affine.shifts)
             numbers = both.scale
         else:
             numbers = -both.shift if op.name == "tosa.sub" and index else both.shift
             self.before(step.input, scale)
-        numbers = rounded(_ranked(numbers, op.result), op.result)
+        numbers = rounded(_ranked(numbers, op.result), op.result, is_factor=op.name == "tosa.mul")
         self._changes.append((op, {index: numbers}, None))
 
     def _before_matmul(self, op: Site, affine: Affine) -> None:
@@ -110,10 +113,12 @@ class Plan:
         for index in (1, 0):
             if (weights := op.constant(op.operands[index])) is not None:
                 affine.along(index + 1, weights.shape[index + 1])
-                need(is_compact(weights))
-                self._changes.append((op, {index: scaled(weights, affine.scale, op.result)}, None))
+                need(is_compact(weights) and op.element(op.operands[index]) in FLOATS)
+                new = scaled(weights, affine.scale, op.operands[index])
+                self._changes.append((op, {index: new}, None))
                 return
-        need(not affine.scale.ndim)
+        # An f16 operand has little room below, either.
+        need(not affine.scale.ndim and (self._may_grow or abs(affine.scale) >= 2**-6))
         planned = len(self._changes)
         try:
             self.before(op.operands[0], affine)
@@ -159,6 +164,7 @@ class Plan:
         if affine.shifts:
             spelling = "bkn,k->bn" if index == 0 else "bmk,k->bm"
             sums = np.einsum(spelling, weights, shift.ravel(), dtype=np.float64, casting="unsafe")
+            op.require(not is_dominant(sums, ZERO, op.result), SWALLOWED)
             bias = np.expand_dims(sums, summed)
         self._changes.append((op, new, bias))
 
@@ -195,6 +201,7 @@ def _ranked(numbers: Array, like: Value) -> Array:
 
 def with_constant(builder: Builder, name: str, x: Value, numbers: Array) -> Value:
     """An `add` or a `mul` of `x`, whose type it keeps."""
-    constant = builder.constant(rounded(_ranked(numbers, x), x), x.type.element_type)  # type: ignore[attr-defined]
+    numbers = rounded(_ranked(numbers, x), x, is_factor=name == "tosa.mul")
+    constant = builder.constant(numbers, element_type_of(x))
     shift = [builder.constant([0], "i8")] if name == "tosa.mul" else []
     return builder.op(name, [x, constant, *shift], x.type)

@@ -13,7 +13,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import shape_of
 from tosa_py.passes.simplify.survey import SIGNLESS_ZERO
-from tosa_py.passes.simplify.weights import FLOATS, LARGEST_PARAMETER
+from tosa_py.passes.simplify.weights import FLOATS, LARGEST_PARAMETER, swallows
 from tosa_py.rewrite.matching import changed, covers, given, is_frozen, need
 from tosa_py.rewrite.site import Site
 
@@ -41,14 +41,17 @@ class Affine(NamedTuple):
     def op_count(self) -> int:
         return self.scales + self.shifts
 
-    def then(self, other: Affine) -> Affine | None:
-        """Both in turn; None if that takes more numbers than either has."""
+    def then(self, other: Affine, like: Value) -> Affine | None:
+        """Both in turn; None if that takes more numbers than either has, or loses the result."""
         for parts in ((self.scale, other.scale), (self.shift, *other)):
             shape = np.broadcast_shapes(*(each.shape for each in parts))
             if not can_expand(shape, *parts, most=1):
                 return None
-        shift = self.shift * other.scale + other.shift
-        return Affine(compact(self.scale * other.scale), compact(shift))
+        scale = self.scale * other.scale
+        underflows = (np.abs(scale) < np.finfo(float).tiny) & (self.scale != 0) & (other.scale != 0)
+        if underflows.any() or swallows(other.scale, self.shift, other.shift, like):
+            return None
+        return Affine(compact(scale), compact(self.shift * other.scale + other.shift))
 
     def moved(self, move: Site, *, back: bool = False) -> Affine:
         """For the result of a move, or with `back` for its input."""

@@ -27,7 +27,13 @@ from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, shape_of, static_shape_of
 from tosa_py.passes.simplify.storage import Store
-from tosa_py.passes.simplify.weights import FLOATS, LARGEST_PARAMETER, scaled_output
+from tosa_py.passes.simplify.weights import (
+    FLOATS,
+    LARGEST_PARAMETER,
+    SWALLOWED,
+    scaled_output,
+    swallows,
+)
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.site import Decline
@@ -51,7 +57,7 @@ class FoldBatchNorm(Pass):
 
     - Its weights or its bias are not float constants.
     - Another op reads a value between it and the end of the batch norm.
-    - The folded numbers do not fit their type.
+    - The folded numbers do not fit their type, or a large one would round the others away.
     - A factor above 1 could make an f16 sum overflow. That sum is the accumulator, or the result
       before a bias above 512 is added. The check assumes that an f16 input can be any f16, and that
       a wider input stays below 2^64 in magnitude.
@@ -218,9 +224,15 @@ def _planned(group: list[Op], steps: list[_Step]) -> list[tuple[Op, int, Array]]
     if DYNAMIC in counts:
         raise Decline("the number of channels is dynamic")
     scale, shift = np.ones(sum(counts)), np.zeros(sum(counts))
+    is_lossy = False
     for step in steps:
-        scale[step.channels] *= step.scale
-        shift[step.channels] = shift[step.channels] * step.scale + step.shift
+        factor, addend = np.asarray(step.scale), np.asarray(step.shift)
+        is_lossy |= swallows(factor, shift[step.channels], addend, step.op.result)
+        scale[step.channels] *= factor
+        shift[step.channels] = shift[step.channels] * factor + addend
     ends = np.cumsum(counts)[:-1]
     parts = zip(group, np.split(scale, ends), np.split(shift, ends), strict=True)
-    return [(part[0], *new) for part in parts for new in sorted(scaled_output(*part).items())]
+    plans = [(part[0], *new) for part in parts for new in sorted(scaled_output(*part).items())]
+    if is_lossy:
+        raise Decline(SWALLOWED)
+    return plans

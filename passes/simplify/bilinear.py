@@ -59,6 +59,9 @@ def bilinear_resize(site: Site) -> Value:
         error += 2.0**-10 if site.element(x) == "f16" else 2.0**-7
     fitted = {axis: _fitted(taps, axis, dims(x)[axis], shape[axis], error) for axis in axes}
     _check_weights(taps, fitted, 2 * error)
+    # A resize has two axes, and weighs the neighbours along one that it keeps by 0.
+    if len(axes) == 1 or not all(_has_idle_taps(taps, *each) for each in fitted.items()):
+        site.require_finite(x)
     return reshaped(site, resized(site, x, fitted, "BILINEAR"), shape)
 
 
@@ -118,6 +121,19 @@ def _fitted(taps: list[_Tap], axis: int, before: int, after: int, error: float) 
         if np.abs(places - sampling.places()).max() <= error:
             return sampling
     raise Decline("its gathers are spaced like those of no resize")
+
+
+def _has_idle_taps(taps: list[_Tap], axis: int, sampling: Sampling) -> bool:
+    """Whether the sum weighs by 0 each neighbour that the resize does, on a pixel's centre."""
+    pixels, past = np.divmod(
+        np.arange(sampling.after) * sampling.down + sampling.offset, sampling.up
+    )
+    neighbours, is_covered = np.clip(pixels + 1, 0, sampling.before - 1), past != 0
+    for tap in taps:
+        is_idle = np.moveaxis((tap.weight == 0) & (tap.indices[axis] >= 0), axis, -1)
+        is_idle = is_idle.reshape(-1, sampling.after).all(0)
+        is_covered |= is_idle & (tap.indices[axis].ravel() == neighbours)
+    return bool(is_covered.all())
 
 
 def _check_weights(taps: list[_Tap], axes: dict[int, Sampling], error: float) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tosa_py.analysis.moves import with_element
 from tosa_py.analysis.ranges import integer_bounds
-from tosa_py.ir.constants import distinct
+from tosa_py.ir.constants import Array, distinct
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import ELEMENTWISE_OPS, REDUCTION_OPS
 from tosa_py.ir.types import integer_range, is_float
@@ -111,14 +111,26 @@ def _in_f32(site: Site, value: Value, known: dict[Value, Value | None]) -> Value
         found = x if x.type == type_ else op.clone([x], type_)
     elif op.name in _NARROWED:
         names = ("min_val", "max_val") if op.name == "tosa.clamp" else ()
-        bounds = {name: site.builder.number(op.attribute(name), "f32") for name in names}
+        bounds = {
+            name: site.builder.number(_bound(site, op.attribute(name)), "f32") for name in names
+        }
         found = op.clone([_in_f32(site, each, known) for each in op.operands], type_, **bounds)
     else:
         numbers = site.require_constant(value)
-        exact = distinct(numbers)
-        rounded = exact.astype(np.float32)
-        fits = np.allclose(rounded, exact, rtol=2.0**-23, atol=0, equal_nan=True)
-        site.require(fits, "a constant does not fit f32")
+        rounded = _rounded(site, distinct(numbers))
         found = site.builder.constant(np.broadcast_to(rounded, numbers.shape), "f32")
     known[value] = found
     return found
+
+
+def _rounded(site: Site, exact: Array) -> Array:
+    rounded = exact.astype(np.float32)
+    fits = np.allclose(rounded, exact, rtol=2.0**-23, atol=0, equal_nan=True)
+    site.require(fits, "a constant does not fit f32")
+    return rounded
+
+
+def _bound(site: Site, bound: float) -> float:
+    """Exporters write a missing bound as the widest number."""
+    is_missing = abs(bound) == np.finfo(np.float64).max
+    return bound * np.inf if is_missing else float(_rounded(site, np.array(bound)))

@@ -43,12 +43,12 @@ def _read_chain(site: Site) -> _Chain:
     length = 1
     while length < _LONGEST_CHAIN and site.has_one_use(x):
         inner = site.producer(x, *STEP_OPS)
-        if not (step := inner and step_of(inner)) or not (both := step.affine.then(affine)):
+        if not (step := inner and step_of(inner)) or not (both := step.affine.then(affine, x)):
             break
         x, affine, length = step.input, both, length + 1
     if length < _LONGEST_CHAIN and site.has_one_use(site.result):
         following = step_of(readers(site, site.result)[0][0])
-        need(not (following and affine.then(following.affine)))
+        need(not (following and affine.then(following.affine, x)))
     return _Chain(x, affine, length)
 
 
@@ -96,7 +96,7 @@ def scale_into_readers(site: Site) -> Value:
             raise
         need(site.element(x) != "f16")
         inverse = Affine(np.asarray(1 / affine.scale))
-        plan, rest = Plan(site), given(Affine(shift=affine.shift).then(inverse))
+        plan, rest = Plan(site), given(Affine(shift=affine.shift).then(inverse, x))
         rest = Affine(shift=compact(rest.shift))
         plan.after(site.result, Affine(affine.scale))
     plan.carry_out()
@@ -123,6 +123,6 @@ def gather_scales(site: Site) -> Value:
     x, first, first_length = _chain(last)
     moved = affine.moved(move, back=True)
     need(all(new.size <= old.size for new, old in zip(moved, affine, strict=True)))
-    both = given(first.then(moved))
+    both = given(first.then(moved, x))
     need(both.op_count < length + first_length and site.element(x) != "f16")
     return move.clone([_applied(site, x, both), *move.operands[1:]])

@@ -50,7 +50,8 @@ class Simplify(Pass):
     With `fast-math`, float arithmetic is reassociated and inputs are taken to be finite. Constant
     adds and muls go into the convolutions and matmuls around them, which removes batch norms and
     the scales of layer norms and attention. Guards around a softmax go unless a mask needs them,
-    and detours through f64 are computed in f32.
+    and detours through f64 are computed in f32. A fold is left out if a constant would overflow or
+    underflow its type, or if a large one, such as a mask's, would round a bias away.
     """
 
     name = "tosa-simplify"
@@ -81,9 +82,13 @@ class Simplify(Pass):
             store.count_holders(top_level(root))
             return marks
 
+        def apply(patterns: PatternSet) -> None:
+            apply_patterns(
+                root, self._chosen(patterns), report, target, look_around, self.fast_math
+            )
+
         with np.errstate(all="ignore"):
             # First, since each of its gathers alone would pass for a nearest resize.
             if any(op.name == "tosa.gather" for op in walk(root)):
-                apply_patterns(root, self._chosen(BILINEAR), report, target, look_around)
-            patterns = EXACT + FAST_MATH if self.fast_math else EXACT
-            apply_patterns(root, self._chosen(patterns), report, target, look_around)
+                apply(BILINEAR)
+            apply(EXACT + FAST_MATH if self.fast_math else EXACT)

@@ -21,6 +21,9 @@ _LARGEST_ROUNDING = 2.0**-7
 _LARGEST_F16 = 65504.0
 # Any f16 can occur. Wider inputs are taken to use at most half of f32's exponents.
 _LARGEST_WIDE_INPUT = 2.0**64
+# A constant this many times the size of a result leaves it 13 bits in f32, and 4 in f16.
+_MOST_CANCELLED = {"f16": 64, "bf16": 64, "f32": 1024, "f64": 1024}
+SWALLOWED = "a large constant, such as a mask's, would round the rest of the sum away"
 
 #: Operand index -> its new elements.
 NewOperands = dict[int, Array]
@@ -33,7 +36,10 @@ def scaled_output(convolution: Op, scale: Array, shift: Array) -> NewOperands:
     per_channel = [dim if axis in axes else 1 for axis, dim in enumerate(weights.shape)]
     if math.prod(per_channel) != len(scale):
         raise Decline("its weights do not match its result")
-    return _folded(convolution, weights, scale.reshape(per_channel), bias * scale + shift)
+    new = _folded(convolution, weights, scale.reshape(per_channel), bias * scale + shift)
+    if is_dominant(bias * scale * (shift != 0), shift, convolution.result):
+        raise Decline(SWALLOWED)
+    return new
 
 
 def scaled_input(convolution: Op, scale: Array, shift: Array) -> NewOperands:
@@ -45,7 +51,10 @@ def scaled_input(convolution: Op, scale: Array, shift: Array) -> NewOperands:
         raise Decline("its weights do not match its input")
     if shift.any():
         summed = tuple(set(range(weights.ndim)) - set(_output_axes(convolution)))
-        bias = bias + (weights.astype(np.float64) * shift.reshape(per_channel)).sum(summed).ravel()
+        sums = (weights.astype(np.float64) * shift.reshape(per_channel)).sum(summed).ravel()
+        if is_dominant(sums, bias, convolution.result):
+            raise Decline(SWALLOWED)
+        bias = bias + sums
     return _folded(convolution, weights, scale.reshape(per_channel), bias)
 
 
@@ -100,21 +109,42 @@ def scaled(weights: Array, scale: Array, like: Value) -> Array:
     scale = scale.reshape(scale.shape or (1,) * weights.ndim)
     others = tuple(axis for axis, dim in enumerate(scale.shape) if dim == 1)
     ends = (pick(stored, others, keepdims=True).astype(np.float64) for pick in (np.max, np.min))
-    _check_fit(np.maximum(*map(np.abs, ends)) * np.abs(scale), like)
+    largest = np.maximum(*map(np.abs, ends)) * np.abs(scale)
+    # Trained networks have channels that are switched off. What those lose below the least f32
+    # cannot matter on any input up to _LARGEST_WIDE_INPUT.
+    is_off = largest < largest.max() * 2.0**-31
+    _check_fit(largest if element_of(like) == "f16" else np.where(is_off, 0, largest), like)
     product = np.empty(np.broadcast_shapes(stored.shape, scale.shape), weights.dtype)
     np.multiply(stored, scale, out=product, dtype=np.float64, casting="unsafe")
+    if element_of(like) == "f16":
+        vanishes = (product == 0) & (np.abs(stored) >= np.finfo(np.float16).tiny) & (scale != 0)
+        if vanishes.any():
+            raise Decline("a folded weight would be 0 in f16")
     return np.broadcast_to(product, np.broadcast_shapes(weights.shape, scale.shape))
 
 
-def rounded(exact: Array, like: Value) -> Array:
-    """`exact` in the element type of `like`, if that keeps its largest number."""
-    _check_fit(np.abs(exact).max(keepdims=True), like)
+def rounded(exact: Array, like: Value, *, is_factor: bool = False) -> Array:
+    """`exact` in the element type of `like`, if that keeps each factor, or the largest addend."""
+    _check_fit(np.abs(exact) if is_factor else np.abs(exact).max(keepdims=True), like)
     return np.asarray(exact).astype(numpy_dtype(element_of(like)))
 
 
-def _check_fit(largest: Array, like: Value) -> None:
-    error = np.abs(largest.astype(numpy_dtype(element_of(like))).astype(np.float64) - largest)
-    # A channel that is switched off may underflow: it is lost beside the others anyway.
-    allowed = _LARGEST_ROUNDING * np.maximum(largest, largest.max() * 2.0**-24)
-    if not (error <= allowed).all():
+def _check_fit(sizes: Array, like: Value) -> None:
+    error = np.abs(sizes.astype(numpy_dtype(element_of(like))).astype(np.float64) - sizes)
+    if not (error <= _LARGEST_ROUNDING * sizes).all():
         raise Decline(f"the folded numbers are not finite, or do not fit {element_of(like)}")
+
+
+def swallows(scale: Array, inner: Array, outer: Array, like: Value) -> bool:
+    """Whether (x + inner) * scale + outer loses its result, once it is multiplied out.
+
+    x may cancel `inner`, as a mask does in (m - 1) * 1e9 + bias. Then m * 1e9 + (bias - 1e9) has
+    only the rounding of the large terms left.
+    """
+    return is_dominant(np.where((scale != 1) | (outer != 0), inner * scale, 0), outer, like)
+
+
+def is_dominant(term: Array, other: Array, like: Value) -> bool:
+    """Whether the rounding of `term` would spoil a result of the size of `other`, or of 1."""
+    most = _MOST_CANCELLED.get(element_of(like), 0) * np.maximum(np.abs(other), 1)
+    return bool((np.abs(term) > most).any())

@@ -25,10 +25,10 @@ def judge(seed):
         before, after = parse(text), parse(text)
     except tosa_py.TosaPyError as error:
         return target, "invalid", str(error)
-    tosa_py.run(after, tosa_py.Prepare(target=target))
+    tosa_py.run(after, tosa_py.Prepare(target=target, strict=False))
     prepared, alarm = str(after), None
     try:
-        tosa_py.run(after, tosa_py.Prepare(target=target, strict=True))
+        tosa_py.run(after, tosa_py.Prepare(target=target))
     except tosa_py.TosaPyError as error:
         alarm = str(error)
     if str(after) != prepared:

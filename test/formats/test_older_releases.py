@@ -153,3 +153,23 @@ def test_results_are_those_of_llvm19(read, lowered_by_llvm19, name):
     for index, actual in enumerate(call(module.operation, function, inputs, None)):
         expected = jit_result(one_result_of(lowered_by_llvm19, name, index), inputs)
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32])
+def test_a_negate_of_llvm19_wraps(bits):
+    type_, least = f"tensor<3xi{bits}>", -(2 ** (bits - 1))
+    module = parse(f"""func.func @main(%x: {type_}) -> {type_} {{
+      %0 = tosa.negate %x : ({type_}) -> {type_}
+      return %0 : {type_}
+    }}""")
+    x = np.array([least, least + 1, 5], f"int{bits}")
+    assert tosa_py.compile(module)(x).tolist() == [least, -least - 1, -5]
+
+
+def test_an_argmax_of_llvm19_skips_nan():
+    module = parse("""func.func @main(%x: tensor<3xf32>) -> tensor<i32> {
+      %0 = tosa.negate %x : (tensor<3xf32>) -> tensor<3xf32>
+      %1 = tosa.argmax %0 {axis = 0 : i32} : (tensor<3xf32>) -> tensor<i32>
+      return %1 : tensor<i32>
+    }""")
+    assert tosa_py.compile(module)(np.float32([1, np.nan, -2])) == 2

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tosa_py
-from support import parse, results_of
+from support import command, parse, results_of
 
 WIDE = """
 func.func @main(%x: tensor<3xi64>) -> tensor<3xf32> {
@@ -50,3 +50,38 @@ def test_a_flatbuffer_with_a_large_mask_reads_back(tmp_path):
     tosa_py.write_module(module, tmp_path / "net.tosa")
     (result,) = results_of(tosa_py.read_module(tmp_path / "net.tosa"), [np.ones(203, bool)])
     assert result.tolist() == mask.tolist()
+
+
+def unary(name, element, result=None):
+    types = f"tensor<2x{element}>", f"tensor<2x{result or element}>"
+    return f"""func.func @main(%x: {types[0]}) -> {types[1]} {{
+      %y = tosa.{name} %x : ({types[0]}) -> {types[1]}
+      return %y : {types[1]}
+    }}"""
+
+
+def test_narrowing_gets_a_warning(tmp_path):
+    with pytest.warns(tosa_py.TosaPyWarning, match="narrowed to .tensor<2xf32>"):
+        tosa_py.write_module(parse(unary("cast", "f64", "f32")), tmp_path / "net.tosa")
+
+
+@pytest.mark.parametrize("text", [unary("floor", "f64"), unary("cast", "f64", "i32")])
+def test_arithmetic_in_f64_is_refused(text, tmp_path):
+    with pytest.raises(tosa_py.TosaPyError, match="a flatbuffer has no f64") as raised:
+        tosa_py.write_module(parse(text), tmp_path / "net.tosa")
+    done = command("tosa-py-opt", "-o", tmp_path / "net.tosa", input=text)
+    assert raised.value.diagnostics[0].message in done.stderr
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+
+
+def test_the_command_writes_the_same_file_and_prints_what_it_lacks(tmp_path):
+    marks = (
+        "tosa_py.scale = 0.25 : f64, tosa_py.zero_point = -3, tosa_py.permutation = array<i32: 0>"
+    )
+    text = WIDE.replace("-> tensor<3xf32> {", f"-> (tensor<3xf32> {{{marks}}}) {{", 1)
+    tosa_py.write_module(parse(text), tmp_path / "api.tosa")
+    done = command("tosa-py-opt", "-o", tmp_path / "command.TOSA", input=text)
+    assert (tmp_path / "command.TOSA").read_bytes()[4:8] == b"TOSA"
+    assert len({str(tosa_py.read_module(each)) for each in tmp_path.iterdir()}) == 1
+    assert "warning: the type of @main is narrowed" in done.stderr
+    assert "output 0 has scale 0.25, zero point -3, permutation [0]" in done.stderr

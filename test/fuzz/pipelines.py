@@ -23,6 +23,8 @@ OPTIONS = {
         "only": (*[None] * 9, "narrow-f64", "narrow-i64,arith-constant"),
         "skip": (*[None] * 9, "narrow-i64", "simplify-cast"),
         "warn": (None, "false"),
+        "fast-math": (None,),
+        "strict": ("false",),
     },
     "tosa-simplify": {
         "fast-math": ("true", "false"),
@@ -44,7 +46,11 @@ OPTIONS = {
         "policy": ("npu", "16bit", "all"),
         "keep-saturation": (*[None] * 6, "false"),
     },
-    "tosa-qdq-to-integer": {"integer-io": _SWITCH, "strict": (*[None] * 9, "true")},
+    "tosa-qdq-to-integer": {
+        "integer-io": _SWITCH,
+        "strict": (*[None] * 9, "true"),
+        "warn": (None,),
+    },
     "tosa-weights-as-inputs": {
         "file": (WEIGHTS,),
         "min-bytes": (0, 16, 64),
@@ -57,7 +63,7 @@ OPTIONS = {
         "fast-math": (None, None, "true"),
         "integer-io": _SWITCH,
         "permute-signature": _SWITCH,
-        "strict": (*[None] * 19, "true"),
+        "strict": (*["false"] * 19, "true"),
         "partition": (None,),
         "calibration": (*[None] * 5, SAMPLES),
         "activation-bits": (None,),

@@ -29,7 +29,7 @@ PIPELINES = [
     "tosa-qdq-to-integer{integer-io}",
     f"tosa-weights-as-inputs{{file={WEIGHTS}}}",
     f"tosa-inline-weights{{file={WEIGHTS}}}",
-    "tosa-prepare{target=ethos-u85}",
+    "tosa-prepare{target=ethos-u85 strict=false}",
     "tosa-partition{target=ethos-u55}",
     "tosa-tune{target=ethos-u85}",
     "tosa-sink-constants",

@@ -13,8 +13,8 @@ from tosa_py.targets.limits import FACTS
 MANUAL = (ROOT / "docs/targets.md").read_text()
 
 
-def report(text, target, passes=tosa_py.Prepare):
-    reports = tosa_py.run(parse(text), passes(target=target)).reports
+def report(text, target):
+    reports = tosa_py.run(parse(text), tosa_py.Prepare(target=target, strict=False)).reports
     return [each.message for report in reports for each in report.messages]
 
 
@@ -68,6 +68,19 @@ def test_a_condition_on_attributes_shapes_or_constants(condition, message, tmp_p
         ("[limits.a]\nrequire.stride = { min = 3, max = 2 }", "'stride' takes a number"),
         ("[limits.a]\nwhen.stride = 1", "it needs a 'require'"),
         ("[limits.a]\nops = 'tosa.add'", "'ops' takes a list"),
+        ("[limits.a]\nrequire.result-type = 'float32'", "takes element types such as"),
+        ("[limits.a]\nrequire.operand1.type = ['i8', 'i61']", "not 'i61'"),
+        ("[limits.a]\nrequire.attribute.acc_type = 'int32'", "not 'int32'"),
+        ("[limits.a]\nrequire.attribute.mode = 'nearest'", "takes NEAREST_NEIGHBOR or BILINEAR"),
+        ("[limits.a]\nrequire.stride-pair = '2,2'", "takes pairs such as"),
+        ("[limits.a]\nrequire.readers = 'rescale'", "takes op names such as"),
+        ("[limits.a]\nrequire.producer = 'tosa.conv2'", "did you mean 'tosa.conv2d'"),
+        ("[limits.a]\nops = ['toza.add']\nrequire.rank = 1", "did you mean 'tosa.add'"),
+        ("[limits.a]\nrequire.attribute.pads = 0", "which no TOSA op has; did you mean 'pad'"),
+        (
+            "[limits.a]\nops = ['tosa.transpose_conv2d']\nrequire.attribute.pad = 0",
+            "which none of its ops has; did you mean 'out_pad'",
+        ),
         ("limits.a = false", "the parent has no limit 'a' to lift"),
     ],
 )
@@ -86,13 +99,15 @@ def test_a_child_lifts_a_limit(tmp_path):
     assert report(text, tmp_path / "t.toml") == []
 
 
-def test_an_unsettled_limit_only_warns():
+def test_an_op_that_may_run_wrongly_is_refused_or_left_to_the_cpu():
     w = Writer()
-    module = parse(
-        w.text(w.pool("max_pool2d", w.argument([1, 258, 2, 1]), [257, 2], [1, 1], [0] * 4))
+    text = w.text(w.pool("max_pool2d", w.argument([1, 258, 2, 1]), [257, 2], [1, 1], [0] * 4))
+    with pytest.raises(tosa_py.TosaPyError, match=r"kernel 257 high.*may be wrong"):
+        transformed(text, tosa_py.Prepare("ethos-u55"))
+    assert "kernel 257 high" in report(text, "ethos-u55")[0]
+    assert "tosa_py.device" not in str(
+        transformed(text, tosa_py.Prepare("ethos-u55", partition=True))
     )
-    (warning,) = tosa_py.run(module, tosa_py.Prepare("ethos-u55", strict=True)).reports[-1].messages
-    assert "kernel 257 high" in warning.message
 
 
 @pytest.mark.parametrize(
@@ -171,7 +186,7 @@ def test_a_float_model_is_told_once_to_quantize():
 
 @pytest.mark.parametrize("text", [FLOAT, convolution()], ids=["refused", "compiled"])
 def test_a_flatbuffer_that_will_be_refused_gets_a_warning(text, tmp_path):
-    flags = "--tosa-prepare=target=ethos-u55", "--emit-tosa", "-o", tmp_path / "m.tosa"
+    flags = "--tosa-prepare=target=ethos-u55 strict=false", "-o", tmp_path / "m.tosa"
     done = command("tosa-py-opt", *flags, input=text)
     assert done.returncode == 0
     assert ("will refuse this file" in done.stderr) == (text == FLOAT)

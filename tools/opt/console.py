@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from tosa_py.errors import Diagnostic
+from tosa_py.errors import Diagnostic, escaped
 from tosa_py.formats.reading import Source
 from tosa_py.formats.writing import write_text
 from tosa_py.ir.handles import Op
@@ -35,7 +35,7 @@ def print_diagnostics(diagnostics: Iterable[Diagnostic], source: Source, show_op
                 line = lines[place.line - 1]
                 indent = len(line[: max(place.column - 1, 0)].decode(errors="replace").expandtabs())
                 quoted = line.decode(errors="replace").expandtabs().rstrip()
-                print(f"{quoted}\n{' ' * indent}^", file=sys.stderr)
+                print(f"{escaped(quoted)}\n{' ' * indent}^", file=sys.stderr)
 
 
 def dump_ir(heading: str, op: Op, printing: dict[str, Any]) -> None:

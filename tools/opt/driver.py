@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import time
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import BinaryIO
 
-from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.errors import Diagnostic, Position, TosaPyError
 from tosa_py.formats.atomic import replacing
 from tosa_py.formats.reading import Source, open_source, parse_source
 from tosa_py.formats.writing import write_bytecode, write_text
@@ -31,7 +32,7 @@ from tosa_py.pipeline.steps import (
     resolve_request,
 )
 from tosa_py.tools.command import killed_by_signals
-from tosa_py.tools.opt import console, emitting
+from tosa_py.tools.opt import console
 from tosa_py.tools.opt.flags import FLAGS, SPLIT_MARKER, CommandLine
 from tosa_py.tools.progress import progress
 
@@ -65,6 +66,11 @@ def main(arguments: list[str]) -> int:
         print(f"Pass Manager with {len(steps)} passes:\n{MODULE}(\n{listing}\n)", file=sys.stderr)
     with progress("reading"):
         source = open_source(line.input)
+    # A command that fails earlier in a pipe leaves nothing, and a good file would be lost.
+    if line["o"] not in ("-", os.devnull) and not source.read(1):
+        raise TosaPyError(
+            f"the input is empty, so '{line['o']}' is not written", Position(source.name)
+        )
     with suppress(_PartFailedError):
         with nullcontext(sys.stdout.buffer) if line["o"] == "-" else replacing(line["o"]) as output:
             succeeded = True
@@ -192,12 +198,11 @@ class _Job:
 
     def _write(self, root: Op, steps: list[Step], output: BinaryIO) -> None:
         line = self.line
+        if line["function"] is not None or line.emits_tosa:
+            from tosa_py.tools.opt import emitting
         chosen = None if line["function"] is None else emitting.keep_only(root, line["function"])
-        if line["emit-tosa"]:
-            from tosa_py.formats.arm_tools import serialize
-
-            self.diagnostics += emitting.prepare_for_flatbuffer(root, chosen, steps)
-            output.write(serialize(root))
+        if line.emits_tosa:
+            self.diagnostics += emitting.emit_tosa(root, chosen, steps, output)
         elif line["emit-bytecode"]:
             write_bytecode(root, output, line["emit-bytecode-version"])
         else:

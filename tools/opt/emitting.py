@@ -1,8 +1,11 @@
-"""`--function`, and what `--emit-tosa` checks before it writes."""
+"""`--function`, and `--emit-tosa`."""
 
 from __future__ import annotations
 
+from typing import BinaryIO
+
 from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.frontends.saving import choice_of_pieces, write_flatbuffer
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.diagnostics import error_at
@@ -20,7 +23,7 @@ def keep_only(module: Op, name: str) -> Op:
         raise TosaPyError(f"there is no function '{name}'; {known}")
     if any(op.name == "func.call" for op in walk(function)):
         message = f"--function cannot write '{name}' alone, as it calls other functions"
-        raise error_at(function, message + _choices(module))
+        raise error_at(function, message + choice_of_pieces(module))
     module.regions[0].blocks[0].append(function)
     for view in list(module.regions[0].blocks[0].operations)[:-1]:
         if view.operation.name in ("func.func", "builtin.module"):
@@ -30,13 +33,15 @@ def keep_only(module: Op, name: str) -> Op:
     return function
 
 
-def prepare_for_flatbuffer(module: Op, chosen: Op | None, steps: list[Step]) -> list[Diagnostic]:
-    """A warning if the last target that was reported on cannot run what is about to be written."""
+def emit_tosa(module: Op, chosen: Op | None, steps: list[Step], file: BinaryIO) -> list[Diagnostic]:
     if chosen is not None:
         # Arm's tools start at this name.
         chosen.attributes["sym_name"] = ir_of(module).StringAttr.get("main", module.context)
-    elif choices := _choices(module):
-        raise TosaPyError(f"a flatbuffer holds one piece of a partitioned module{choices}")
+    return [*write_flatbuffer(module, file), *_refusals(module, steps)]
+
+
+def _refusals(module: Op, steps: list[Step]) -> list[Diagnostic]:
+    """A warning if the last target that was reported on cannot run what is written."""
     passes = [step.pass_ for step in steps if isinstance(step, PythonStep)]
     names = [each.target for each in passes if each.name == "tosa-report-unsupported"]  # type: ignore[attr-defined]
     if not names:
@@ -51,10 +56,3 @@ def prepare_for_flatbuffer(module: Op, chosen: Op | None, steps: list[Step]) -> 
         f"the compiler for {target.name} will refuse this file, as it cannot run all of its ops"
     )
     return [Diagnostic("warning", message)]
-
-
-def _choices(module: Op) -> str:
-    pieces = [
-        signature.symbol_name(f) for f in functions(module) if signature.DEVICE in f.attributes
-    ]
-    return f"; choose one with --function={' or '.join(pieces)}" if pieces else ""

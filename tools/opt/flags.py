@@ -35,7 +35,7 @@ FLAGS = {
     "load-pass-plugin": Flag("list", "Load passes, rules and targets from a file", "file.py"),
     "emit-bytecode": Flag("switch", "Write MLIR bytecode"),
     "emit-bytecode-version": Flag("number", "Write this version of the bytecode format", "n"),
-    "emit-tosa": Flag("switch", "Write a TOSA flatbuffer, through Arm's serializer"),
+    "emit-tosa": Flag("switch", "Write a TOSA flatbuffer, as -o FILE.tosa does"),
     "function": Flag("text", "Write only this function, such as a partition's piece", "name"),
     "allow-unregistered-dialect": Flag("switch", "Accept ops of unknown dialects"),
     "split-input-file": Flag("optional", f"Process each part between '{SPLIT_MARKER}'", "marker"),
@@ -139,6 +139,10 @@ class CommandLine:
     def native_printer_flags(self) -> list[str]:
         return [f"--{name}={int(self[name])}" for name in _NATIVE_PRINTER_FLAGS if name in self]
 
+    @property
+    def emits_tosa(self) -> bool:
+        return bool(self["emit-tosa"] or self["o"].lower().endswith(".tosa"))
+
     def __contains__(self, name: str) -> bool:
         return name in self._values
 
@@ -160,8 +164,8 @@ class CommandLine:
         self._values[name] = value
 
     def _check_combinations(self) -> None:
-        if self["emit-tosa"] and (self["emit-bytecode"] or "split-input-file" in self):
-            raise TosaPyError("--emit-tosa excludes --emit-bytecode and --split-input-file")
+        if self.emits_tosa and (self["emit-bytecode"] or "split-input-file" in self):
+            raise TosaPyError("a TOSA flatbuffer excludes --emit-bytecode and --split-input-file")
         if "emit-bytecode-version" in self and not self["emit-bytecode"]:
             raise TosaPyError("--emit-bytecode-version needs --emit-bytecode")
         if self["verify-diagnostics"] not in (None, "", "all", "only-expected"):

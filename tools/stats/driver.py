@@ -8,6 +8,7 @@ from typing import Any
 
 import tosa_py
 from tosa_py.analysis.qdq.recognize import recognize
+from tosa_py.errors import escaped
 from tosa_py.formats.reading import read_module
 from tosa_py.ir.bindings import new_context, skip_op_classes
 from tosa_py.ir.constants import CONSTANT_OPS
@@ -101,6 +102,7 @@ def _table(columns: list[dict[str, Any]]) -> str:
     rows += [
         [label, *(f"{n:,}" for n in counts), *_change(counts)] for label, counts in totals + by_op
     ]
+    rows = [[escaped(cell).replace("\n", r"\0A") for cell in row] for row in rows]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     lines = [
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()

@@ -182,6 +182,26 @@ def _shifted(op: Op, x: Range, amount: Range) -> Range | None:
     return found._replace(high=found.high + bool(scalar_attr(op, "round")))
 
 
+def _shifted_left(op: Op, x: Range, amount: Range) -> Range | None:
+    return _corners(operator.lshift, x, amount) if 0 <= amount.low <= amount.high < 64 else None
+
+
+def _quotient(op: Op, x: Range, divisor: Range) -> Range:
+    largest = x.max_abs // max(_abs(op, divisor).low, 1)
+    return Range(0 if min(x.low, divisor.low) >= 0 else -largest, largest)
+
+
+def _masked(op: Op, *both: Range) -> Range | None:
+    masks = [each.high for each in both if each.low >= 0]
+    return Range(0, min(masks)) if masks else None
+
+
+def _integer_sum(op: Op, x: Range) -> Range:
+    axis = scalar_attr(op, "axis")
+    count = _count(op, 0, slice(axis, axis + 1))
+    return Range(min(x.low, 0) * count, max(x.high, 0) * count)
+
+
 def _rescaled(
     op: Op, x: Range, multiplier: Range, shift: Range, before: Range, after: Range
 ) -> Range | None:
@@ -235,5 +255,9 @@ INTEGER_RULES: dict[str, Callable[..., Range | None]] = {
     "tosa.clamp": lambda op, x: None if element_of(op.result).startswith("u") else _clamp(op, x),
     "tosa.cast": lambda op, x: None if element_of(op.result) == "i1" else x,
     "tosa.arithmetic_right_shift": _shifted,
+    "tosa.logical_left_shift": _shifted_left,
+    "tosa.intdiv": _quotient,
+    "tosa.bitwise_and": _masked,
+    "tosa.reduce_sum": _integer_sum,
     "tosa.rescale": _rescaled,
 }

@@ -11,7 +11,7 @@ from tosa_py.analysis.constants import Constants, solve
 from tosa_py.analysis.intervals import FLOAT_RULES, INTEGER_RULES, Range, hull, type_range
 from tosa_py.analysis.moves import element_sources
 from tosa_py.analysis.softmax import Softmax, match_softmax
-from tosa_py.ir.constants import distinct, numpy_dtype
+from tosa_py.ir.constants import distinct, float_info, numpy_dtype
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, is_float
@@ -58,6 +58,9 @@ class Ranges:
     def of(self, value: Value) -> Range:
         return solve(value, self._known, self._needs, self._compute, _anything)
 
+    def is_constant(self, value: Value) -> bool:
+        return self._constants.array(value) is not None
+
     def _needs(self, value: Value) -> list[Value]:
         if value not in self._needed:
             op, needed = producer(value), []
@@ -100,9 +103,7 @@ class Ranges:
         element, owner = element_of(value), value.owner.owner.operation  # type: ignore[attr-defined]
         is_input = owner.name == "func.func" and owner.regions[0].blocks[0] == value.owner
         if self._finite_inputs and is_input and is_float(element):
-            import ml_dtypes
-
-            largest = float(ml_dtypes.finfo(numpy_dtype(element)).max)  # type: ignore[no-untyped-call]
+            largest = float(float_info(np.dtype(numpy_dtype(element))).max)
             return Range(-largest, largest)
         return type_range(element)
 

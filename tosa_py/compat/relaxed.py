@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tosa_py.compat.draft import Draft
 from tosa_py.ir.traits import ELEMENTWISE_OPS
-from tosa_py.ir.types import DYNAMIC, shape_of, type_shape
+from tosa_py.ir.types import DYNAMIC, element_of, is_float, shape_of, type_shape
 
 # Op -> where the window's dims are in the weights; None if `kernel` gives them.
 _WINDOWS = {
@@ -26,6 +26,12 @@ def tighten(draft: Draft) -> None:
         _equalize_ranks(draft, len(draft.operands))
     elif draft.name in _IDENTITIES_ON_SCALARS or draft.name.startswith("reduce_"):
         _drop_on_scalar(draft)
+
+
+def skip_nan(draft: Draft) -> None:
+    """An argmax of LLVM 19 never picked a NaN, which it now does by default."""
+    if draft.name == "argmax" and is_float(element_of(draft.operands[0])):
+        draft.set_enum("nan_mode", "nan_mode", "IGNORE")
 
 
 def _equalize_ranks(draft: Draft, count: int) -> None:

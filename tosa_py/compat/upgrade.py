@@ -9,6 +9,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from tosa_py.compat import relaxed
 from tosa_py.compat.draft import Draft
 from tosa_py.compat.history import CONVOLUTIONS, DRAFT_DIALECT, ENUM_ATTRIBUTES
@@ -33,7 +35,9 @@ def upgrade(module: Op, *, is_old: bool, allow_unregistered: bool) -> None:
     """With `is_old`, also mend what only LLVM 20 and before allowed. The result is not verified."""
     load_dialect(module.context, "tosa")
     spent: list[Op] = []
-    for op in walk(module):
+    ops = walk(module)
+    is_llvm_19 = is_old and not any(map(_is_after_llvm_19, ops))
+    for op in ops:
         if not op.name.startswith(f"{DRAFT_DIALECT}."):
             if not allow_unregistered and not module.context.is_registered_operation(op.name):
                 raise error_at(op, f"unregistered operation '{op.name}'")
@@ -45,12 +49,20 @@ def upgrade(module: Op, *, is_old: bool, allow_unregistered: bool) -> None:
                 rule(draft)
             if is_old:
                 relaxed.tighten(draft)
+            if is_llvm_19:
+                relaxed.skip_nan(draft)
             draft.commit()
         except TosaPyError:
             raise
         except _ODD_DRAFT as error:
             raise draft.error("its operands or attributes fit no release of TOSA") from error
     erase_dead(spent)
+
+
+def _is_after_llvm_19(op: Op) -> bool:
+    name = op.name.partition(".")[2]
+    has_accumulator = name in CONVOLUTIONS and "acc_type" in op.attributes
+    return has_accumulator or name == "const_shape" or "nan_mode" in op.attributes
 
 
 def _rule(*names: str) -> Callable[[Upgrade], Upgrade]:
@@ -196,6 +208,21 @@ def _as_convolution(draft: Draft) -> None:
     draft.then = lambda value: builder.op(
         "tosa.reshape", [value, builder.shape([rows, outputs])], type_
     )
+
+
+@_rule("negate")
+def _wrapping_negate(draft: Draft) -> None:
+    """Without zero points, LLVM 19 subtracts from 0, so -128 stays. Now the op saturates."""
+    builder, (x, *others), (type_,) = draft.builder, draft.operands, draft.result_types
+    has_zero_points = any(name.endswith(("_zp", "_info")) for name in draft.attributes)
+    if others or has_zero_points or element_of(x) not in ("i8", "i16", "i32", "i64"):
+        return
+    if element_of(x) in ("i8", "i16"):
+        x = builder.cast(x, "i32")
+        draft.result_types = [x.type]
+        draft.then = lambda value: builder.op("tosa.cast", [value], type_)
+    zero = builder.constant(np.zeros([1] * len(draft.shape(x))), element_of(x))
+    draft.name, draft.operands = "sub", [zero, x]
 
 
 _rule(*CONVOLUTIONS)(_zero_points(3, input_zp=0, weight_zp=1))

@@ -10,7 +10,7 @@ from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.graph import operands, producer, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import bit_width, element_of, is_tensor
-from tosa_py.legality.conformance import stored_element, why_not_tosa_1_0
+from tosa_py.legality.conformance import DYNAMIC_SHAPE, stored_element, why_not_tosa_1_0
 from tosa_py.legality.facts import measure
 from tosa_py.legality.subject import Subject
 from tosa_py.targets import Target
@@ -81,7 +81,8 @@ def obstacles(op: Op, target: Target, causes: Container[str] | None = None) -> I
         if f"{name}:{element}" in runs.unsupported_ops:
             yield Obstacle(MISSING_OP, f"{target.name} has no {name} on {element}")
     asks_specification = runs.specification and (causes is None or SPECIFICATION in causes)
-    if asks_specification and dialect == "tosa" and (reason := why_not_tosa_1_0(op)):
+    reason = why_not_tosa_1_0(op) if asks_specification and dialect == "tosa" else None
+    if reason and not (reason == DYNAMIC_SHAPE and runs.dynamic_shapes):
         yield Obstacle(SPECIFICATION, reason)
     yield from broken_limits(Subject(op), target, causes)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 from tosa_py.errors import Diagnostic, TosaPyError
@@ -18,11 +17,7 @@ def run_in_host(pass_: PassDefinition, op: Op, host_pass: Any) -> None:
     """Report any failure the host's way: MLIR's C++ is not built to be unwound by an exception."""
     try:
         with capi.free_to_load_dialects(op.context):
-            result = run(op, pass_, verify=False)
-        for report in result.reports:
-            for message in report.messages:
-                if message.severity == "warning":
-                    warnings.warn(str(message), stacklevel=3)
+            run(op, pass_, verify=False)
     except BaseException as error:
         host_pass.signal_pass_failure()
         for problem in _problems_in(error):

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import time
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
 from tosa_py.ir import diagnostics
 from tosa_py.ir.bindings import package_of
 from tosa_py.ir.handles import Op
+from tosa_py.ir.undoing import undone_on_failure
 from tosa_py.pipeline.files import check_files
 from tosa_py.pipeline.plugins import describe_exception, raised_at
 from tosa_py.pipeline.report import Report
@@ -37,6 +39,7 @@ def run(module: Any, pipeline: Pipeline, *, verify: bool = True) -> Result:
 
     `pipeline` is pipeline text, a pass object, or a list of those; MLIR's own passes may be named
     too. Raises TosaPyError if it is wrong, a pass fails, or, with `verify`, the IR is invalid.
+    The module is then as it was. Each warning of a pass is also issued as a TosaPyWarning.
     """
     package_of(module)
     root: Op = module.operation
@@ -45,8 +48,12 @@ def run(module: Any, pipeline: Pipeline, *, verify: bool = True) -> Result:
     if verify:
         diagnostics.verify(root)
     reports = [Report(step.name) for step in steps]
-    for step, report in zip(steps, reports, strict=True):
-        run_step(step, root, report, verify=verify)
+    with undone_on_failure(root):
+        for step, report in zip(steps, reports, strict=True):
+            run_step(step, root, report, verify=verify)
+        for message in (each for report in reports for each in report.messages):
+            if message.severity == "warning":
+                warnings.warn(TosaPyWarning(message), stacklevel=2)
     return Result(reports)
 
 

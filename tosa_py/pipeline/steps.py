@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import load_dialect, package_of, submodule
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
 from tosa_py.ir.graph import block_ops, blocks
@@ -21,7 +21,7 @@ from tosa_py.pipeline.options import did_you_mean, parse_options
 from tosa_py.pipeline.plugins import load_installed_plugins
 from tosa_py.pipeline.registry import find_pass, pass_names
 from tosa_py.pipeline.report import Report
-from tosa_py.pipeline.target_option import misspelt_names
+from tosa_py.pipeline.target_option import check_names
 from tosa_py.pipeline.text import Request, nest, parse_pipeline
 
 MODULE = "builtin.module"
@@ -38,8 +38,6 @@ class PythonStep:
 
     pass_: PassDefinition
     nesting: tuple[str, ...] = ()
-    #: What was found wrong with the pass's target.
-    warnings: tuple[Diagnostic, ...] = ()
     is_needed: Callable[[Op], bool] = _always
 
     @property
@@ -52,7 +50,6 @@ class PythonStep:
     def run(self, root: Op, report: Report) -> None:
         load_dialect(root.context, "tosa")
         report.statistics.update(dict.fromkeys(self.pass_.statistics, 0))
-        report.messages += self.warnings
         ops = [root] if self.is_needed(root) else []
         for name in self.nesting:
             inner = (op for outer in ops for block in blocks(outer) for op in block_ops(block))
@@ -163,13 +160,10 @@ def _python_steps(
         raise _wrong_nesting(pass_.name, f"'{MODULE}' or 'func.func'", parent)
     parts = pass_.expand()
     if parts is None:
-        return [PythonStep(pass_, nesting, misspelt_names(pass_, context))]
+        check_names(pass_, context)
+        return [PythonStep(pass_, nesting)]
     steps: list[Step] = []
-    said: set[Diagnostic] = set()
     for step in resolve(parts, parent, context):
-        if isinstance(step, PythonStep):
-            step = replace(step, warnings=tuple(w for w in step.warnings if w not in said))
-            said.update(step.warnings)
         if step.is_needed is _always:
             step = replace(step, is_needed=partial(pass_._needs_part, step.name))
         steps.append(replace(step, nesting=nesting + step.nesting))

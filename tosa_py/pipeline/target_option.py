@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING
 
-from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.errors import Diagnostic, Position, TosaPyError
 from tosa_py.ir.bindings import load_dialect, package_of, submodule
 from tosa_py.ir.handles import Context
 from tosa_py.pipeline.definition import PassDefinition
 
 if TYPE_CHECKING:
     from tosa_py.targets import Target
-
-_OPS, _ATTRIBUTES = r'OPERATION_NAME = "(.+)"', r'attributes\["(\w+)"\]'
 
 
 def _target_of(pass_: PassDefinition) -> Target | None:
@@ -35,45 +36,60 @@ def target_files(pass_: PassDefinition) -> list[str]:
     return list(map(str, files_of(target)))
 
 
-def misspelt_names(pass_: PassDefinition, context: Context) -> tuple[Diagnostic, ...]:
-    """A warning for each op or attribute that the target names and that does not exist."""
+def check_names(pass_: PassDefinition, context: Context) -> None:
+    """A limit on an op or an attribute that does not exist would never apply, so it is an error."""
     if (target := _target_of(pass_)) is None:
-        return ()
-    import difflib
+        return
+    found = dict.fromkeys([*_unknown_ops(target, context), *_unknown_attributes(target, context)])
+    if found:
+        raise TosaPyError([Diagnostic("error", message, place) for message, place in found])
 
-    from tosa_py.targets.target import listed_attributes, listed_ops
 
-    warnings = []
+def _unknown_ops(target: Target, context: Context) -> Iterator[tuple[str, Position | None]]:
+    from tosa_py.targets.target import listed_ops
+
     for name, key, position in listed_ops(target):
         dialect = name.partition(".")[0]
         try:
             load_dialect(context, dialect)
         except TosaPyError:
             # Another tool's dialect, unless it is a slip for TOSA's.
-            if not difflib.get_close_matches(dialect.lower(), ["tosa"], cutoff=0.75):
+            if not _hint(dialect.lower(), ["tosa"], cutoff=0.75):
                 continue
             dialect = "tosa"
         if not context.is_registered_operation(name):
-            nearest = difflib.get_close_matches(name[:100], _names(_OPS, dialect, context), 1, 0)
-            hint = f"; did you mean '{nearest[0]}'?" if nearest else ""
-            message = f"{key} lists '{name}', and there is no such op{hint}"
-            warnings.append(Diagnostic("warning", message, position))
-    if attributes := listed_attributes(target):
-        known = _names(_ATTRIBUTES, "tosa", context)
-        for name, key, position in attributes:
-            if known and name not in known:
-                (nearest_name,) = difflib.get_close_matches(name[:100], known, 1, 0)
-                message = f"{key} names the attribute '{name}', which no TOSA op has"
-                hint = f"; did you mean '{nearest_name}'?"
-                warnings.append(Diagnostic("warning", message + hint, position))
-    return tuple(dict.fromkeys(warnings))
+            hint = _hint(name, _definitions(package_of(context), dialect))
+            yield f"{key} lists '{name}', and there is no such op{hint}", position
 
 
-def _names(pattern: str, dialect: str, context: Context) -> list[str]:
-    """Read from the generated source: importing it would change the classes of all ops."""
-    import re
+def _unknown_attributes(target: Target, context: Context) -> Iterator[tuple[str, Position | None]]:
+    from tosa_py.targets.target import listed_attributes
+
+    for name, ops, key, position in listed_attributes(target):
+        defined = _definitions(package_of(context), "tosa")
+        known = {each for op in ops or defined for each in defined.get(op, ())}
+        if defined and name not in known and all(op in defined for op in ops):
+            owners = "none of its ops" if ops else "no TOSA op"
+            message = f"{key} names the attribute '{name}', which {owners} has"
+            yield message + _hint(name, known), position
+
+
+def _hint(name: str, known: Iterable[str], cutoff: float = 0) -> str:
+    import difflib
+
+    nearest = difflib.get_close_matches(name[:100], sorted(known), 1, cutoff)
+    return f"; did you mean '{nearest[0]}'?" if nearest else ""
+
+
+@cache
+def _definitions(package: str, dialect: str) -> dict[str, list[str]]:
+    """Each op's attributes, from the generated source: importing it would change all op classes."""
     from pathlib import Path
 
-    folders = submodule(package_of(context), "dialects").__path__
+    folders = submodule(package, "dialects").__path__
     files = (file for each in folders for file in Path(each).glob(f"_{dialect}_ops_gen.py"))
-    return re.findall(pattern, "".join(map(Path.read_text, files)))
+    _, *parts = re.split(r'OPERATION_NAME = "(.+)"', "".join(map(Path.read_text, files)))
+    return {
+        name: re.findall(r'attributes\["(\w+)"\]', source)
+        for name, source in zip(parts[::2], parts[1::2], strict=True)
+    }

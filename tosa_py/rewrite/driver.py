@@ -54,6 +54,7 @@ def apply_patterns(
     report: Report,
     target: Target,
     survey: Callable[[], Marks] = dict,
+    fast_math: bool = False,
 ) -> bool:
     """Rewrite the ops inside `root` until no pattern applies, and say whether any did.
 
@@ -65,12 +66,18 @@ def apply_patterns(
     names = [op.name for op in walk(root)] if patterns else []
     if set(names).isdisjoint(name for pattern in patterns for name in pattern.ops):
         return False
-    return _Driver(root, patterns, report, target, _SPARE_DEPTH + len(names)).run(survey)
+    return _Driver(root, patterns, report, target, _SPARE_DEPTH + len(names), fast_math).run(survey)
 
 
 class _Driver:
     def __init__(
-        self, root: Op, patterns: Sequence[Pattern], report: Report, target: Target, deepest: int
+        self,
+        root: Op,
+        patterns: Sequence[Pattern],
+        report: Report,
+        target: Target,
+        deepest: int,
+        fast_math: bool,
     ) -> None:
         self._root, self._report, self._target = root, report, target
         self._ir, self._rewrite = ir_of(root), submodule(package_of(root), "rewrite")
@@ -82,7 +89,7 @@ class _Driver:
         #: For the result of a new op, how many rewrites led to it. Each new op writes its entry,
         #: so none reads that of an erased op whose address it took.
         self._depths: dict[Value, int] = {}
-        self._deepest = deepest
+        self._deepest, self._fast_math = deepest, fast_math
         #: The patterns that fired in the last levels before that limit.
         self._suspects: dict[str, None] = {}
         self._rewrites = 0
@@ -161,7 +168,8 @@ class _Driver:
         if _key(op) in self._marks.get(FROZEN, ()):
             return False
         location, earlier = op.location, len(self._remarks)
-        site = Site(op, self._target, Builder(self._scratch, location), self._report, self._marks)
+        builder = Builder(self._scratch, location)
+        site = Site(op, self._target, builder, self._report, self._marks, fast_math=self._fast_math)
         with location:
             for pattern in self._patterns[op.name]:
                 try:

@@ -19,7 +19,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, constant_shape, data_attribute, distinct, read_array
 from tosa_py.ir.graph import operands, producer, results, users
 from tosa_py.ir.handles import Attribute, Op, Type, Value
-from tosa_py.ir.types import Shape, element_of, shape_of, static_shape_of
+from tosa_py.ir.types import Shape, element_of, is_float, shape_of, static_shape_of
 from tosa_py.pipeline.report import Report
 from tosa_py.targets import Target
 
@@ -77,6 +77,8 @@ class Site:
     others: list[Replacement] = field(default_factory=list)
     #: What has been worked out for this op's patterns. The driver empties it when the IR changes.
     memo: dict[object, Any] = field(default_factory=dict)
+    #: Whether the pass lets floats be taken as finite.
+    fast_math: bool = False
 
     @property
     def name(self) -> str:
@@ -155,7 +157,8 @@ class Site:
 
     def at(self, op: Op) -> Site:
         """A site for reading another op. It shares this one's builder."""
-        return Site(op, self.target, self.builder, self.report, self.marks, self.others, self.memo)
+        shared = self.target, self.builder, self.report, self.marks, self.others, self.memo
+        return Site(op, *shared, self.fast_math)
 
     def producer(self, value: Value, *names: str) -> Site | None:
         """The op that defines `value`, if it has one of `names`, or if none are given."""
@@ -198,6 +201,15 @@ class Site:
         if shape is None:
             raise Decline(f"{value.type} has no static shape")
         return shape
+
+    def require_finite(self, value: Value) -> None:
+        """For a rewrite that multiplies more of `value` by 0 than the op does."""
+        if is_float(element_of(value)) and not self.fast_math:
+            # It brings the evaluator, which would slow the start of every pass.
+            from tosa_py.analysis.ranges import value_range
+
+            reason = "it could turn an infinity into NaN, which only fast-math allows"
+            self.require(value_range(value).is_finite, reason)
 
     def require_constant_operand(self) -> tuple[Value, Array]:
         """Of a commutative op's two inputs, the other one and the constant's elements."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tosa_py.errors import Position, TosaPyError
-from tosa_py.targets.limits import Limit, parse_limit
+from tosa_py.targets.limits import ELEMENT, Limit, parse_limit
 
 FORMAT_VERSION = 1
 #: Capabilities that users define for their own rules start with this.
@@ -42,14 +42,14 @@ def _list_of(expected: str, pattern: str) -> _Kind:
 
 
 _TABLE = _Kind("a table", lambda value: isinstance(value, Mapping))
+_SWITCH = _Kind("true or false", lambda value: type(value) is bool)
 _MULTIPLE = _Kind(
     f"a whole number from 1 to {_LARGEST_MULTIPLE}",
     lambda value: type(value) is int and 1 <= value <= _LARGEST_MULTIPLE,
 )
-_ELEMENT = r"[su]?i\d+|index|bf16|tf32|f(16|32|64)|f[468]E\dM\d\w*"
 _OPS = _list_of(
     'op names such as "tosa.gather", or "tosa.gather:i8" for one type of input',
-    rf"\w+\.[\w.]+(:({_ELEMENT}))?",
+    rf"\w+\.[\w.]+(:({ELEMENT}))?",
 )
 
 _TOP_LEVEL = {
@@ -67,7 +67,7 @@ CAPABILITIES = {
     "strips-qdq": _Kind('true, false or "unknown"', lambda v: type(v) is bool or v == "unknown"),
     "input-channel-multiple": _MULTIPLE,
     "output-channel-multiple": _MULTIPLE,
-    "prefers-conv2d": _Kind("true or false", lambda value: type(value) is bool),
+    "prefers-conv2d": _SWITCH,
     "cpu-features": _list_of('names such as "avx2"', r"[\w.]+"),
 }
 _CYCLES = _Kind("a number of cycles", lambda v: type(v) in (int, float) and 0 < v < 1e9)
@@ -79,9 +79,10 @@ _COSTS = {
 }
 _RUNS = {
     "specification": _one_of("1.0"),
+    "dynamic-shapes": _SWITCH,
     "dialects": _list_of('dialect names such as "tosa"', r"\w+"),
     "element-types": _list_of(
-        'element types such as "i8", "ui8", "f32", "bf16" or "f8E4M3FN"', _ELEMENT
+        'element types such as "i8", "ui8", "f32", "bf16" or "f8E4M3FN"', ELEMENT
     ),
     "unsupported-ops": _OPS,
     "supported-ops": _OPS,

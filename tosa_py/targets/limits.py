@@ -59,6 +59,19 @@ PLAIN_FACT = re.compile(
     r"attribute\.(?P<attribute>\w+)"
     r"|(?:operand(?P<operand>\d{1,3})|result)\.(?P<part>type|rank|shape|dim\d|constant|values)"
 )
+ELEMENT = r"[su]?i(1|2|4|8|16|32|48|64)|index|bf16|tf32|f(16|32|64)|f[468]E\dM\d\w*"
+_OP = r"\w+\.[\w.]+"
+#: For the facts whose values are names: the fact, the names that it can have, and words for those.
+_NAMES = (
+    (r".*[-._]type", ELEMENT, 'element types such as "i8" or "f32"'),
+    ("producer", rf"{_OP}|an argument", 'op names such as "tosa.conv2d", or "an argument"'),
+    ("readers", _OP, 'op names such as "tosa.rescale"'),
+    ("stride-pair", r"(\d+|-)x(\d+|-)", 'pairs such as "2x2" or "-x1"'),
+    (r"attribute\.mode", "NEAREST_NEIGHBOR|BILINEAR", ""),
+    (r"attribute\.nan_mode", "PROPAGATE|IGNORE", ""),
+    (r"attribute\.rounding_mode", "SINGLE_ROUND|INEXACT_ROUND|DOUBLE_ROUND", ""),
+    (r".*\.values", "(?!)", "numbers"),
+)
 _KEYS = ("ops", "when", "unless", "require", "advice", "unsettled")
 
 
@@ -89,6 +102,17 @@ class Limit(NamedTuple):
     #: The compiler takes an op past this limit, but its result is in doubt.
     unsettled: bool
 
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return (*self.when, *self.unless, *self.require)
+
+    @property
+    def named_ops(self) -> list[str]:
+        """Its own, and the neighbours that its conditions name."""
+        neighbours = (each for each in self.conditions if each.fact in ("producer", "readers"))
+        names = [str(name) for each in neighbours for name in each.choices]
+        return [*self.ops, *(name for name in names if re.fullmatch(_OP, name))]
+
 
 def parse_limit(name: str, table: Any) -> Limit | None:
     """None for `false`, which lifts an inherited limit. Raises ValueError with the fault."""
@@ -101,7 +125,7 @@ def parse_limit(name: str, table: Any) -> Limit | None:
             raise ValueError(f"unknown key '{key}'; the keys are {', '.join(_KEYS)}")
     ops, advice = table.get("ops", ()), table.get("advice", "")
     if not isinstance(ops, list | tuple) or not all(
-        isinstance(op, str) and re.fullmatch(r"\w+\.[\w.]+", op) for op in ops
+        isinstance(op, str) and re.fullmatch(_OP, op) for op in ops
     ):
         raise ValueError("""'ops' takes a list of op names, such as ["tosa.conv2d"]""")
     if not isinstance(advice, str) or not advice.isprintable():
@@ -139,11 +163,21 @@ def _condition(fact: str, value: Any) -> Condition:
         choices = tuple(value) if isinstance(value, list | tuple) else (value,)
         kinds = (kind,) if kind else (bool, int, float, str)
         if choices and all(type(each) in kinds for each in choices):
+            _check_names(fact, [each for each in choices if isinstance(each, str)])
             return Condition(fact, choices)
     expected = {bool: "true or false", str: "a name or a list of names"}.get(
         kind or int, "a number, a list of them, or { min = ..., max = ... }"
     )
     raise ValueError(f"'{fact}' takes {expected}, not {reprlib.repr(value)}")
+
+
+def _check_names(fact: str, names: list[str]) -> None:
+    """A name that no op can have would turn the limit off."""
+    for facts, pattern, words in _NAMES:
+        for name in names if re.fullmatch(facts, fact) else ():
+            if not re.fullmatch(pattern, name):
+                expected = words or pattern.replace("|", " or ")
+                raise ValueError(f"'{fact}' takes {expected}, not {reprlib.repr(name)}")
 
 
 def _kind_of(fact: str) -> type | None:

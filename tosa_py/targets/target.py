@@ -30,6 +30,8 @@ class Legality:
     #: Each is an op's name, perhaps with `:` and the element type of its first operand.
     unsupported_ops: frozenset[str] = frozenset()
     limits: tuple[Limit, ...] = ()
+    #: Whether it runs these although its specification has none.
+    dynamic_shapes: bool = False
 
     @cached_property
     def is_restricted(self) -> bool:
@@ -59,6 +61,11 @@ class Target:
     _descriptions: tuple[Description, ...] = field(default=(), repr=False)
     #: What ops cost on it, by the keys of `[costs]`. Empty if that is not known.
     costs: Mapping[str, float] = field(default_factory=dict, repr=False)
+
+    @property
+    def narrows(self) -> bool:
+        """Whether `--tosa-legalize` makes f32 of f64, and i32 of i64."""
+        return "tosa-1.0" in self.lineage
 
     def capability(self, key: str) -> Answer:
         """What the target's description says, or the machine if the description defers to it."""
@@ -105,6 +112,7 @@ def derive(
             own.get("element-types", inherited.element_types),
             still_unsupported.union(own.get("unsupported-ops", ())),
             tuple(filter(None, limits.values())),
+            own.get("dynamic-shapes", inherited.dynamic_shapes),
         ),
         {**(parent._capabilities if parent else {}), **stated, **queries},
         (description, *(parent._descriptions if parent else ())),
@@ -117,14 +125,14 @@ def files_of(target: Target) -> list[Path]:
     return [each.file for each in target._descriptions if each.file]
 
 
-def listed_attributes(target: Target) -> list[tuple[str, str, Position | None]]:
-    """Each attribute that a limit on TOSA's ops names, with its key and its file."""
+def listed_attributes(target: Target) -> list[tuple[str, tuple[str, ...], str, Position | None]]:
+    """Each attribute that a limit names, with the limit's ops, its key and its file."""
     return [
-        (condition.fact.removeprefix("attribute."), f"limits.{name}", each.position)
+        (condition.fact.removeprefix("attribute."), limit.ops, f"limits.{name}", each.position)
         for each in target._descriptions
         for name, limit in each.limits.items()
-        if limit and limit.ops and all(op.startswith("tosa.") for op in limit.ops)
-        for condition in (*limit.when, *limit.unless, *limit.require)
+        if limit
+        for condition in limit.conditions
         if condition.fact.startswith("attribute.")
     ]
 
@@ -134,6 +142,6 @@ def listed_ops(target: Target) -> list[tuple[str, str, Position | None]]:
     found = []
     for each in target._descriptions:
         lists = {f"runs.{k}": each.runs.get(k, ()) for k in ("supported-ops", "unsupported-ops")}
-        lists |= {f"limits.{name}": limit.ops for name, limit in each.limits.items() if limit}
+        lists |= {f"limits.{key}": limit.named_ops for key, limit in each.limits.items() if limit}
         found += [(op.partition(":")[0], key, each.position) for key in lists for op in lists[key]]
     return found

@@ -7,24 +7,12 @@ import itertools
 import numpy as np
 
 from tosa_py.ir.handles import Value
-from tosa_py.ir.types import is_float
 from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
 from tosa_py.passes.legalize.rules.operands import padded, ranked_shape
 from tosa_py.rewrite.site import Site
 
 # Beyond this, the ops of the slices cost more compile time than the matmul saves.
 _MOST_TAPS = 49
-
-
-@legalization("tosa.cast", target="host", priority=BUILT_IN_PRIORITY)
-def cast_through_i32(site: Site) -> Value | None:
-    """A cast between i64 and a float goes through i32, which the integers must fit."""
-    (value,), element = site.operands, site.element(site.result)
-    pair = site.element(value), element
-    if "i64" not in pair or not any(map(is_float, pair)):
-        return None
-    narrow = site.builder.tensor(ranked_shape(value), "i32")
-    return site.clone([site.clone([value], narrow)])
 
 
 @legalization("tosa.conv2d", target="iree-cpu", priority=BUILT_IN_PRIORITY)

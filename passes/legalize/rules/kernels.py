@@ -13,7 +13,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
 from tosa_py.passes.legalize.rules.copies import part
-from tosa_py.passes.legalize.rules.operands import ranked_shape
+from tosa_py.passes.legalize.rules.operands import ranked_shape, zero_points
 from tosa_py.rewrite.site import Decline, Site
 
 
@@ -23,10 +23,13 @@ def constant_weights(site: Site) -> Array:
     return weights
 
 
-def phases_of(weights: Array, stride: Sequence[int], fill: int) -> Array:
+def phases_of(site: Site) -> Array:
     """[output, tap, phase, tap, phase, input], where a kernel's index is tap * stride + phase."""
+    weights, stride, fill = constant_weights(site), site.attribute("stride"), zero_points(site)[1]
     outputs, height, width, inputs = weights.shape
     more = [(0, 0), (0, -height % stride[0]), (0, -width % stride[1]), (0, 0)]
+    if any(after for _, after in more):
+        site.require_finite(site.operands[0])
     whole = np.pad(weights, more, constant_values=np.array(fill).astype(weights.dtype))
     return whole.reshape(outputs, -1, stride[0], whole.shape[2] // stride[1], stride[1], inputs)
 

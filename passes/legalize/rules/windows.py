@@ -55,7 +55,7 @@ def stride_to_channels(site: Site, _: Stuck) -> Value | None:
     builder, x, stride = site.builder, site.operands[0], site.attribute("stride")
     if max(stride) == 1 or max(site.attribute("dilation")) > 1:
         return None
-    (fill, weight_fill), pad = zero_points(site), site.attribute("pad")
+    fill, pad = zero_points(site)[0], site.attribute("pad")
     weights, shape = constant_weights(site), ranked_shape(site.result)
     taps = [-(-weights.shape[1 + i] // stride[i]) for i in (0, 1)]
     blocks = [shape[1 + i] + taps[i] - 1 for i in (0, 1)]
@@ -66,7 +66,7 @@ def stride_to_channels(site: Site, _: Stuck) -> Value | None:
     if stride[0] > 1 and blocks[1] > 1:
         x = builder.transpose(x, [0, 2, 1, 3])
     x = builder.reshape(x, [batch, *blocks, math.prod(stride) * channels])
-    phases = phases_of(weights, stride, weight_fill).transpose(0, 1, 3, 2, 4, 5)
+    phases = phases_of(site).transpose(0, 1, 3, 2, 4, 5)
     return conv2d_like(site, x, phases.reshape(len(weights), *taps, -1), shape)
 
 
@@ -113,7 +113,7 @@ def transpose_conv_to_conv2d(site: Site, stuck: Stuck) -> Value:
     """A transposed convolution computes each phase of its stride as channels of one conv2d."""
     builder, x, stride = site.builder, site.operands[0], site.attribute("stride")
     batch, *sizes, outputs = ranked_shape(site.result)
-    phases = phases_of(constant_weights(site), stride, zero_points(site)[1])[:, ::-1, :, ::-1]
+    phases = phases_of(site)[:, ::-1, :, ::-1]
     taps, repeats = phases.shape[1:4:2], math.prod(stride)
     weights = phases.transpose(2, 4, 0, 1, 3, 5).reshape(repeats * outputs, *taps, -1)
     pad, blocks, crops = [], [], []

@@ -126,7 +126,7 @@ def warnings_reach_python():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         run_in_manager(new_module(), pass_that(lambda root, report: report.warning(root, "odd")))
-    assert ["warning: odd" in str(each.message) for each in caught] == [True]
+    assert [each.message.diagnostic.message for each in caught] == ["odd"]
 
 
 def reads_every_spelling():

@@ -1,4 +1,4 @@
-// PIPELINE: tosa-prepare{target=ethos-u85}
+// PIPELINE: tosa-prepare{target=ethos-u85 strict=false}
 func.func @main(%c: tensor<1xi1>, %x: tensor<2xi32>) -> tensor<2xi32> attributes {fuzz.on_grid} {
   %one = "tosa.const"() {values = dense<1> : tensor<1xi32>} : () -> tensor<1xi32>
   %0 = tosa.add %x, %one : (tensor<2xi32>, tensor<1xi32>) -> tensor<2xi32>

@@ -1,4 +1,4 @@
-// PIPELINE: tosa-prepare{target=PADDING-TARGET integer-io=true permute-signature=false}
+// PIPELINE: tosa-prepare{target=PADDING-TARGET integer-io=true permute-signature=false strict=false}
 module {
   func.func @main(%arg0: tensor<4xi32>) -> tensor<1xi32> attributes {fuzz.on_grid} {
     %0 = "tosa.const"() <{values = dense<-40000> : tensor<1xi32>}> : () -> tensor<1xi32>

@@ -1,4 +1,4 @@
-// PIPELINE: tosa-prepare{target=ethos-u85 integer-io=false permute-signature=false}, tosa-reduce-transposes
+// PIPELINE: tosa-prepare{target=ethos-u85 integer-io=false permute-signature=false strict=false}, tosa-reduce-transposes
 func.func @main(%v0: tensor<4x2xi8>) -> (tensor<4x1x1xi32>, tensor<1x1x4x2xi16>) attributes {fuzz.on_grid} {
   %v1 = "tosa.transpose"(%v0) {perms = array<i32: 1, 0>} : (tensor<4x2xi8>) -> (tensor<2x4xi8>)
   %v2 = "tosa.cast"(%v1) {} : (tensor<2x4xi8>) -> (tensor<2x4xf32>)

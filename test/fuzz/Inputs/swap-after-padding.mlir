@@ -1,4 +1,4 @@
-// PIPELINE: tosa-prepare{target=PADDING-TARGET integer-io=false permute-signature=false}
+// PIPELINE: tosa-prepare{target=PADDING-TARGET integer-io=false permute-signature=false strict=false}
 module {
   func.func @main(%arg0: tensor<3x4x2xi8>, %arg1: tensor<3x1x2xi8>) -> tensor<3x1x4xi32> attributes {fuzz.on_grid} {
     %0 = tosa.transpose %arg0 {perms = array<i32: 0, 2, 1>} : (tensor<3x4x2xi8>) -> tensor<3x2x4xi8>

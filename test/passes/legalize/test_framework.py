@@ -156,14 +156,11 @@ def test_a_failing_condition_is_named():
     assert "the condition of rule 'abs-to-exp' fails for target generic: TypeError" in failure()
 
 
-def test_a_misspelt_op_gets_a_note(tmp_path):
+def test_a_misspelt_op_gets_a_note():
     turn("abz", "exp")
     turn("abs", "log")
-    (tmp_path / "t.toml").write_text('runs.unsupported-ops = ["tosa.gathr:i8", "tosa.gather"]')
-    (report,) = tosa_py.run(parse(ABS), Legalize(target=str(tmp_path / "t.toml"))).reports
+    (report,) = tosa_py.run(parse(ABS), Legalize()).reports
     assert [each.message for each in report.messages] == [
-        "runs.unsupported-ops lists 'tosa.gathr', and there is no such op; "
-        "did you mean 'tosa.gather'?",
         "tosa-legalize: rule 'abz-to-exp' names tosa.abz, but there is no such op",
     ]
 

@@ -68,14 +68,14 @@ def test_other_convolutions_stay(kind, element):
     )
 
 
-def test_a_cast_from_i64_compiles_after_preparing_for_the_host():
-    types = "(tensor<3xi64>) -> tensor<3xf32>"
-    text = f"""func.func @main(%x: tensor<3xi64>) -> tensor<3xf32> {{
+def test_dynamic_shapes_and_i64_compile_after_preparing():
+    types = "(tensor<?xi64>) -> tensor<?xf32>"
+    text = f"""func.func @main(%x: tensor<?xi64>) -> tensor<?xf32> {{
       %y = tosa.cast %x : {types}
-      return %y : tensor<3xf32>
+      return %y : tensor<?xf32>
     }}"""
-    module = transformed(text, "tosa-prepare{target=host strict=true}")
-    assert on_iree(module, np.array([0, -7, 2**31 - 128])).tolist() == [0, -7, 2**31 - 128]
+    module = transformed(text, "tosa-prepare{target=iree-cpu}")
+    assert on_iree(module, np.int32([0, -7, 2**31 - 128])).tolist() == [0, -7, 2**31 - 128]
 
 
 def test_iree_maps_a_weight_and_its_transpose_from_one_tensor(tmp_path):

@@ -1,8 +1,8 @@
 // The checker refuses a body that reads a value from outside it.
-// RUN: tosa-py-opt %s --tosa-prepare=target=ethos-u85 -o %t
+// RUN: tosa-py-opt %s --tosa-prepare="target=ethos-u85 strict=false" -o %t
 // RUN: FileCheck %s < %t
 // RUN: tosa-py-check %s %t
-// RUN: tosa-py-opt %t --tosa-prepare=target=ethos-u85 | diff - %t
+// RUN: tosa-py-opt %t --tosa-prepare="target=ethos-u85 strict=false" | diff - %t
 
 // CHECK-LABEL: @bodies_keep_their_constants
 // CHECK: tosa.cond_if

@@ -1,10 +1,9 @@
-// RUN: tosa-py-opt %s --tosa-strip-qdq --verify-diagnostics -o %t
-// RUN: tosa-py-opt %s --tosa-qdq-to-integer --verify-diagnostics -o %t
-// RUN: tosa-py-opt %s --tosa-prepare=target=generic --verify-diagnostics -o %t
-// RUN: tosa-py-opt %s --tosa-adaptive-qdq=target=generic -o %t 2>&1 | FileCheck %s
-// RUN: tosa-py-opt %s --tosa-prepare=target=ethos-u85 -o %t 2>&1 | FileCheck %s
-// RUN: not tosa-py-opt %s --tosa-prepare="target=generic strict=true" 2>&1 | FileCheck %s --check-prefix=STRICT
-// RUN: not tosa-py-opt %s --tosa-strip-qdq=strict=true 2>&1 | FileCheck %s --check-prefix=STRICT
+// RUN: tosa-py-opt %s --tosa-strip-qdq=strict=false --verify-diagnostics -o %t
+// RUN: tosa-py-opt %s --tosa-adaptive-qdq="target=generic strict=false" -o %t 2>&1 | FileCheck %s
+// RUN: not tosa-py-opt %s --tosa-strip-qdq 2>&1 | FileCheck %s --check-prefix=STRICT
+// RUN: not tosa-py-opt %s --tosa-adaptive-qdq=target=generic 2>&1 | FileCheck %s --check-prefix=STRICT
+// RUN: not tosa-py-opt %s --tosa-qdq-to-integer 2>&1 | FileCheck %s --check-prefix=STRICT
+// RUN: not tosa-py-opt %s --tosa-prepare=target=generic 2>&1 | FileCheck %s --check-prefix=STRICT
 
 // CHECK: warning: the zero point 200
 // CHECK-NOT: the zero point

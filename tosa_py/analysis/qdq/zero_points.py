@@ -10,8 +10,8 @@ from tosa_py.ir.diagnostics import position_of
 from tosa_py.pipeline.report import Report
 
 
-def check_zero_points(functions: Iterable[Qdq], report: Report, strict: bool) -> None:
-    """Warn once if any Q's zero point lies outside the range of its integers; fail if `strict`."""
+def check_zero_points(functions: Iterable[Qdq], report: Report, strict: bool = True) -> None:
+    """Fail if a Q's zero point lies outside the range of its integers; without `strict`, warn."""
     found = [each for qdq in functions for each in qdq.stray_zero_points]
     if not found:
         return
