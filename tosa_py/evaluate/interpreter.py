@@ -42,7 +42,7 @@ class Interpreter:
     """A function, prepared once to run on many samples. It is valid until the IR changes.
 
     Raises `TosaPyError` at once for an op that it cannot evaluate. Variables keep their contents
-    from one run to the next.
+    from one run to the next; a run that fails does not change them.
     """
 
     def __init__(self, function: Op) -> None:
@@ -70,8 +70,13 @@ class Interpreter:
             ):
                 message = f"input {index} has shape {array.shape}, which is no {value.type}"
                 raise error_at(self._function, message)
-        with np.errstate(all="ignore"):
-            return _run(self._body, arrays, {}, observer)
+        variables = dict(self._variables)
+        try:
+            with np.errstate(all="ignore"):
+                return _run(self._body, arrays, {}, observer)
+        except BaseException:
+            self._variables = variables
+            raise
 
     def _prepare_function(self, function: Op) -> _Body:
         if function not in self._bodies:

@@ -36,6 +36,12 @@ def _erf(x: Array) -> Any:
     return erf(x)
 
 
+def _intdiv(op: Op, one: Array, other: Array) -> Any:
+    if not other.all():
+        raise ZeroDivisionError("it divides by 0")
+    return (one - np.fmod(one, other)) // other
+
+
 def _mul(op: Op, one: Array, other: Array, shift: Array) -> Any:
     if not is_integral(one):
         return one * other
@@ -145,7 +151,7 @@ KERNELS: dict[str, Kernel] = {
     "tosa.sigmoid": lambda op, x: 1 / (1 + np.exp(-x)),
     "tosa.maximum": lambda op, one, other: maximum_for(op)(one, other),
     "tosa.minimum": lambda op, one, other: minimum_for(op)(one, other),
-    "tosa.intdiv": lambda op, one, other: (one - np.fmod(one, other)) // other,
+    "tosa.intdiv": _intdiv,
     "tosa.logical_left_shift": lambda op, x, amount: unsigned(x) << unsigned(amount),
     "tosa.logical_right_shift": lambda op, x, amount: unsigned(x) >> unsigned(amount),
     "tosa.arithmetic_right_shift": _shift_right,

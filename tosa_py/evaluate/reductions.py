@@ -44,7 +44,7 @@ def _pool(op: Op, x: Array, combine: np.ufunc, fill: Any) -> Any:
 
 def _max_pool(op: Op, x: Array) -> Any:
     if is_integral(x):
-        return _pool(op, x, np.maximum, np.iinfo(x.dtype).min)
+        return _pool(op, x, np.maximum, x.dtype != bool and np.iinfo(x.dtype).min)
     return _pool(op, x, maximum_for(op), np.nan if ignores_nan(op) else -np.inf)
 
 
