@@ -10,8 +10,16 @@ from __future__ import annotations
 import math
 
 from tosa_py.errors import Position
-from tosa_py.frontends.aten import division, movement, pointwise, pools, reductions, stores
-from tosa_py.frontends.aten.dtypes import BOOL, F32, I8, I16, is_float
+from tosa_py.frontends.aten import (
+    division,
+    functions,
+    movement,
+    pointwise,
+    pools,
+    reductions,
+    stores,
+)
+from tosa_py.frontends.aten.dtypes import BOOL, F32
 from tosa_py.frontends.aten.halves import compute_halves_in_f32
 from tosa_py.frontends.aten.sites import (
     Rule,
@@ -31,26 +39,25 @@ from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.graph import block_ops, blocks, operands, results
 from tosa_py.ir.handles import Op
 
-_OFF_F32 = pointwise.OFF_F32 | reductions.OFF_F32 | movement.OFF_F32 | pools.OFF_F32
-_ALWAYS = (
-    pointwise.ALWAYS
-    | division.ALWAYS
-    | reductions.ALWAYS
-    | movement.ALWAYS
-    | stores.ALWAYS
-    | pools.ALWAYS
+_FAMILIES = (pointwise, functions, division, reductions, movement, stores, pools)
+_OFF_F32, _ALWAYS = (
+    {name: rule for each in _FAMILIES for name, rule in getattr(each, table, {}).items()}
+    for table in ("OFF_F32", "ALWAYS")
 )
 #: torch-mlir must not decompose these.
 KEPT_OPS = sorted(_ALWAYS)
 
-# What else torch-mlir gets right.
-_FOR_ANY_FLOAT = {"convolution", "mm", "bmm", "matmul", "max_pool1d", "max_pool2d"}
-_FOR_SMALL_INTEGERS = {"max_pool1d", "max_pool2d"}
+# What else torch-mlir gets right, and for which types.
+_TRUSTED = {
+    "convolution": ("float16", "bfloat16"),
+    **dict.fromkeys(("mm", "bmm", "matmul"), ("float16", "bfloat16", "float64")),
+    **dict.fromkeys(("max_pool1d", "max_pool2d"), ("float16", "bfloat16", "int8", "int16")),
+}
 
 
 class ConversionError(Exception):
     def __init__(self, op: Op, which: str) -> None:
-        super().__init__(" ".join(filter(None, ["cannot lower", name_of(op), which, "to TOSA"])))
+        super().__init__(f"cannot lower {name_of(op)} {which} to TOSA")
         self.position: Position | None = position_of(op.location)
 
 
@@ -61,8 +68,6 @@ def convert_ops(function: Op) -> None:
         try:
             if name_of(op).startswith(("aten.", "prims.", "prim.NumToTensor")):
                 _convert(op)
-            elif op.name == "torch.operator":
-                raise Unsupported
         except Unsupported as reason:
             raise ConversionError(op, str(reason)) from None
 
@@ -81,13 +86,8 @@ def _convert(op: Op) -> None:
     rule = _ALWAYS.get(name) or (others and (_OFF_F32.get(name) or _OFF_F32.get(family)))
     if rule and _apply(rule, op, outputs):
         return
-    if op.name == "torch.operator":
-        raise Unsupported
     for dtype in others:
-        trusted = (
-            _FOR_ANY_FLOAT if is_float(dtype) else _FOR_SMALL_INTEGERS if dtype in (I8, I16) else ()
-        )
-        if family not in movement.MOVES and family not in trusted:
+        if family not in movement.MOVES and dtype.name not in _TRUSTED.get(family, ()):
             raise Unsupported(f"of {dtype}")
 
 

@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from tosa_py.frontends.aten.dtypes import F32, I64, U64, is_float
+from tosa_py.frontends.aten.dtypes import BOOL, F32, I64, U64, is_float
 from tosa_py.frontends.aten.pointwise import arithmetic
 from tosa_py.frontends.aten.sites import Rule, Site, family_of, tensor_type_of
 from tosa_py.frontends.aten.tensors import Operand, Tensor
@@ -123,7 +123,8 @@ def rounded_division(x: Tensor, y: Tensor, mode: str | None) -> Tensor:
     nearest = (x / y + 0.5).apply("floor")
     better = nearest + _shortfall(x, y, nearest).apply("floor")
     is_small = (abs(x) < abs(y)) & _has_other_sign(x, y)
-    return (abs(better) < math.inf).where(better, (x / y).apply("floor")).replaced(is_small, -1)
+    rough = (x / y).apply("floor").replaced(abs(x).equals(math.inf) & y.to(BOOL), math.nan)
+    return (abs(better) < math.inf).where(better, rough).replaced(is_small, -1)
 
 
 def _drops_the_fraction(op: Op) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,6 @@ import numpy as np
 from tosa_py.frontends.aten.dtypes import BOOL, F32, I64, DType, is_float, promoted
 from tosa_py.frontends.aten.sites import Rule, Site, decoded, name_of
 from tosa_py.frontends.aten.tensors import Operand, Tensor
-from tosa_py.ir.constants import float_info
 from tosa_py.ir.graph import operands, producer
 
 
@@ -122,35 +121,8 @@ def _rounding(function: Callable[[Tensor], Tensor]) -> Rule:
     return lambda site, x: function(x) if is_float(x.dtype) else x
 
 
-def _with_series(x: Tensor, far: Tensor, coefficients: Sequence[float]) -> Tensor:
-    """Near 0, where `far` has lost its digits, the first terms of its Taylor series."""
-    near = x * coefficients[-1]
-    for coefficient in coefficients[-2::-1]:
-        near = (near + coefficient) * x
-    reach = float(float_info(x.dtype).eps) ** (1 / (len(coefficients) + 1))
-    return (abs(x) < reach).where(near, far)
-
-
-def _expm1(x: Tensor) -> Tensor:
-    return _with_series(x, x.apply("exp") - 1, [1, 1 / 2, 1 / 6, 1 / 24])
-
-
-def _log1p(x: Tensor) -> Tensor:
-    return _with_series(x, (x + 1).apply("log"), [1, -1 / 2, 1 / 3, -1 / 4])
-
-
-def log_add_exp(x: Tensor, y: Tensor, base: float = math.e) -> Tensor:
-    # Equal infinities have no difference.
-    gap = abs(x - y).replaced(x.equals(y), 0)
-    return x.apply("maximum", y) + _log1p((gap * -math.log(base)).apply("exp")) / math.log(base)
-
-
-def _gelu(x: Tensor, approximation: str) -> Tensor:
-    if approximation == "tanh":
-        step = ((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)).apply("tanh")
-    else:
-        step = (x * math.sqrt(0.5)).apply("erf")
-    return x * ((step + 1) * 0.5)
+def _unless_nan(name: str, x: Tensor, y: Tensor) -> Tensor:
+    return extreme(name, x.equals(x).where(x, y), y.equals(y).where(y, x))
 
 
 def _unary(name: str, x: Tensor) -> Tensor:
@@ -167,11 +139,6 @@ _ARITHMETIC: dict[str, Callable[..., Tensor]] = {
     "abs": abs,
     "maximum": partial(extreme, "maximum"),
     "minimum": partial(extreme, "minimum"),
-    "sqrt": lambda x: x.apply("pow", 0.5),
-    "log2": lambda x: x.apply("log") / math.log(2),
-    "log10": lambda x: x.apply("log") / math.log(10),
-    "tan": lambda x: x.apply("sin") / x.apply("cos"),
-    "gelu": _gelu,
     "leaky_relu": lambda x, slope: x.replaced(x < 0, x * slope),
     **{
         name: partial(_unary, name)
@@ -191,17 +158,15 @@ OFF_F32: dict[str, Rule] = {
     **{name: _rounding(partial(_unary, name)) for name in ("floor", "ceil")},
     "aten.round": _rounding(_round),
     "aten.where.self": lambda site, mask, x, y: mask.to(BOOL).where(site.tensor(x), y),
-    "clamp": _clamp,
+    "aten.clamp.Tensor": _clamp,
     "relu": lambda site, x: _clamp(site, x, 0),
     "pow": _power,
 }
 ALWAYS: dict[str, Rule] = {
     "aten.to.dtype": _to,
     "aten.trunc": _rounding(Tensor.truncated),
-    "aten.expm1": arithmetic(_expm1),
-    "aten.log1p": arithmetic(_log1p),
-    "aten.logaddexp": arithmetic(log_add_exp),
-    "aten.logaddexp2": arithmetic(partial(log_add_exp, base=2)),
+    "aten.clamp": _clamp,
+    **{f"aten.f{name}": arithmetic(partial(_unless_nan, f"{name}imum")) for name in ("max", "min")},
     "aten.isfinite": lambda site, x: abs(x) < math.inf if is_float(x.dtype) else site.tensor(True),
     **{f"aten.logical_{name}": _in_type(function, BOOL) for name, function in _BITWISE.items()},
 }

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tosa_py.frontends.aten.dtypes import BOOL, I8, I32, is_float
-from tosa_py.frontends.aten.pointwise import log_add_exp
+from tosa_py.frontends.aten.functions import log_add_exp
 from tosa_py.frontends.aten.sites import Rule, Site, limit_pairs
 from tosa_py.frontends.aten.stores import scattered
 from tosa_py.frontends.aten.tensors import Tensor
@@ -131,7 +131,6 @@ OFF_F32: dict[str, Rule] = {
     },
     **{f"aten.{name}.dim": partial(_extreme_with_index, name) for name in ("max", "min")},
     "linalg_vector_norm": _norm,
-    "cumsum": partial(_scan, operator.add, 0),
     "aten.sort": _sort,
     **dict.fromkeys(("mm", "bmm", "matmul", "_int_mm"), _matrix_product),
 }
@@ -143,6 +142,7 @@ ALWAYS: dict[str, Rule] = {
     },
     "aten.var.correction": _variance,
     "aten.var.dim": _variance,
+    "aten.cumsum": partial(_scan, operator.add, 0),
     "aten.cumprod": partial(_scan, operator.mul, 1),
     "aten.logcumsumexp": partial(_scan, log_add_exp, -math.inf),
 }

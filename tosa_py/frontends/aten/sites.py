@@ -55,11 +55,8 @@ Rule: TypeAlias = Callable[..., Tensor | Sequence[Tensor] | None]
 
 
 def name_of(op: Op | None) -> str:
-    """Such as `aten.add.Tensor`, also for an op that torch-mlir does not know."""
-    if op is None:
-        return ""
-    name = scalar_attr(op, "name") if op.name == "torch.operator" else op.name
-    return name.removeprefix("torch.")
+    """Such as `aten.add.Tensor`."""
+    return "" if op is None else op.name.removeprefix("torch.")
 
 
 def family_of(op: Op | None) -> str:

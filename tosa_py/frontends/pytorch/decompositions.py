@@ -137,6 +137,21 @@ def _interleaved(part: Tensor, x: Tensor, axis: int, step: int) -> Tensor:
     return rows.flatten(axis, axis + 1).narrow(axis, 0, size - missing)
 
 
+def _assigned_view(view: Any, x: Tensor, part: Tensor, *options: Any) -> Tensor:
+    """`view(x).copy_(part)`, as a store through the indices that the view reads."""
+    places = view(torch.arange(x.numel()).reshape(x.shape), *options)
+    return x.flatten().index_put([places], part.to(x.dtype)).reshape(x.shape)
+
+
+def _dequantize_per_group(
+    weight: Tensor, scales: Tensor, zero_points: Tensor | None, *options: Any
+) -> Tensor:
+    """Each run of elements in a row has its own scale, as is usual for weights of 4 bits."""
+    groups = weight.reshape(scales.numel(), -1)
+    real = _dequantize_per_channel(groups, scales, zero_points, 0).reshape(weight.shape)
+    return real.to(options[-1])
+
+
 def _resized(op: Any, x: Tensor, sizes: list[int] | None, *options: Any) -> Tensor:
     """PyTorch's kernels ignore the scale of some axes, and its decompositions do not."""
     *others, scales = options
@@ -164,6 +179,9 @@ _OURS: _Table = {
     aten.adaptive_max_pool2d.default: _adaptive_max_pool,
     aten.adaptive_max_pool3d.default: _adaptive_max_pool,
     **{op.vec: partial(_resized, op) for op in _RESIZES},
+    torch.ops.quantized_decomposed.dequantize_per_channel_group.default: _dequantize_per_group,
+    aten.diagonal_scatter.default: partial(_assigned_view, aten.diagonal),
+    aten.as_strided_scatter.default: partial(_assigned_view, aten.as_strided),
     aten.slice.Tensor: _strided_slice,
     aten.roll.default: _roll,
     aten.slice_scatter.default: _assigned_slice,
