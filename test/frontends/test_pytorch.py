@@ -132,3 +132,72 @@ def test_five_lines_reach_vela(cases, kind, tmp_path):
     actual = results_of(module, [unseen.numpy()])
     for ours, theirs in zip(actual, cases.outputs_of(network, unseen), strict=True):
         assert np.linalg.norm(ours - theirs) < 0.15 * np.linalg.norm(theirs)
+
+
+def test_a_layers_own_train_method_is_called_and_undone(cases):
+    network, x = cases.Merging(3, 2), cases.torch.randn(1, 3)
+    weights = network.weight.tolist()
+    module = tosa_py.from_torch(network, x)
+    assert (network.training, network.is_merged, network.weight.tolist()) == (True, False, weights)
+    assert_matches(cases, module, network.eval(), x)
+
+
+def test_a_counter_that_no_result_reads_is_dropped(cases):
+    network, x = cases.Counting(), cases.torch.randn(3)
+    module = tosa_py.from_torch(network, x)
+    assert (network.calls, network.shapes) == (0, [])
+    assert_matches(cases, module, network, x)
+
+
+@pytest.mark.filterwarnings("ignore:The tensor attribute")
+def test_state_in_a_plain_attribute_is_refused(cases):
+    with pytest.raises(tosa_py.TosaPyError, match="keeps state in an attribute"):
+        tosa_py.from_torch(cases.Remembering(), cases.torch.randn(3))
+
+
+def test_a_written_argument_is_a_result_once(cases):
+    inputs = [np.array(each, np.float32) for each in ([4], [1, 2, 3], [10])]
+    module = tosa_py.from_torch(cases.Calling(cases.shifting), inputs)
+    assert [each.tolist() for each in results_of(module, inputs)] == [9, [14], [2, 3, 4]]
+    assert inputs[1].tolist() == [1, 2, 3]
+
+
+def test_weights_of_four_bits_with_a_scale_for_each_group(cases):
+    weights = cases.torch.tensor([[-8, 7, 1, 2]], dtype=cases.torch.int8)
+    x = np.array([[1, 2, 3, 4]], np.float32)
+    module = tosa_py.from_torch(cases.in_four_bits(weights, cases.torch.tensor([[0.5, 10]])), x)
+    assert results_of(module, [x])[0].tolist() == [[113]]
+
+
+def test_a_norm_of_f32_has_no_f64(cases):
+    network = cases.nn.Sequential(cases.nn.LayerNorm(4), cases.Calling(cases.torch.std))
+    assert "f64" not in str(tosa_py.from_torch(network, cases.torch.randn(3, 4)))
+
+
+def test_an_op_with_no_rule_for_its_type_is_refused(cases):
+    x = cases.torch.ones(1, 1, 3, 3, dtype=cases.torch.int64)
+    with pytest.raises(tosa_py.TosaPyError, match=r"aten\.conv2d: .*convolution of int64"):
+        tosa_py.from_torch(cases.Calling(cases.functional.conv2d), (x, x))
+
+
+def test_the_check_names_a_wrongly_converted_node(cases, monkeypatch):
+    from tosa_py.frontends.aten import converting
+
+    monkeypatch.setitem(converting._ALWAYS, "aten.tanh", lambda site, x: x.apply("erf"))
+    # At the example, both functions give 0.
+    network, x = cases.ScaledTanh(), -cases.torch.ones(5)
+    with pytest.raises(tosa_py.TosaPyError, match=r"seeded inputs .* aten\.tanh gives") as refusal:
+        tosa_py.from_torch(network, x)
+    assert source_line(refusal.value.diagnostics[0].position).strip() == "y = torch.tanh(x + 1)"
+    assert op_counts(tosa_py.from_torch(network, x, check=False))["tosa.erf"] == 1
+
+
+def test_the_check_runs_the_model_and_not_its_export(cases):
+    with pytest.raises(tosa_py.TosaPyError, match=r"gives 0\.0 where PyTorch gives 2\.0"):
+        tosa_py.from_torch(cases.Calling(cases.exported_otherwise), cases.torch.tensor([-2.0]))
+
+
+def test_the_check_passes_ties_that_pytorch_breaks_as_it_likes(cases):
+    network = cases.Calling(lambda x: x.relu().topk(12).indices.int())
+    x = cases.torch.arange(40.0)
+    assert_matches(cases, tosa_py.from_torch(network, x), network, x)

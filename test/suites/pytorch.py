@@ -43,8 +43,10 @@ def difference(case, expected, found):
         return f"{found.dtype}{list(found.shape)} for {right.dtype}{list(right.shape)}"
     is_wrong = found != right
     if tolerance := _TOLERANCES.get(expected.dtype):
-        right, found = right.astype(float), found.astype(float)
-        scale = 1e-2 if case.is_elementwise else np.abs(right[np.isfinite(right)]).max(initial=1)
+        # The greatest number and infinity are one rounding apart, and a ReLU clamps to the first.
+        most = torch.finfo(expected.dtype).max
+        right, found = (x.astype(float).clip(-most, most) for x in (right, found))
+        scale = 1e-2 if case.is_elementwise else np.abs(right[np.abs(right) < most]).max(initial=1)
         is_wrong = ~np.isclose(found, right, tolerance, tolerance * scale, equal_nan=True)
     return f"{found[is_wrong][:3]} for {right[is_wrong][:3]}" if is_wrong.any() else None
 

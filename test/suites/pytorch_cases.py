@@ -22,7 +22,7 @@ _OUT_OF_SCOPE = re.compile(
     r"|^(normal|uniform|cauchy|exponential|geometric|log_normal|resize_|resize_as_)(\.|$)"
     r"|^(fft|special|signal|sparse|masked|linalg(?!\.(vector_norm|norm|cross|vecdot)))\."
     r"|^_(?!_)|^torch\.|jiterator|triton|\.grad$|cholesky|^lu|svd|lowrank|qr|gamma|stft"
-    r"|complex|^c(half|float|double)$|polar|sparse",
+    r"|complex|^c(half|float|double)$|polar|sparse|^(gcd|lcm)$",
     re.IGNORECASE,
 )
 _FINITE = [0.0, 1e-6, -3e-5, 0.03, 0.5, -1.5, 2.5, 1.0, -1.0, 3.0, -7.0, 21.0, 95.0, -110.0, 2e4]

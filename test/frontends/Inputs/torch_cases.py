@@ -160,3 +160,58 @@ def quantized(dtype, per_channel):
     )
     observed(x)
     return quantize_pt2e.convert_pt2e(observed), torch.randn(IMAGE)
+
+
+class Merging(nn.Linear):
+    """Adds an adapter to its weights for evaluation, as LoRA's layers do."""
+
+    is_merged = False
+
+    def train(self, mode=True):
+        if not mode and not self.is_merged:
+            self.weight.data += 1
+            self.is_merged = True
+        return super().train(mode)
+
+
+class Counting(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("calls", torch.tensor(0))
+        self.shapes = []
+
+    def forward(self, x):
+        self.calls += 1
+        self.shapes.append(x.shape)
+        return x + 1
+
+
+class Remembering(nn.Module):
+    last = 0
+
+    def forward(self, x):
+        change, self.last = x - self.last, x
+        return change
+
+
+def shifting(x, history, total):
+    history.copy_(torch.cat([history[1:], x]))
+    return history.sum(), total.add_(x)
+
+
+def exported_otherwise(x):
+    return x.relu() if torch.compiler.is_exporting() else x.abs()
+
+
+class ScaledTanh(nn.Module):
+    def forward(self, x):
+        y = torch.tanh(x + 1)
+        return 2 * y
+
+
+def in_four_bits(weights, scales):
+    def layer(x):
+        dequantize = torch.ops.quantized_decomposed.dequantize_per_channel_group
+        return x @ dequantize(weights, scales, None, -8, 7, torch.int8, 2, torch.float32).T
+
+    return Calling(layer)

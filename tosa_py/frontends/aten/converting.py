@@ -78,12 +78,15 @@ def _convert(op: Op) -> None:
     is_quantized = any("!torch.q" in str(value.type) for value in values)
     if not outputs or len(outputs) < len(op.results) or is_quantized or not all(outputs[0].shape):
         return
-    inputs = [type_.dtype for type_ in map(tensor_type_of, inputs_of(op)) if type_]
-    others = [dtype for dtype in inputs if dtype != F32]
+    inputs = [type_ for type_ in map(tensor_type_of, inputs_of(op)) if type_]
+    others = [each.dtype for each in inputs if each.dtype != F32]
     if outputs[0].dtype != F32 and (outputs[0].dtype != BOOL or not inputs):
         others.append(outputs[0].dtype)
     name, family = name_of(op), family_of(op)
-    rule = _ALWAYS.get(name) or (others and (_OFF_F32.get(name) or _OFF_F32.get(family)))
+    rule = _ALWAYS.get(name)
+    # torch-mlir also fails to reduce a tensor that has no axes.
+    if others or (inputs and not inputs[0].shape and name in reductions.OFF_F32):
+        rule = rule or _OFF_F32.get(name) or _OFF_F32.get(family)
     if rule and _apply(rule, op, outputs):
         return
     for dtype in others:

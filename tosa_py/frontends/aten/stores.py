@@ -201,7 +201,11 @@ ALWAYS: dict[str, Rule] = {
     **{f"aten.scatter.{each}": _scatter for each in ("src", "value", "reduce", "value_reduce")},
     "aten.scatter_reduce.two": _scatter,
     "aten.masked_scatter": lambda site, x, mask, values: _put_through_mask(
-        site, x, 0, mask.broadcast_to(x.shape), values.reshape([values.size])
+        site,
+        x.broadcast_to(site.shape),
+        0,
+        mask.broadcast_to(site.shape),
+        values.reshape([values.size]),
     ),
     "aten.scatter_add": partial(_scatter, kind="sum"),
 }
