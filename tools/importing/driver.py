@@ -9,8 +9,8 @@ import sys
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.writing import write_text
 from tosa_py.frontends.onnx.importing import from_onnx
-from tosa_py.frontends.saving import format_of, write_module
-from tosa_py.tools.command import ArgumentParser
+from tosa_py.frontends.saving import format_of, save
+from tosa_py.tools.command import ArgumentParser, print_diagnostic
 
 
 def _dimension(text: str) -> tuple[str, int]:
@@ -55,5 +55,6 @@ def main(arguments: list[str]) -> int:
     if options.output == "-":
         write_text(module.operation, sys.stdout.buffer, enable_debug_info=True)
     else:
-        write_module(module, options.output)
+        for note in save(module.operation, options.output):
+            print_diagnostic("tosa-py-import", note)
     return 0
