@@ -4,49 +4,15 @@ from types import SimpleNamespace
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from onnxruntime import quantization
 
 import tosa_py
 from support import command, results_of
+from support.onnx_models import assert_matches, model_of, normal, on_runtime, side_by_side
 from support.vela_report import compile_for
 
 IMAGE = (1, 4, 9, 10)
-
-
-def normal(*shape, seed=0):
-    return np.random.default_rng(seed).standard_normal(shape, np.float32)
-
-
-def model_of(body, inputs="float[1, 4, 9, 10] x", outputs="float[] y", opset=19, **weights):
-    head = f'<ir_version: 9, opset_import: ["": {opset}, "custom": 1]>'
-    model = onnx.parser.parse_model(f"{head} net ({inputs}) => ({outputs}) {{ {body} }}")
-    for name, array in weights.items():
-        model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(array), name))
-    return model
-
-
-def on_runtime(model, *inputs):
-    options = onnxruntime.SessionOptions()
-    # Without VNNI, its fused uint8 kernels saturate.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return session.run(None, {a.name: x for a, x in zip(session.get_inputs(), inputs, strict=True)})
-
-
-def assert_matches(model, *inputs):
-    module = tosa_py.from_onnx(model)
-    for ours, theirs in zip(results_of(module, inputs), on_runtime(model, *inputs), strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=2e-5, strict=True)
-
-
-def side_by_side(nodes, inputs, **weights):
-    """One model with an output for each node, since each import starts a process."""
-    body = "\n".join(f"y{index} = {node}" for index, node in enumerate(nodes))
-    outputs = ", ".join(f"float[] y{index}" for index in range(len(nodes)))
-    return model_of(body, inputs, outputs, **weights)
 
 
 def test_resizes():
@@ -87,14 +53,30 @@ def test_pools_paddings_and_moves():
 
 @pytest.mark.parametrize(
     ("kind", "gates", "option"),
-    [("LSTM", 4, ""), ("GRU", 3, ""), ("GRU", 3, ", linear_before_reset = 1")],
+    [
+        ("LSTM", 4, ""),
+        ("GRU", 3, ""),
+        ("GRU", 3, ", linear_before_reset = 1"),
+        ("RNN", 1, ""),
+        ("RNN", 1, ', activations = ["Relu", "Tanh"]'),
+    ],
 )
 def test_recurrences(kind, gates, option):
-    body = f'y, h = {kind}<hidden_size = 5, direction = "bidirectional"{option}>(x, w, r, b, , h0)'
+    body = (
+        f'y, h = {kind}<hidden_size = 5, direction = "bidirectional"{option}>(x, w, r, b, full, h0)'
+    )
     weights = {"w": (2, 5 * gates, 4), "r": (2, 5 * gates, 5), "b": (2, 10 * gates)}
     arrays = {name: normal(*shape) for name, shape in weights.items()}
+    arrays["full"] = np.int32([3, 3])
     model = model_of(body, "float[3, 2, 4] x, float[2, 2, 5] h0", "float[] y, float[] h", **arrays)
     assert_matches(model, normal(3, 2, 4), normal(2, 2, 5))
+
+
+def test_a_recurrence_that_stops_early_is_refused():
+    weights = {"w": normal(1, 5, 4), "r": normal(1, 5, 5), "lengths": np.int32([3, 2])}
+    model = model_of("y = RNN<hidden_size = 5>(x, w, r, , lengths)", "float[3, 2, 4] x", **weights)
+    with pytest.raises(tosa_py.TosaPyError, match="lengths other than a constant 3"):
+        tosa_py.from_onnx(model)
 
 
 def test_a_convolution_with_many_groups():

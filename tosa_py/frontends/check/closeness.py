@@ -12,7 +12,7 @@ from tosa_py.ir.constants import Array, float_info
 #: By the bits of the mantissa. Each leaves room for a long sum in another order.
 _TOLERANCES = {52: 1e-10, 23: 1e-4, 10: 1e-2}
 _COARSEST = 6e-2
-_SAMPLE = 4096
+_SAMPLE, _RESIDUE = 4096, 1e-5
 
 
 def same_bits(array: Array, like: Array) -> Array:
@@ -42,7 +42,11 @@ def _typical(numbers: Array) -> float:
     """A size that is small among those of the numbers, so that a mask of -1e9 does not set it."""
     sizes = np.abs(numbers.ravel()[:: numbers.size // _SAMPLE | 1])
     sizes = sizes[sizes > 0]
-    return float(np.quantile(sizes, 0.1, method="lower")) if sizes.size else 0.0
+    if not sizes.size:
+        return 0.0
+    # What is left of a sum that should be 0 says nothing about sizes.
+    sizes = sizes[sizes >= _RESIDUE * min(np.quantile(sizes, 0.5, method="higher"), 1)]
+    return float(np.quantile(sizes, 0.1, method="lower"))
 
 
 def difference(expected: Array, found: Array, framework: str) -> str | None:

@@ -31,7 +31,7 @@ _SUMS = {
 # With these, a right element is blamed less than once in a million.
 _TRIALS, _MARGIN = 4, 16
 # Rounding down in place of to the nearest moves half the elements.
-_MOST_TIES = 0.25
+_MOST_TIES = 1 / 3
 
 
 class Fault(NamedTuple):

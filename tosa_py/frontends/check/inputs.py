@@ -50,6 +50,8 @@ def seeded_inputs(
                 # Bytes are pixels or quantized numbers more often than indices.
                 is_pixel = seed == 0 and dtype.itemsize == 1
                 numbers = _integers(random, shape, dtype, *((-128, 255) if is_pixel else integers))
+                # Any 0 in a divisor would have the source reject the set.
+                numbers = np.where(numbers == 0, numbers + (integers[1] > 9), numbers)
             arrays.append(np.asarray(numbers).astype(dtype))
         yield description, arrays
 

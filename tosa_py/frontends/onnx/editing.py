@@ -34,6 +34,10 @@ def input_of(node: Node, index: int) -> str:
     return node.input[index] if index < len(node.input) else ""
 
 
+def opset_of(model: onnx.ModelProto) -> int:
+    return max((each.version for each in model.opset_import if not each.domain), default=0)
+
+
 def captured(node: Node) -> list[str]:
     """The values that a node's subgraphs read from the graph around it."""
     found = []
@@ -58,8 +62,9 @@ def live_nodes(nodes: Sequence[Node], graph: onnx.GraphProto) -> list[Node]:
 class Editor:
     """Builds a graph's new list of nodes. Each takes the name of the node that it stands for."""
 
-    def __init__(self, graph: onnx.GraphProto) -> None:
-        self._graph = graph
+    def __init__(self, model: onnx.ModelProto) -> None:
+        self._graph = graph = model.graph
+        self.opset = opset_of(model)
         self._constants = {each.name: each for each in graph.initializer}
         described = (*graph.input, *graph.value_info, *graph.output)
         self._types = {each.name: each.type.tensor_type for each in described}
@@ -73,7 +78,7 @@ class Editor:
         self._current = ""
 
     def apply(self, rules: Mapping[str, Rule]) -> None:
-        """Apply to each node the rule for its kind, and drop the nodes that nothing reads."""
+        """Apply to each node the rule for its kind, and drop what nothing reads."""
         for node in self._graph.node:
             self._current = node.name
             rule = rules.get(node.op_type)
@@ -88,6 +93,11 @@ class Editor:
         live = live_nodes(self._nodes, self._graph)
         del self._graph.node[:]
         self._graph.node.extend(live)
+        read = {name for node in live for name in (*node.input, *captured(node))}
+        read.update(each.name for each in self._graph.output)
+        for index, each in reversed(list(enumerate(self._graph.initializer))):
+            if each.name not in read:
+                del self._graph.initializer[index]
 
     def op(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
         """Add a node, and return its result. An array stands for a constant."""
@@ -98,6 +108,23 @@ class Editor:
 
     def reshape(self, value: str, shape: Sequence[int]) -> str:
         return self.op("Reshape", value, np.array(shape, np.int64))
+
+    def slice(self, value: str, axis: int, start: int, end: int) -> str:
+        return self.op("Slice", value, *np.array([[start], [end], [axis]], np.int64))
+
+    def cast(self, value: str, element: int) -> str:
+        """Unlike other new values, the result knows its element type."""
+        result = self.op("Cast", value, to=element)
+        self._types[result] = onnx.TypeProto.Tensor(elem_type=element)
+        return result
+
+    def widened(self, name: str) -> str:
+        """In f32, if the value is a narrower float, whose squares and sums would overflow."""
+        return self.cast(name, onnx.TensorProto.FLOAT) if self.dtype(name).itemsize < 4 else name
+
+    def like(self, name: str, numbers: Any) -> Array:
+        """The numbers, in the type of a value."""
+        return np.asarray(numbers).astype(self.dtype(name))
 
     def stored(self, array: Array) -> str:
         tensor = numpy_helper.from_array(np.asarray(array), next(self._names))
@@ -116,6 +143,9 @@ class Editor:
         if name in self._constants:
             return tuple(self._constants[name].dims)
         return tuple(dim.dim_value for dim in self._types[name].shape.dim)
+
+    def dtype(self, name: str) -> np.dtype[Any]:
+        return helper.tensor_dtype_to_np_dtype(self.element(name))
 
     def element(self, name: str) -> int:
         known = self._constants.get(name)

@@ -9,19 +9,26 @@ from numbers import Integral
 from typing import Any
 
 import onnx
-import onnx.version_converter
 import onnx_ir
+from onnx import numpy_helper
 from onnx_ir.passes import common
 from onnxscript import optimizer
 
-from tosa_py.frontends.lowering import first_line
-from tosa_py.frontends.onnx import quantization
-from tosa_py.frontends.onnx.decompositions import DECOMPOSITIONS
-from tosa_py.frontends.onnx.editing import Editor, ModelError
-from tosa_py.frontends.onnx.recurrence import RECURRENCES
+from tosa_py.frontends.onnx import (
+    arithmetic,
+    convolutions,
+    movement,
+    pooling,
+    quantization,
+    recurrence,
+    reductions,
+    resizing,
+)
+from tosa_py.frontends.onnx.editing import Editor, ModelError, attributes
+from tosa_py.frontends.onnx.upgrading import upgraded
 
-# torch-mlir knows many ops only in their later forms.
-_LEAST_OPSET = 17
+_FAMILIES = (arithmetic, convolutions, movement, pooling, recurrence, reductions, resizing)
+_DECOMPOSITIONS = {kind: rule for family in _FAMILIES for kind, rule in family.RULES.items()}
 _MOST_FILLED = 1 << 16
 
 
@@ -30,15 +37,32 @@ def prepared(original: onnx.ModelProto, dims: Mapping[str, int]) -> onnx.ModelPr
     model = onnx.ModelProto()
     model.CopyFrom(original)
     _fix_sizes(model, dims)
-    Editor(model.graph).apply(quantization.OPERATORS)
-    model = _folded(_upgraded(model))
+    _refuse_training(model.graph)
+    Editor(model).apply(quantization.OPERATORS)
+    model = _folded(_without_shapes(upgraded(_without_shapes(model))))
     _inherit_names(model.graph, original.graph)
     _refuse_the_impossible(model)
-    for rules in (DECOMPOSITIONS | RECURRENCES, quantization.pairs()):
-        Editor(model.graph).apply(rules)
+    for rules in (_DECOMPOSITIONS, quantization.pairs()):
+        Editor(model).apply(rules)
         model = _inferred(model)
-    quantization.refuse_unsigned_arithmetic(model.graph)
+    for each in model.graph.initializer:
+        # torch-mlir reads only some types from the fields that are meant for them.
+        if not each.HasField("raw_data"):
+            each.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(each), each.name))
     return model
+
+
+def _refuse_training(graph: onnx.GraphProto) -> None:
+    """Before the folding, which would take the node for one that uses stored statistics."""
+    for node in graph.node:
+        if node.op_type == "BatchNormalization" and (
+            any(node.output[1:]) or attributes(node).get("training_mode")
+        ):
+            raise ModelError(
+                "this BatchNormalization uses the statistics of its batch; export the model in "
+                "evaluation mode",
+                node.name,
+            )
 
 
 def _inherit_names(graph: onnx.GraphProto, original: onnx.GraphProto) -> None:
@@ -74,23 +98,14 @@ def _fix_sizes(model: onnx.ModelProto, dims: Mapping[str, int]) -> None:
     if open_dims:
         flags = " ".join(f"--dim {name}=SIZE" for name in open_dims)
         raise ModelError(f"TOSA needs fixed sizes; give them with {flags}, or `dims` in Python")
-    # What the file says of other shapes may be stale, or name the dimensions still.
-    del graph.value_info[:]
-    for each in graph.output:
+
+
+def _without_shapes(model: onnx.ModelProto) -> onnx.ModelProto:
+    """What a model says of the shapes that it computes may be stale, or name dimensions still."""
+    del model.graph.value_info[:]
+    for each in model.graph.output:
         each.type.tensor_type.ClearField("shape")
-
-
-def _upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
-    version = max((x.version for x in model.opset_import if not x.domain), default=0)
-    if version >= _LEAST_OPSET:
-        return model
-    try:
-        return onnx.version_converter.convert_version(model, _LEAST_OPSET)
-    except (RuntimeError, onnx.version_converter.ConvertError) as error:
-        raise ModelError(
-            f"ONNX cannot upgrade this model from opset {version} ({first_line(error)}); export "
-            f"it again with opset {_LEAST_OPSET} or later"
-        ) from None
+    return model
 
 
 def _folded(model: onnx.ModelProto) -> onnx.ModelProto:

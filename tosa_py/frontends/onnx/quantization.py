@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
+import ml_dtypes
 import numpy as np
-from onnx import GraphProto, TensorProto
+from onnx import TensorProto
 
 from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
 from tosa_py.ir.constants import Array
@@ -15,6 +16,8 @@ _MOVES = (
     *("DepthToSpace", "SpaceToDepth", "Expand", "Tile"),
 )
 _STORAGE = (TensorProto.INT8, TensorProto.UINT8)
+#: Weights of these types are stored as int8.
+_NARROW = (TensorProto.INT4, TensorProto.UINT4)
 
 
 def _dequantized(edit: Editor, node: Node, index: int, axis: int = 1) -> str:
@@ -63,10 +66,32 @@ def _concat(edit: Editor, node: Node) -> str:
     return _quantized(edit, node, edit.op("Concat", *inputs, **attributes(node)), 0)
 
 
+def _packed_matmul(edit: Editor, node: Node) -> str:
+    """MatMulNBits: each column of weights is packed into bytes, with a scale for each block."""
+    options = attributes(node)
+    rows, columns, bits, block = (options[name] for name in ("K", "N", "bits", "block_size"))
+    if bits not in (2, 4, 8) or input_of(node, 4):
+        raise ModelError("this MatMulNBits is not supported; import the float model", node.name)
+
+    def unpacked(name: str) -> Array:
+        packed = edit.constant(name).reshape(columns, -1, 1)
+        if packed.dtype != np.uint8:
+            raise ModelError(f"'{name}' must be packed integers", node.name)
+        return (packed >> np.arange(0, 8, bits, np.uint8) & (2**bits - 1)).reshape(columns, -1).T
+
+    blocks = np.arange(rows) // block
+    scale = edit.constant(node.input[2]).reshape(columns, -1).T[blocks]
+    zero_point = unpacked(node.input[3])[blocks] if input_of(node, 3) else 2 ** (bits - 1)
+    steps = unpacked(node.input[1])[:rows].astype(np.float32) - zero_point
+    product = edit.op("MatMul", node.input[0], (steps * scale).astype(scale.dtype))
+    return edit.op("Add", product, node.input[5]) if input_of(node, 5) else product
+
+
 #: ONNX Runtime's QOperator format, as its QDQ format.
 OPERATORS: dict[str, Rule] = {
     "QLinearConv": _convolution,
     "QGemm": _gemm,
+    "MatMulNBits": _packed_matmul,
     "QLinearConcat": _concat,
     **{f"QLinear{kind}": partial(_plain, 2) for kind in ("Add", "Mul", "MatMul")},
     **{
@@ -88,9 +113,11 @@ def pairs() -> dict[str, Rule]:
     def quantize(edit: Editor, node: Node) -> str | None:
         element = edit.element(node.output[0])
         scale, zero_point = _parameters(edit, node)
-        if edit.is_constant(node.input[0]) and element in _STORAGE:
-            steps = np.rint(edit.constant(node.input[0]) / scale) + _signed(zero_point, element)
-            signed = edit.op("Identity", np.clip(steps, -128, 127).astype(np.int8))
+        if edit.is_constant(node.input[0]) and element in (*_STORAGE, *_NARROW):
+            limits = ml_dtypes.iinfo(edit.dtype(node.output[0]))
+            steps = np.rint(edit.constant(node.input[0]) / scale) + zero_point
+            steps = np.clip(steps, int(limits.min), int(limits.max))
+            signed = edit.op("Identity", _signed(steps, element).astype(np.int8))
         elif scale.ndim or element not in _STORAGE:
             raise ModelError(
                 "an activation must be quantized to 8 bits with one scale; quantize it so, or "
@@ -99,12 +126,15 @@ def pairs() -> dict[str, Rule]:
             )
         else:
             shifted = _signed(zero_point, element).astype(np.int8)
-            signed = edit.op("QuantizeLinear", node.input[0], scale, shifted)
+            x = edit.cast(node.input[0], TensorProto.FLOAT)
+            signed = edit.op("QuantizeLinear", x, scale.astype(np.float32), shifted)
+        if element in _NARROW:
+            twins[node.output[0]] = signed
         return with_twin(edit, node, signed) if element == TensorProto.UINT8 else signed
 
     def with_twin(edit: Editor, node: Node, signed: str) -> str:
         twins[node.output[0]] = signed
-        wide = edit.op("Cast", signed, to=TensorProto.INT32)
+        wide = edit.cast(signed, TensorProto.INT32)
         return edit.op("Cast", edit.op("Add", wide, np.array(128, np.int32)), to=TensorProto.UINT8)
 
     def move(edit: Editor, node: Node) -> str | None:
@@ -117,51 +147,45 @@ def pairs() -> dict[str, Rule]:
     def dequantize(edit: Editor, node: Node) -> str:
         name, element = node.input[0], edit.element(node.input[0])
         scale, zero_point = _parameters(edit, node)
-        steps: str | Array = name
-        if name in twins:
-            steps, zero_point = twins[name], zero_point - 128
-        elif edit.is_constant(name) and element == TensorProto.UINT8:
-            steps, zero_point = (
-                _signed(edit.constant(name), element).astype(np.int8),
-                zero_point - 128,
+        if edit.dtype(name).kind not in "iu" and element not in _NARROW:
+            raise ModelError(
+                f"TOSA cannot dequantize {edit.dtype(name)}; import the float model", node.name
             )
-        elif element == TensorProto.UINT8:
-            steps = _widened(edit, name)
+        if name in twins:
+            name, zero_point = twins[name], _signed(zero_point, element)
+        elif edit.is_constant(name) and element in (TensorProto.UINT8, *_NARROW):
+            name = edit.stored(_signed(edit.constant(name), element).astype(np.int8))
+            zero_point = _signed(zero_point, element)
         if zero_point.any():
-            steps = edit.op("Sub", edit.op("Cast", steps, to=TensorProto.INT32), zero_point)
-        return edit.op("Mul", edit.op("Cast", steps, to=edit.element(node.input[1])), scale)
+            name = edit.op("Sub", edit.cast(name, TensorProto.INT32), zero_point)
+        # An f16 holds neither a large integer nor, always, the scale of a bias.
+        real = edit.op("Mul", edit.cast(name, TensorProto.FLOAT), scale.astype(np.float32))
+        return edit.cast(real, edit.element(node.output[0]))
+
+    def integer_product(edit: Editor, node: Node) -> str:
+        """ConvInteger or MatMulInteger, on signed operands."""
+        operands, zero_points = [], []
+        for index, name in enumerate(node.input[:2]):
+            given, element = input_of(node, index + 2), edit.element(name)
+            distinct = np.unique(edit.constant(given) if given else 0)
+            if distinct.size > 1:
+                raise ModelError(
+                    f"a {node.op_type} must have one zero point for each operand; import the "
+                    "float model and calibrate it",
+                    node.name,
+                )
+            if element == TensorProto.UINT8:
+                shifted = edit.op(
+                    "Sub", edit.cast(name, TensorProto.INT32), np.array(128, np.int32)
+                )
+                name = edit.cast(shifted, TensorProto.INT8)
+            operands.append(name)
+            zero_points.append(_signed(distinct, element).astype(np.int8).reshape(()))
+        return edit.op(node.op_type, *operands, *zero_points, **attributes(node))
 
     moves: dict[str, Rule] = dict.fromkeys((*_MOVES, "MaxPool"), move)
-    return {"QuantizeLinear": quantize, "DequantizeLinear": dequantize, "Cast": _cast, **moves}
-
-
-def _widened(edit: Editor, unsigned: str) -> str:
-    """torch-mlir extends a uint8 as if it had a sign."""
-    wide = edit.op("Cast", unsigned, to=TensorProto.INT32)
-    is_wrapped = edit.op("Less", wide, np.array(0, np.int32))
-    return edit.op("Where", is_wrapped, edit.op("Add", wide, np.array(256, np.int32)), wide)
-
-
-def _cast(edit: Editor, node: Node) -> str | None:
-    x, to = node.input[0], attributes(node)["to"]
-    if edit.element(x) == TensorProto.UINT8:
-        return edit.op("Cast", _widened(edit, x), to=to)
-    if to == TensorProto.UINT8:
-        return edit.op("Cast", edit.op("Cast", x, to=TensorProto.INT32), to=to)
-    return None
-
-
-def refuse_unsigned_arithmetic(graph: GraphProto) -> None:
-    """For a graph after `pairs`: any other op on uint8 would compute with a sign."""
-    edit = Editor(graph)
-    for node in graph.node:
-        is_safe = node.op_type in (*_MOVES, "Cast", "Concat", "Split", "Pad")
-        if not is_safe and any(edit.element(x) == TensorProto.UINT8 for x in node.input if x):
-            raise ModelError(
-                f"torch-mlir computes a {node.op_type} of uint8 wrongly; cast its inputs to int32 "
-                "or to float, or quantize the model to int8",
-                node.name,
-            )
+    products: dict[str, Rule] = dict.fromkeys(("ConvInteger", "MatMulInteger"), integer_product)
+    return {"QuantizeLinear": quantize, "DequantizeLinear": dequantize, **moves, **products}
 
 
 def _signed(integers: Array, element: int) -> Array:
@@ -171,12 +195,14 @@ def _signed(integers: Array, element: int) -> Array:
 def _parameters(edit: Editor, node: Node) -> tuple[Array, Array]:
     """The scale and the zero point, shaped to broadcast against the input."""
     options, scale = attributes(node), edit.constant(node.input[1])
-    if options.get("block_size"):
-        raise ModelError("scales for blocks are not supported; import the float model", node.name)
     zero_point = edit.constant(node.input[2]) if input_of(node, 2) else np.zeros(scale.shape)
-    shape = [1] * len(edit.shape(node.input[0])) if scale.size > 1 else []
-    if shape:
-        shape[options.get("axis", 1)] = -1
-    return scale.reshape(shape), zero_point.astype(np.int32).reshape(
-        shape if zero_point.size > 1 else ()
-    )
+    shape, axis = edit.shape(node.input[0]), options.get("axis", 1)
+
+    def spread(array: Array) -> Array:
+        if array.size == 1:
+            return array.reshape(())
+        if block := options.get("block_size"):
+            return array.take(np.arange(shape[axis]) // block, axis)
+        return array.reshape([-1 if at == axis % len(shape) else 1 for at in range(len(shape))])
+
+    return spread(scale), spread(zero_point.astype(np.int32))

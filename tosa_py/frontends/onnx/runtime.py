@@ -49,7 +49,8 @@ class Runtime:
     def _run(self, node: Node, inputs: list[str], feeds: dict[str, Any]) -> list[Any]:
         outputs = [f"tosa_py.out{at}" if name else "" for at, name in enumerate(node.output)]
         alone = helper.make_node(node.op_type, inputs, outputs, domain=node.domain)
-        alone.attribute.extend(node.attribute)
+        # An accuracy level lets MatMulNBits round its input to 8 bits.
+        alone.attribute.extend(each for each in node.attribute if each.name != "accuracy_level")
         graph = helper.make_graph(
             [alone],
             "node",

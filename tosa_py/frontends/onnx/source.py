@@ -15,13 +15,15 @@ from tosa_py.evaluate.numbers import is_integral
 from tosa_py.frontends.lowering import first_line
 from tosa_py.frontends.onnx.editing import Node, attributes, captured, live_nodes
 from tosa_py.frontends.onnx.runtime import Runtime, other_sign
+from tosa_py.frontends.onnx.undefined import has_overflowed, undefined
 from tosa_py.frontends.source import Rejected, SourceNode, Traced
 from tosa_py.ir.constants import Array
 
-# ONNX Runtime computes these with polynomials whose error is absolute, also for a result near 0.
+# ONNX Runtime computes these with polynomials or f32 constants, whose error is absolute.
 _APPROXIMATED = (
     *("Sigmoid", "Tanh", "Erf", "Gelu", "Softplus", "Mish", "Swish", "Elu", "Selu", "Celu"),
-    *("Softmax", "LogSoftmax", "Sin", "Cos", "LSTM", "GRU", "RNN"),
+    *("Softmax", "LogSoftmax", "Sin", "Cos", "HardSwish", "LSTM", "GRU", "RNN"),
+    *("LRN", "LayerNormalization", "MeanVarianceNormalization"),
 )
 _ERROR = 1e-6
 
@@ -77,9 +79,11 @@ class OnnxSource:
         """Each node, once its results are among the values."""
         for node in self._nodes:
             try:
-                if problem := _undefined(node, [values.get(name) for name in node.input]):
+                if problem := undefined(node, [values.get(name) for name in node.input]):
                     raise ValueError(problem)
                 found = self._runtime.run(node, values)
+                if node.input and has_overflowed(node, values.get(node.input[0]), found[0]):
+                    raise ValueError("an integer overflows")
             except MemoryError:
                 raise
             # The runtimes raise errors of many classes.
@@ -95,51 +99,20 @@ def _traced(node: Node, values: Mapping[str, Any]) -> Iterator[Traced]:
         kind in ("Resize", "Upsample") and attributes(node).get("mode", b"nearest") != b"nearest"
     )
     for array in (values[name] for name in node.output if isinstance(values.get(name), np.ndarray)):
-        step = error = 0.0
-        if is_integral(array):
-            step = float(is_mix or kind.startswith(("Quantize", "QLinear", "QGemm")))
-        elif is_mix:
-            # ONNX Runtime finds the places to read in f32, whatever the type.
-            sizes = np.abs(values[node.input[0]].astype(np.float32))
-            error = _ERROR * max(sizes.shape) * float(sizes[np.isfinite(sizes)].max(initial=0))
+        step = is_integral(array) and kind.startswith(("Quantize", "QLinear", "QGemm"))
+        error = 0.0
+        if is_mix:
+            # ONNX Runtime finds the places to read in f32, whatever the type, and truncates.
+            x = values[node.input[0]]
+            error = _ERROR * max(x.shape) * _largest(x) + is_integral(array)
         elif kind in _APPROXIMATED:
-            error = _ERROR
+            error = _ERROR * max(_largest(array), 1)
         yield Traced(array, step, error)
         if array.dtype == np.uint8:
             # Between a Q and a DQ, the module holds this in its place.
-            yield Traced(other_sign(array), step)
+            yield Traced(other_sign(array), step, error)
 
 
-def _undefined(node: Node, inputs: list[Any]) -> str | None:
-    """Why ONNX gives the node no meaning for these inputs. Some would kill ONNX Runtime."""
-    kind = node.op_type
-    if kind in ("Div", "Mod") and inputs[0].dtype.kind in "iu":
-        is_least = inputs[0] == np.iinfo(inputs[0].dtype).min
-        if not inputs[1].all() or (is_least & (inputs[1] == -1)).any():
-            return "an integer division by zero, or one that overflows"
-    elif kind in ("Cast", "CastLike") and inputs[0].dtype.kind not in "iub":
-        to = attributes(node).get("to")
-        dtype = inputs[1].dtype if to is None else onnx.helper.tensor_dtype_to_np_dtype(to)
-        if dtype.kind in "iu" and not _fits(inputs[0], dtype):
-            return "a float does not fit the integer that it is cast to"
-    elif kind == "Pow" and inputs[0].dtype.kind == "i":
-        if not _fits(np.float_power(*inputs), inputs[0].dtype, 2**53):
-            return "a power does not fit its type"
-    elif kind == "BitShift" and (inputs[1] >= 8 * inputs[1].itemsize).any():
-        return "a shift by more bits than there are"
-    elif kind.startswith("Scatter") and attributes(node).get("reduction", b"none") == b"none":
-        return "an element is written twice" if _has_duplicates(node, *inputs[:2]) else None
-    return None
-
-
-def _fits(floats: Array, dtype: np.dtype[Any], most: int = 2**64) -> bool:
-    whole, limits = np.trunc(floats.astype(np.float64)), np.iinfo(dtype)
-    return bool(((whole >= max(limits.min, -most)) & (whole < min(limits.max + 1, most))).all())
-
-
-def _has_duplicates(node: Node, data: Array, indices: Array) -> bool:
-    if node.op_type == "ScatterND":
-        rows = (indices % data.shape[: indices.shape[-1]]).reshape(-1, indices.shape[-1])
-        return len(np.unique(rows, axis=0)) < len(rows)
-    axis = attributes(node).get("axis", 0)
-    return not np.diff(np.sort(indices % data.shape[axis], axis), axis=axis).all()
+def _largest(array: Array) -> float:
+    sizes = np.abs(array.astype(np.float32))
+    return float(sizes.max(initial=0, where=np.isfinite(sizes)))

@@ -1,0 +1,78 @@
+"""Arithmetic that torch-mlir cannot lower to TOSA, or lowers wrongly."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.movement import padded
+
+
+def _gemm(edit: Editor, node: Node) -> str | None:
+    """Without a bias, torch-mlir drops alpha. With a beta of 0, the bias does not count."""
+    options, x = attributes(node), node.input[0]
+    if edit.dtype(x).kind in "iu" and any(options.get(each, 1) % 1 for each in ("alpha", "beta")):
+        raise ModelError(
+            "a Gemm of integers needs a whole alpha and beta; cast its inputs to float", node.name
+        )
+    if input_of(node, 2) and options.get("beta", 1):
+        return None
+    alpha = options.pop("alpha", 1)
+    product = edit.op("Gemm", *node.input[:2], **options)
+    return product if alpha == 1 else edit.op("Mul", product, edit.like(x, alpha))
+
+
+def _einsum(edit: Editor, node: Node) -> str:
+    """Without an arrow, the result has the letters that occur once, in their order in ASCII."""
+    equation = attributes(node)["equation"].decode().replace(" ", "")
+    if "->" not in equation:
+        single = sorted(x for x in equation if x.isalpha() and equation.count(x) == 1)
+        equation += "->" + "..." * ("..." in equation) + "".join(single)
+    return edit.op("Einsum", *node.input, equation=equation)
+
+
+def _cumulative_sum(edit: Editor, node: Node) -> str:
+    """torch-mlir takes each element from its inclusive sum, which loses what came before it."""
+    options, x = attributes(node), node.input[0]
+    shape = edit.shape(x)
+    axis = edit.constant(node.input[1]).item() % len(shape)
+    if options.pop("exclusive", 0):
+        shift = (-1, 1) if options.get("reverse") else (1, -1)
+        x = padded(edit, x, shape, [shift if at == axis else (0, 0) for at in range(len(shape))])
+    return edit.op("CumSum", x, np.array(axis, np.int64), **options)
+
+
+def _is_infinite(edit: Editor, node: Node) -> str:
+    """torch-mlir ignores which sign is asked for."""
+    options, x = attributes(node), node.input[0]
+    # Nothing equals NaN.
+    ends = [
+        edit.like(x, end if options.get(f"detect_{sign}", 1) else np.nan)
+        for sign, end in (("negative", -np.inf), ("positive", np.inf))
+    ]
+    return edit.op("Or", *(edit.op("Equal", x, end) for end in ends))
+
+
+def _normalization(edit: Editor, node: Node) -> str:
+    """A vector of zeros stays one."""
+    options, x = attributes(node), node.input[0]
+    is_euclidean, axes = options.get("p", 2) == 2, np.array([options.get("axis", -1)], np.int64)
+    norm = edit.op("ReduceSum", edit.op("Mul", x, x) if is_euclidean else edit.op("Abs", x), axes)
+    norm = edit.op("Sqrt", norm) if is_euclidean else norm
+    is_zero = edit.op("Equal", norm, edit.like(x, 0))
+    return edit.op("Div", x, edit.op("Where", is_zero, edit.like(x, 1), norm))
+
+
+def _softsign(edit: Editor, node: Node) -> str:
+    x = node.input[0]
+    return edit.op("Div", x, edit.op("Add", edit.op("Abs", x), edit.like(x, 1)))
+
+
+RULES: dict[str, Rule] = {
+    "CumSum": _cumulative_sum,
+    "Einsum": _einsum,
+    "Gemm": _gemm,
+    "IsInf": _is_infinite,
+    "LpNormalization": _normalization,
+    "Softsign": _softsign,
+}

@@ -1,0 +1,72 @@
+"""Bring a model to a recent opset, and keep the meaning that ONNX's own upgrade would change."""
+
+from __future__ import annotations
+
+import numpy as np
+import onnx
+import onnx.version_converter
+
+from tosa_py.frontends.lowering import first_line
+from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, opset_of
+from tosa_py.frontends.onnx.resizing import OLD_ROUNDING
+
+# torch-mlir knows many ops only in their later forms.
+_LEAST_OPSET = 17
+
+
+def upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
+    version = opset_of(model)
+    if version < 13:
+        Editor(model).apply({"Hardmax": _flat_hardmax})
+    if version < _LEAST_OPSET:
+        try:
+            model = onnx.version_converter.convert_version(model, _LEAST_OPSET)
+        except (RuntimeError, onnx.version_converter.ConvertError) as error:
+            reason = first_line(str(error).rpartition("failed: ")[2])
+            raise ModelError(
+                f"ONNX cannot upgrade this model from opset {version} ({reason}); export it "
+                f"again with opset {_LEAST_OPSET} or later"
+            ) from None
+    rules: dict[str, Rule] = dict.fromkeys(("AveragePool", "MaxPool", "LpPool"), _floor_pool)
+    Editor(model).apply(rules | ({"Resize": _corner_resize} if version < 11 else {}))
+    return model
+
+
+def _flat_hardmax(edit: Editor, node: Node) -> str:
+    """Before opset 13, it marks one element among all the axes from `axis` on."""
+    x = node.input[0]
+    rows = edit.op("Flatten", x, axis=attributes(node).get("axis", 1))
+    return edit.op("Reshape", edit.op("Hardmax", rows, axis=1), edit.op("Shape", x))
+
+
+def _corner_resize(edit: Editor, node: Node) -> str:
+    """Before opset 11, a Resize or an Upsample reads at x / scale."""
+    mode = attributes(node).get("mode", b"nearest").replace(b"bilinear", b"linear")
+    places = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": OLD_ROUNDING}
+    return edit.op("Resize", *node.input, mode=mode, **places)
+
+
+def _floor_pool(edit: Editor, node: Node) -> str | None:
+    """With `ceil_mode`, runtimes leave out a last window that starts in the padding.
+
+    Shape inference counts it before opset 22. So if there can be one, more padding does instead.
+    """
+    options, x = attributes(node), node.input[0]
+    if not options.pop("ceil_mode", 0) or len(node.output) > 1:
+        return None
+    if options.get("auto_pad", b"").startswith(b"SAME"):
+        return edit.op(node.op_type, x, **options)
+    kernel = np.array(options["kernel_shape"])
+    reach = (kernel - 1) * options.get("dilations", 1)
+    before, after = np.reshape(options.get("pads", [0, 0] * len(kernel)), (2, -1))
+    needed = after + options.get("strides", 1) - 1
+    if (needed <= reach).all():
+        return None
+    needed = np.minimum(needed, reach)
+    if options.pop("count_include_pad", 0):
+        # The model's padding counts towards an average, and the extra does not.
+        after = np.minimum(after, needed)
+        x = edit.op("Pad", x, np.array([0, 0, *before, 0, 0, *after], np.int64))
+        before, needed = 0 * before, needed - after
+    pads = [*before.tolist(), *needed.tolist()]
+    return edit.op(node.op_type, x, **options | {"auto_pad": None, "pads": pads})
