@@ -12,6 +12,10 @@ _TAME = {elementwise: 4, movement: 5, layers: 2, quantized: 0.3, control: 0.1, s
 _EXTREME = {extremes: 9, elementwise: 1, movement: 3, control: 0.05, sharing: 3}
 
 
+def _usual(elements):
+    return [each for each in elements if each not in ("bf16", *FP8)]
+
+
 class _Writer(Writer):
     def __init__(self, seed):
         super().__init__(seed)
@@ -20,14 +24,16 @@ class _Writer(Writer):
         self.has_small_floats = self.chance(0.04)
 
     def converted(self, x, *elements):
-        usual = [each for each in elements if each not in ("bf16", *FP8)]
-        return super().converted(x, *(elements if self.has_small_floats else usual))
+        return super().converted(x, *(elements if self.has_small_floats else _usual(elements)))
 
 
 class _ExtremeWriter(_Writer):
     def __init__(self, seed):
         super().__init__(seed)
-        self.is_wide, self.on_grid, self.has_small_floats = True, False, False
+        self.is_wide, self.on_grid = True, False
+
+    def converted(self, x, *elements):
+        return x if x.element in elements else self.cast(x, self.pick.choice(_usual(elements)))
 
     def known(self, x, bound, whole=False):
         return super().known(x, 1)

@@ -2,10 +2,12 @@
 
 import math
 
-from fuzz.graphs import elementwise, movement
+from fuzz.graphs import elementwise, layers, movement
 
 # More than one tile of an elementwise kernel.
 _MANY_ELEMENTS = 20_000
+# Their results start from a filled tensor, which a compiler may share between them.
+_ACCUMULATING = (movement.reduce, movement.reduce, movement.argmax, movement.pad, layers.pool)
 
 
 def _applied(g, steps, x):
@@ -28,8 +30,13 @@ def _joined(g, one, other):
 def twins(g, x):
     """The same steps with the same choices, on another value of that type or on `x` again."""
     plain = [each for each in g.steps if each[0] not in STEPS]
-    steps = g.pick.choices(*zip(*plain, strict=True), k=g.pick.randint(1, 3))
-    other = x if g.chance(0.25) else g.partner(x, broadcast=False)
+    steps = g.pick.choices(*zip(*plain, strict=True), k=g.pick.choice((1, 1, 2, 3)))
+    if g.chance(0.4):
+        steps[0] = g.pick.choice(_ACCUMULATING)
+    if g.depth or g.chance(0.4):
+        other = g.pick.choice((x, g.partner(x, broadcast=False)))
+    else:
+        other = g.argument(x.shape, x.element)
     choices = g.pick.getstate()
     one = _applied(g, steps, x)
     g.pick.setstate(choices)
