@@ -17,9 +17,10 @@ import tosa_py
 from fuzz.graphs.compiled import whole_module
 from fuzz.graphs.extremes import extreme_numbers
 from fuzz.properties import Case, Fault
-from fuzz.rounding import evaluated, unexplained
+from fuzz.rounding import unexplained
 from fuzz.running import Job, inputs_for, main_of, run_jobs
 from tosa_py.errors import TosaPyError
+from tosa_py.evaluate import Interpreter
 from tosa_py.ir.bindings import new_context
 from tosa_py.ir.graph import functions
 from tosa_py.ir.signature import arguments, signature_attributes
@@ -139,7 +140,7 @@ def _call_with_shorter_inputs(compiled, main, inputs, tally):
 def _compare(function, inputs, expected, actual, tally):
     oracle = "the evaluator" if expected is None else "the reference model"
     try:
-        expected = evaluated(function, inputs) if expected is None else expected
+        expected = Interpreter(function).run(inputs) if expected is None else expected
     except TosaPyError as error:
         if not _UNDEFINED.search(str(error)):
             raise Fault(f"the evaluator fails: {error.diagnostics[0].message}") from None

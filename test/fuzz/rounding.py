@@ -8,7 +8,6 @@ from unittest import mock
 
 import numpy as np
 
-from tosa_py.errors import TosaPyError
 from tosa_py.evaluate import Interpreter, interpreter, ops
 from tosa_py.ir.constants import float_info
 from tosa_py.ir.traits import CONVOLUTION_OPS
@@ -29,18 +28,14 @@ _RUNS = 32
 _MARGIN = 4
 
 
-def evaluated(function, inputs, random=None):
-    """With noise, if there is a generator for it."""
-
+def _with_noise(function, inputs, random):
     def prepare(op):
         run = ops.prepare_op(op)
 
         def step(arrays):
-            if op.name == "tosa.intdiv" and not arrays[1].all():
-                raise TosaPyError("tosa.intdiv divides by 0")
             found = run(arrays)
             may_round = op.name in _FUNCTIONS | _SUMS | _MEANS | _FFTS | _CHOICES
-            if not (random and may_round and is_float(element_of(op.results[0]))):
+            if not (may_round and is_float(element_of(op.results[0]))):
                 return found
             return [_noisy(each, _magnitude(op, run, arrays, each), random) for each in found]
 
@@ -95,8 +90,8 @@ def unexplained(function, inputs, expected, actual):
     for _ in range(_RUNS):
         if not (left := {index: apart for index, apart in left.items() if apart.any()}):
             break
-        plain = plain or evaluated(function, inputs)
-        noisy = evaluated(function, inputs, random)
+        plain = plain or Interpreter(function).run(inputs)
+        noisy = _with_noise(function, inputs, random)
         for index, apart in left.items():
             apart[apart <= _MARGIN * _distance(plain[index], noisy[index])] = 0
     return {index: apart > 0 for index, apart in left.items() if apart.any()}

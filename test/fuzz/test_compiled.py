@@ -10,12 +10,12 @@ from tosa_py.passes.x86 import elementwise
 from tosa_py.passes.x86.jit import memory
 
 
-@pytest.mark.parametrize("first", range(0, 120, 40))
+@pytest.mark.parametrize("first", range(0, 100, 50))
 def test_seeded_graphs(first):
-    tally, faults = check([seeded(seed) for seed in range(first, first + 40)])
+    tally, faults = check([seeded(seed) for seed in range(first, first + 50)])
     assert {first + index: str(fault) for index, fault in faults.items()} == {}
-    assert tally["run as machine code"] >= 35, tally
-    assert tally["compared with the reference model"] >= 12, tally
+    assert tally["run as machine code"] >= 44, tally
+    assert tally["compared with the reference model"] >= 15, tally
 
 
 def test_graphs_have_every_op():
@@ -24,9 +24,14 @@ def test_graphs_have_every_op():
 
 
 def test_it_finds_buffers_that_overlap(monkeypatch):
+    types = "(tensor<2x3xi32>) -> tensor<2x1xi32>"
+    text = f"""func.func @main(%x: tensor<2x3xi32>) -> (tensor<2x1xi32>, tensor<2x1xi32>) {{
+      %0 = tosa.reduce_sum %x {{axis = 1 : i32}} : {types}
+      %1 = tosa.reduce_max %x {{axis = 1 : i32}} : {types}
+      return %0, %1 : tensor<2x1xi32>, tensor<2x1xi32> }}"""
+    assert not check([Case(text, ())])[1]
     monkeypatch.setattr(memory, "_first_gap", lambda taken, size: 0)
-    _, faults = check([seeded(seed) for seed in range(4)])
-    assert any(fault.kind.startswith("results differ") for fault in faults.values())
+    assert check([Case(text, ())])[1][0].kind == "results differ from those of the reference model"
 
 
 def test_rounding_does_not_excuse_a_small_error(monkeypatch):

@@ -8,12 +8,16 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from tosa_py.compat.quant_dialect import remove_quant_dialect
 from tosa_py.compat.unsigned import remove_unsigned
 from tosa_py.errors import TosaPyError
+from tosa_py.evaluate import Interpreter
 from tosa_py.formats.weight_arguments import choose_function
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import has_foreign_llvm_data, ir_of, new_context, package_of
+from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics, verify
 from tosa_py.ir.graph import functions, walk
 from tosa_py.ir.handles import Op
@@ -22,7 +26,6 @@ from tosa_py.ir.types import Shape, static_shape_of
 from tosa_py.passes.x86.cpus import Cpu, cpu_with, missing_features
 from tosa_py.passes.x86.jit.boundary import Boundary
 from tosa_py.passes.x86.jit.crews import crew_of
-from tosa_py.passes.x86.jit.evaluated import Evaluated
 from tosa_py.passes.x86.jit.program import Program
 from tosa_py.passes.x86.jit.shapes import check_shapes
 from tosa_py.passes.x86.jit.stock import can_lower
@@ -76,36 +79,39 @@ class CompiledFunction:
         self._name, self._cpu, self._threads = symbol_name(function), cpu, threads
         self._boundary = Boundary(function)
         self._module: Op | None = _own_copy(top_level(function), self._name)
-        self._programs: dict[tuple[Shape, ...], Program | Evaluated] = {}
+        self._programs: dict[tuple[Shape, ...], Program | Interpreter] = {}
         _check_instructions(self._module)
         shapes = [static_shape_of(value) for value in arguments(function)]
         (own,) = functions(self._module)
-        self._evaluated = None if can_lower(own) else Evaluated(own)
-        if self._evaluated is None and has_foreign_llvm_data():
+        self._interpreter = None if can_lower(own) else Interpreter(own)
+        if self._interpreter is None and has_foreign_llvm_data():
             warnings.warn(
                 f"@{self._name} runs on numpy, which is slower, because torch_mlir was imported "
                 "before MLIR's JIT; put `import mlir.ir` before `import torch_mlir`",
                 RuntimeWarning,
                 stacklevel=3,
             )
-            self._evaluated = Evaluated(own)
+            self._interpreter = Interpreter(own)
         if None not in shapes:
             self._program(tuple(shape or () for shape in shapes))
-            if self._evaluated is None:
+            if self._interpreter is None:
                 self._module = None
 
     def __call__(self, *inputs: Any) -> Any:
         arrays, crew = self._boundary.taken(inputs), crew_of(self)
         with crew.turn:
             program = self._program(tuple(each.shape for each in arrays))
-            found = program(arrays, crew) if isinstance(program, Program) else program(arrays)
+            if isinstance(program, Program):
+                found = program(arrays, crew)
+            else:
+                found = _on_numpy(program, arrays)
         return self._boundary.returned(found)
 
-    def _program(self, shapes: tuple[Shape, ...]) -> Program | Evaluated:
+    def _program(self, shapes: tuple[Shape, ...]) -> Program | Interpreter:
         if shapes not in self._programs:
             assert self._module is not None
             check_shapes(functions(self._module)[0], shapes)
-            program = self._evaluated or self._compiled(self._module, shapes)
+            program = self._interpreter or self._compiled(self._module, shapes)
             if len(self._programs) == _MOST_PROGRAMS:
                 del self._programs[next(iter(self._programs))]
             self._programs[shapes] = program
@@ -117,6 +123,11 @@ class CompiledFunction:
             raise error_at(unknown, "this shape does not follow from those of the inputs")
         verify(copy)
         return Program(functions(copy)[0], self._cpu, self._threads)
+
+
+def _on_numpy(interpreter: Interpreter, inputs: list[Array]) -> list[Array]:
+    """A variable may keep an input, and a result may be a view of a variable or a constant."""
+    return [np.array(each, order="C") for each in interpreter.run([x.copy() for x in inputs])]
 
 
 def _own_copy(module: Op, name: str) -> Op:

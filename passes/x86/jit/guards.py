@@ -8,12 +8,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from tosa_py.analysis.constants import Constants
 from tosa_py.errors import Position, TosaPyError
+from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, distinct
 from tosa_py.ir.diagnostics import position_of
-from tosa_py.ir.graph import walk
+from tosa_py.ir.graph import operands, walk
 from tosa_py.ir.handles import Op
-from tosa_py.ir.types import static_shape_of
+from tosa_py.ir.signature import returns
+from tosa_py.passes.x86.tensors import dims
 
 
 class Guard(NamedTuple):
@@ -36,14 +39,20 @@ class Guard(NamedTuple):
                 raise TosaPyError(message, self.position)
 
 
-def find_guards(function: Op) -> list[tuple[Op, Guard]]:
-    """Where a shape is dynamic the evaluator runs the op, and checks the indices itself."""
-    found = []
+def return_guarded_operands(function: Op) -> list[Guard]:
+    """A guard for each result that the function gains, before its own. Shapes must be static."""
+    guards, kept, constants = [], [], Constants()
     for op in walk(function):
-        if op.name == "tosa.intdiv":
-            found.append((op, Guard(op.name, position_of(op.location), None)))
-        elif op.name in ("tosa.gather", "tosa.scatter") and (
-            shape := static_shape_of(op.operands[0])
-        ):
-            found.append((op, Guard(op.name, position_of(op.location), shape[1])))
-    return found
+        if op.name not in ("tosa.gather", "tosa.scatter", "tosa.intdiv"):
+            continue
+        rows = None if op.name == "tosa.intdiv" else dims(op.operands[0])[1]
+        guard = Guard(op.name, position_of(op.location), rows)
+        if (numbers := constants.array(op.operands[1])) is not None:
+            guard.check(numbers)
+        else:
+            guards.append(guard)
+            kept.append(op.operands[1])
+    exit_ = returns(function)[0]
+    Builder(exit_).create(exit_.name, [*kept, *operands(exit_)], [])
+    exit_.erase()
+    return guards

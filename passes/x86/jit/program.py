@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from tosa_py.analysis.constants import Constants
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import ir_of, package_of, submodule
 from tosa_py.ir.builder import Builder
@@ -22,7 +21,7 @@ from tosa_py.ir.types import bit_width, element_of, static_shape_of
 from tosa_py.passes.x86.code import Buffer, Code, Index
 from tosa_py.passes.x86.cpus import Cpu
 from tosa_py.passes.x86.jit.crews import Crew
-from tosa_py.passes.x86.jit.guards import Guard, find_guards
+from tosa_py.passes.x86.jit.guards import return_guarded_operands
 from tosa_py.passes.x86.jit.memory import ARENA, CONSTANTS, SCRATCH, Layout, aligned, lay_out
 from tosa_py.passes.x86.jit.steps import Splitter, Step, finish_function, new_function
 from tosa_py.passes.x86.jit.stock import lower_to_buffers, lower_to_llvm
@@ -42,7 +41,7 @@ class Program:
         splitter = Splitter(module.operation, leftovers.operation, cpu, threads)
         widen_arithmetic(function)
         spread_transposed_convolutions(function)
-        self._guards = _return_guarded_operands(function)
+        self._guards = return_guarded_operands(function)
         splitter.split(function)
         temporaries = lower_to_buffers(leftovers.operation)
         for step in splitter.steps:
@@ -95,21 +94,6 @@ class Program:
         # MLIR's wrapper takes a pointer to each argument. ctypes lets go of the GIL.
         packed = pointers.ctypes.data + 8 * np.arange(len(arrays), dtype=np.uint64)
         self._entry(packed.ctypes.data)
-
-
-def _return_guarded_operands(function: Op) -> list[Guard]:
-    """Those that are not constant become the first results."""
-    guards, kept, constants = [], [], Constants()
-    for op, guard in find_guards(function):
-        if (numbers := constants.array(op.operands[1])) is not None:
-            guard.check(numbers)
-        else:
-            guards.append(guard)
-            kept.append(op.operands[1])
-    exit_ = returns(function)[0]
-    Builder(exit_).create(exit_.name, [*kept, *operands(exit_)], [])
-    exit_.erase()
-    return guards
 
 
 def _kind(value: Value) -> tuple[Any, Any, int]:

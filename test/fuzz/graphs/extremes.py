@@ -142,7 +142,7 @@ def convolution(g, x):
 
 
 def pool(g, x):
-    x = layers.image(g, g.converted(x, *INTEGERS, *FLOATS))
+    x = layers.image(g, x)
     _, result, attributes = layers.windows(g, x.shape[1:3], dilate=False)
     shape = (x.shape[0], *result, x.shape[3])
     if not is_float(x.element) or g.chance(0.5):

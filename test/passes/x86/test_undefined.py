@@ -19,7 +19,8 @@ def test_an_index_out_of_range(on_numpy, name, wrong):
     result, expected = ("1x3x1xf32", [9, 5, 8]) if updates else ("1x2x1xf32", [6, 4])
     module = single_op(name, [_ROWS, indices, *updates], result, on_numpy=on_numpy)
     compiled = tosa_py.compile(module)
-    with pytest.raises(tosa_py.TosaPyError, match=f"index {wrong} is out of range.* 0 to 2"):
+    message = "index is out of range" if on_numpy else f"index {wrong} is out of range.* 0 to 2"
+    with pytest.raises(tosa_py.TosaPyError, match=message):
         compiled(_ROWS, np.array([[2, wrong]], indices.dtype), *updates)
     assert compiled(_ROWS, indices, *updates).ravel().tolist() == expected
 
@@ -39,7 +40,7 @@ def test_division(route, bits):
     if route == "kernels":
         tosa_py.run(module, "tosa-x86-kernels")
     compiled = tosa_py.compile(module)
-    with pytest.raises(tosa_py.TosaPyError, match="intdiv divides by 0"):
+    with pytest.raises(tosa_py.TosaPyError, match=r"intdiv.* divides by 0"):
         compiled(x, y + 1)
     assert compiled(x, y).tolist() == [least, -(-least // 3), -7, -3]
 
