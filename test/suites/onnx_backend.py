@@ -21,11 +21,11 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import onnxruntime
-from onnx.reference import ReferenceEvaluator
 
 import tosa_py
 from suites.onnx_cases import shipped_cases
 from suites.onnx_variants import variants
+from tosa_py.frontends.onnx.runtime import Runtime
 from tosa_py.frontends.onnx.undefined import has_overflowed, undefined
 
 RIGHT, REFUSED, CAUGHT = "right", "refused by name", "refused by the check"
@@ -46,7 +46,7 @@ def plan(each, match="", seed=0):
     return sorted((pair for pair in found if re.search(match, pair[0])), key=lambda pair: pair[0])
 
 
-def _on_runtime(model, inputs):
+def _on_runtime(case, model):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads, options.log_severity_level = 1, 4
@@ -54,8 +54,8 @@ def _on_runtime(model, inputs):
         session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     except Exception:
         onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
-        session = ReferenceEvaluator(model)
-    return [np.asarray(each) for each in session.run(None, inputs)]
+        return Runtime(model.opset_import).run(case.node, case.arrays)
+    return [np.asarray(each) for each in session.run(None, case.inputs)]
 
 
 def _expected(case, model):
@@ -66,7 +66,7 @@ def _expected(case, model):
         onnx.checker.check_node(case.node, _context(case))
         inputs = [case.arrays.get(name) for name in case.node.input] or [None]
         if not undefined(case.node, inputs):
-            results = _on_runtime(model, case.inputs)
+            results = _on_runtime(case, model)
             if all(each.size for each in results) and not has_overflowed(
                 case.node, inputs[0], results[0]
             ):

@@ -34,7 +34,9 @@ from tosa_py.frontends.aten.sites import (
     tensor_type_of,
 )
 from tosa_py.frontends.aten.tensors import Tensor
+from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import read_array
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.graph import block_ops, blocks, operands, results
 from tosa_py.ir.handles import Op
@@ -46,6 +48,8 @@ _OFF_F32, _ALWAYS = (
 )
 #: torch-mlir must not decompose these.
 KEPT_OPS = sorted(_ALWAYS)
+#: An ONNX Cast by a name that torch-mlir leaves alone, for the types that it has no number for.
+PLAIN_CAST = "PlainCast"
 
 # What else torch-mlir gets right, and for which types.
 _TRUSTED = {
@@ -68,6 +72,11 @@ def convert_ops(function: Op) -> None:
         try:
             if name_of(op).startswith(("aten.", "prims.", "prim.NumToTensor")):
                 _convert(op)
+            elif op.name == "torch.operator" and scalar_attr(op, "name") == f"onnx.{PLAIN_CAST}":
+                _convert_by(lambda site, x: x, op)
+            elif name_of(op) == "vtensor.literal" and ",ui" in str(op.result.type):
+                # torch-mlir would keep the attribute unsigned, in a constant that is signless.
+                _convert_by(lambda site: site.tensor(read_array(site.op.attributes["value"])), op)
         except Unsupported as reason:
             raise ConversionError(op, str(reason)) from None
 
@@ -92,6 +101,11 @@ def _convert(op: Op) -> None:
     for dtype in others:
         if family not in movement.MOVES and dtype.name not in _TRUSTED.get(family, ()):
             raise Unsupported(f"of {dtype}")
+
+
+def _convert_by(rule: Rule, op: Op) -> None:
+    if type_ := tensor_type_of(op.result):
+        _apply(rule, op, [type_])
 
 
 def _apply(rule: Rule, op: Op, outputs: list[TensorType]) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from onnx import TensorProto
 
 from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
 from tosa_py.frontends.onnx.movement import padded
@@ -28,6 +29,8 @@ def _einsum(edit: Editor, node: Node) -> str:
     if "->" not in equation:
         single = sorted(x for x in equation if x.isalpha() and equation.count(x) == 1)
         equation += "->" + "..." * ("..." in equation) + "".join(single)
+    if equation == "->":
+        return node.input[0]
     return edit.op("Einsum", *node.input, equation=equation)
 
 
@@ -63,16 +66,55 @@ def _normalization(edit: Editor, node: Node) -> str:
     return edit.op("Div", x, edit.op("Where", is_zero, edit.like(x, 1), norm))
 
 
+def _batch_normalization(edit: Editor, node: Node) -> str | None:
+    """Its statistics may have another type than its input."""
+    elements = set(map(edit.element, node.input))
+    if len(elements) == 1:
+        return None
+    widest = TensorProto.DOUBLE if TensorProto.DOUBLE in elements else TensorProto.FLOAT
+    inputs = [edit.cast(each, widest) for each in node.input]
+    return edit.cast(
+        edit.op(node.op_type, *inputs, **attributes(node)), edit.element(node.input[0])
+    )
+
+
+def _power(edit: Editor, node: Node) -> str | None:
+    """An integer to the power of a float is truncated."""
+    if edit.dtype(node.input[0]).kind != "i" or edit.dtype(node.input[1]).kind in "iu":
+        return None
+    base, exponent = (edit.cast(each, TensorProto.DOUBLE) for each in node.input)
+    power = edit.op("Pow", base, exponent)
+    # A whole power must not lose 1 by its last bit.
+    is_whole = edit.op("Equal", edit.op("Floor", exponent), exponent)
+    power = edit.op("Where", is_whole, edit.op("Round", power), power)
+    return edit.cast(power, edit.element(node.input[0]))
+
+
+def _selu(edit: Editor, node: Node) -> str:
+    """torch-mlir knows only six digits of the defaults."""
+    defaults = {"alpha": 1.67326319217681884765625, "gamma": 1.05070102214813232421875}
+    return edit.op("Selu", node.input[0], **defaults | attributes(node))
+
+
+def _sign(edit: Editor, node: Node) -> str | None:
+    x = node.input[0]
+    return edit.op("Min", x, edit.like(x, 1)) if edit.dtype(x).kind == "u" else None
+
+
 def _softsign(edit: Editor, node: Node) -> str:
     x = node.input[0]
     return edit.op("Div", x, edit.op("Add", edit.op("Abs", x), edit.like(x, 1)))
 
 
 RULES: dict[str, Rule] = {
+    "BatchNormalization": _batch_normalization,
     "CumSum": _cumulative_sum,
     "Einsum": _einsum,
     "Gemm": _gemm,
     "IsInf": _is_infinite,
     "LpNormalization": _normalization,
+    "Pow": _power,
+    "Selu": _selu,
+    "Sign": _sign,
     "Softsign": _softsign,
 }

@@ -10,10 +10,11 @@ from typing import Any
 
 import onnx
 import onnx_ir
-from onnx import numpy_helper
+from onnx import TensorProto, numpy_helper
 from onnx_ir.passes import common
 from onnxscript import optimizer
 
+from tosa_py.frontends.aten.converting import PLAIN_CAST
 from tosa_py.frontends.onnx import (
     arithmetic,
     convolutions,
@@ -29,6 +30,7 @@ from tosa_py.frontends.onnx.upgrading import upgraded
 
 _FAMILIES = (arithmetic, convolutions, movement, pooling, recurrence, reductions, resizing)
 _DECOMPOSITIONS = {kind: rule for family in _FAMILIES for kind, rule in family.RULES.items()}
+_UNKNOWN_TO_TORCH = (TensorProto.INT16, TensorProto.UINT16, TensorProto.UINT32, TensorProto.UINT64)
 _MOST_FILLED = 1 << 16
 
 
@@ -45,11 +47,19 @@ def prepared(original: onnx.ModelProto, dims: Mapping[str, int]) -> onnx.ModelPr
     for rules in (_DECOMPOSITIONS, quantization.pairs()):
         Editor(model).apply(rules)
         model = _inferred(model)
-    for each in model.graph.initializer:
+    _respell(model.graph)
+    return model
+
+
+def _respell(graph: onnx.GraphProto) -> None:
+    """Last of all, since ONNX's tools do not know the result."""
+    for each in graph.initializer:
         # torch-mlir reads only some types from the fields that are meant for them.
         if not each.HasField("raw_data"):
             each.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(each), each.name))
-    return model
+    for node in graph.node:
+        if node.op_type == "Cast" and attributes(node)["to"] in _UNKNOWN_TO_TORCH:
+            node.op_type = PLAIN_CAST
 
 
 def _refuse_training(graph: onnx.GraphProto) -> None:

@@ -77,6 +77,21 @@ def _one_hot(edit: Editor, node: Node) -> str:
     return edit.op("Where", is_hot, *(edit.slice(node.input[2], 0, at, at + 1) for at in (1, 0)))
 
 
+def _eye(edit: Editor, node: Node) -> str:
+    rows, columns = edit.shape(node.input[0])
+    return edit.stored(
+        np.eye(rows, columns, attributes(node).get("k", 0), edit.dtype(node.output[0]))
+    )
+
+
+def _triangle(edit: Editor, node: Node) -> str:
+    x, diagonal = node.input[0], edit.constant(node.input[1]).item() if input_of(node, 1) else 0
+    rows, columns = edit.shape(x)[-2:]
+    above = np.arange(columns) - np.arange(rows)[:, None]
+    is_kept = above >= diagonal if attributes(node).get("upper", 1) else above <= diagonal
+    return edit.op("Where", is_kept, x, edit.like(x, 0))
+
+
 def _dropout(edit: Editor, node: Node) -> list[str]:
     is_training = input_of(node, 2) and edit.constant(node.input[2])
     if is_training and (not input_of(node, 1) or edit.constant(node.input[1])):
@@ -90,7 +105,9 @@ def _dropout(edit: Editor, node: Node) -> list[str]:
 RULES: dict[str, Rule] = {
     "DepthToSpace": _depth_to_space,
     "Dropout": _dropout,
+    "EyeLike": _eye,
     "OneHot": _one_hot,
     "Pad": _pad,
     "Slice": _slice,
+    "Trilu": _triangle,
 }

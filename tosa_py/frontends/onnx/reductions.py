@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from onnx import TensorProto
 
-from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
 
 #: Takes the kind of a plain reduction and its input, and reduces over the node's axes.
 _Reduce = Callable[[str, str], str]
@@ -88,8 +88,13 @@ def _log_sum(edit: Editor, x: str, reduce: _Reduce) -> str:
     return edit.op("Log", reduce("ReduceSum", x))
 
 
-def _log_sum_exp(edit: Editor, x: str, reduce: _Reduce) -> str:
+def _log_sum_exp(edit: Editor, node: Node, reduce: _Reduce) -> str:
     """The maximum is taken out first, or an input of 100 would give infinity."""
+    x = node.input[0]
+    if edit.dtype(x).kind in "iu":
+        raise ModelError(
+            "runtimes do not agree on a ReduceLogSumExp of integers; cast them to float", node.name
+        )
     most = reduce("ReduceMax", x)
     # Where the maximum is infinite, it is the result, and the difference would be NaN.
     below = edit.op("Where", edit.op("Equal", x, most), edit.like(x, 0), edit.op("Sub", x, most))
@@ -103,5 +108,5 @@ RULES: dict[str, Rule] = {
     "ReduceSumSquare": partial(_by, _sum_of_squares),
     "ReduceL2": partial(_by, partial(_in_floats, _l2)),
     "ReduceLogSum": partial(_by, partial(_in_floats, _log_sum)),
-    "ReduceLogSumExp": partial(_by, partial(_in_floats, _log_sum_exp)),
+    "ReduceLogSumExp": partial(_by, _log_sum_exp),
 }

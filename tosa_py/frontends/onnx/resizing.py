@@ -91,6 +91,10 @@ def _resize(edit: Editor, node: Node) -> str:
             for near, share in neighbours
         ]
     mixes_integers = of_integers and len(taps) > 1
+    if mixes_integers and dtype not in (np.int8, np.uint8, np.int32):
+        raise ModelError(
+            f"ONNX does not say how a linear Resize rounds {dtype}; cast it to float", node.name
+        )
     if mixes_integers:
         x, dtype = edit.cast(x, TensorProto.FLOAT), np.dtype(np.float32)
     # TOSA gathers rows, so the axes that stay go last.

@@ -39,6 +39,11 @@ class Runtime:
         inputs = [f"tosa_py.in{at}" if name else "" for at, name in enumerate(node.input)]
         feeds = {new: values[old] for new, old in zip(inputs, node.input, strict=True) if old}
         feeds |= {name: values[name] for name in captured(node)}
+        if node.op_type == "OneHot":
+            # ONNX Runtime has it for few types, and the reference wraps an index out of range.
+            indices, depth = (feeds[name].astype(np.int64) for name in inputs[:2])
+            plain = dict(zip(inputs, (indices, depth, np.arange(2)), strict=True))
+            return [feeds[inputs[2]][self._run(node, inputs, plain)[0]]]
         if node.op_type not in _UNSIGNED_ONLY:
             return self._run(node, inputs, feeds)
         (result,) = self._run(node, inputs, {x: _unsigned(feeds[x]) for x in feeds})
@@ -72,6 +77,8 @@ def other_sign(bytes_: Array) -> Array:
 
 
 def _unsigned(array: Array) -> Array:
+    if array.dtype == np.float16:  # a scale, which ONNX Runtime takes only as an f32
+        return array.astype(np.float32)
     return other_sign(array) if array.dtype == np.int8 else array
 
 
@@ -95,4 +102,14 @@ def _kernel(model: onnx.ModelProto) -> _Kernel:
             types = [each.type for each in (*session.get_inputs(), *session.get_outputs())]
             if not any(name in each for each in types for name in _NOT_IN_NUMPY):
                 return partial(session.run, None)
-    return partial(ReferenceEvaluator(model).run, None)
+    return partial(_on_reference, onnx.shape_inference.infer_shapes(model))
+
+
+def _on_reference(model: onnx.ModelProto, feeds: dict[str, Any]) -> list[Any]:
+    """It returns whatever type numpy promotes to."""
+    found = ReferenceEvaluator(model).run(None, feeds)
+    elements = [each.type.tensor_type.elem_type for each in model.graph.output]
+    return [
+        np.asarray(each).astype(helper.tensor_dtype_to_np_dtype(element)) if element else each
+        for each, element in zip(found, elements, strict=True)
+    ]
