@@ -62,6 +62,13 @@ def test_ties_that_fall_the_other_way_are_no_fault(zero_point):
     tosa_py.from_onnx(model_of(body, "float[500, 16] x", "int64[] y", w=normal(16, 9), **weights))
 
 
+def test_a_fault_in_a_weight_is_found_where_it_is_made(plant):
+    plant("Sin", lambda edit, node: edit.op("Cos", *node.input))
+    body = "[culprit] a = Sin(w) b = Neg(a) y = MatMul(x, b)"
+    with pytest.raises(tosa_py.TosaPyError, match=r"\(culprit\)"):
+        tosa_py.from_onnx(model_of(body, "float[2, 100] x", w=normal(100, 100)))
+
+
 def test_a_sum_that_cancels_is_no_fault():
     column = normal(512, 4)
     weights = np.concatenate([column, -column]) * np.float32(100)

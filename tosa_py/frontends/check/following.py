@@ -13,15 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_py.errors import TosaPyError
-from tosa_py.evaluate import evaluate_op
 from tosa_py.evaluate.numbers import is_integral
 from tosa_py.frontends.check.closeness import difference, differing, same_bits
-from tosa_py.frontends.source import Traced, node_index
-from tosa_py.ir import signature
+from tosa_py.frontends.check.program import Program
+from tosa_py.frontends.source import Traced
 from tosa_py.ir.constants import Array, float_info
-from tosa_py.ir.diagnostics import position_of
-from tosa_py.ir.graph import block_ops, blocks, operands, producer, results, users
-from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.handles import Value
 
 #: The terms of these ops can cancel, so their error goes by the terms and not by the result.
 _SUMS = {
@@ -40,40 +37,56 @@ class Fault(NamedTuple):
 
 
 class Follower:
-    """One run of a function that has no regions."""
+    """One run of a program."""
 
-    def __init__(self, function: Op, trace: Mapping[int, Sequence[Traced]], framework: str) -> None:
-        self._function, self._trace, self._framework = function, trace, framework
+    def __init__(
+        self, program: Program, trace: Mapping[int, Sequence[Traced]], framework: str
+    ) -> None:
+        self._program, self._trace, self._framework = program, trace, framework
         self._arrays: dict[Value, Array] = {}
-        #: The values that hold what the source holds.
-        self._agreed: set[Value] = set()
+        #: The values that hold what the source holds, or that need no input.
+        self._settled: set[Value] = set()
+        #: How many operands hold each value, of ops that may yet run, or run again.
+        self._holds = program.uses.copy()
         #: In the order of the ops.
         self._suspects: dict[Value, Fault] = {}
+        self._agreed: set[Value] = set()
         self._random = np.random.default_rng(0)
 
     def first_fault(self, inputs: Sequence[Array], expected: Sequence[Array]) -> Fault | None:
-        *ops, terminator = block_ops(blocks(self._function)[0])
-        self._arrays.update(zip(signature.arguments(self._function), inputs, strict=True))
-        self._agreed.update(self._arrays)
-        for op in ops:
-            node = _node_of(op)
-            try:
-                arrays = evaluate_op(op, [self._arrays[each] for each in operands(op)])
-            except TosaPyError as error:
-                fault = Fault(node, f"does not run ({error.diagnostics[0].message})")
-                return self._first_behind(operands(op)) or fault
-            self._arrays.update(zip(results(op), arrays, strict=True))
-            if node is None or not len(op.operands):
-                continue
-            for value in results(op):
-                if any(each == terminator or _node_of(each) != node for each in users(value)):
-                    self._compare(value, node)
-        for value, right in zip(operands(terminator), expected, strict=True):
+        program = self._program
+        self._arrays = program.start(inputs)
+        self._settled.update(self._arrays)
+        self._agreed.update(program.arguments)
+        for step in program.steps:
+            if step.results[0] in program.varying_values:
+                try:
+                    found = step.run([self._arrays[each] for each in step.operands])
+                except TosaPyError as error:
+                    fault = Fault(step.node, f"does not run ({error.diagnostics[0].message})")
+                    return self._first_behind(step.operands) or fault
+                self._arrays.update(zip(step.results, found, strict=True))
+            for value in step.results if step.operands and step.node is not None else ():
+                if value in program.leaving and value in self._arrays:
+                    self._compare(value, step.node)
+        for value, right in zip(program.returned, expected, strict=True):
             if problem := difference(right, self._arrays[value], self._framework):
-                last = None if value in self._agreed else producer(value)
-                node = None if last is None else _node_of(last)
-                return self._first_behind([value]) or Fault(node, problem)
+                last = None if value in self._agreed else program.producers[value].node
+                return self._first_behind([value]) or Fault(last, problem)
         return None
+
+    def _settle(self, value: Value) -> None:
+        """`value` will not be computed again, so free what is kept only for that."""
+        pending = [value]
+        while pending:
+            if (value := pending.pop()) not in self._settled:
+                self._settled.add(value)
+                step = self._program.producers[value]
+                for operand in step.operands if self._settled.issuperset(step.results) else ():
+                    self._holds[operand] -= 1
+                    if not self._holds[operand]:
+                        del self._arrays[operand]
+                        pending.append(operand)
 
     def _compare(self, value: Value, node: int) -> None:
         found = self._arrays[value]
@@ -92,6 +105,7 @@ class Follower:
                 if not (differing(right, found, slack + step) if is_tie else wrong).any():
                     self._arrays[value] = right
                     self._agreed.add(value)
+                    self._settle(value)
                     return
         shown = min(
             (each.array for each in self._trace[node] if each.array.size == found.size),
@@ -112,41 +126,33 @@ class Follower:
 
     def _shaken(self, value: Value) -> Array:
         """`value` again, with a random error as large as one rounding in each sum of floats."""
-        behind, shaken = self._behind([value]), dict(self._arrays)
+        behind, shaken = self._behind([value], self._settled), dict(self._arrays)
         for each in [each for each in self._arrays if each in behind]:
-            op = producer(each)
-            assert op is not None
-            inputs = [shaken[operand] for operand in operands(op)]
-            if all(shaken[operand] is self._arrays[operand] for operand in operands(op)):
-                array = self._arrays[each]
-            else:
+            step, array = self._program.producers[each], self._arrays[each]
+            inputs = [shaken[operand] for operand in step.operands]
+            if any(shaken[operand] is not self._arrays[operand] for operand in step.operands):
                 try:
-                    array = evaluate_op(op, inputs)[results(op).index(each)]
+                    array = step.run(inputs)[step.results.index(each)]
                 except TosaPyError:
                     return self._arrays[value]
-            if op.name in _SUMS and not is_integral(array):
+            if step.name in _SUMS and not is_integral(array):
                 sizes = [np.abs(each) for each in inputs]
-                terms = np.add(*sizes) if op.name == "tosa.sub" else evaluate_op(op, sizes)[0]
+                terms = np.add(*sizes) if step.name == "tosa.sub" else step.run(sizes)[0]
                 error = float(float_info(array.dtype).eps) * np.nan_to_num(terms, posinf=0)
                 noise = error * self._random.standard_normal(array.shape)
                 array = np.asarray(array + noise).astype(array.dtype)
             shaken[each] = array
         return shaken[value]
 
-    def _behind(self, values: list[Value]) -> set[Value]:
-        """The values, and all that they are computed from since the last agreement."""
-        found: set[Value] = set()
-        while values:
-            value = values.pop()
-            if value not in found and value not in self._agreed and (op := producer(value)):
+    def _behind(self, values: list[Value], ends: set[Value]) -> set[Value]:
+        """The values, and all that they are computed from, back to the ends."""
+        found, pending = set[Value](), list(values)
+        while pending:
+            if (value := pending.pop()) not in found and value not in ends:
                 found.add(value)
-                values += operands(op)
+                pending += self._program.producers[value].operands
         return found
 
     def _first_behind(self, values: list[Value]) -> Fault | None:
-        behind = self._behind(values)
+        behind = self._behind(values, self._agreed)
         return next((fault for value, fault in self._suspects.items() if value in behind), None)
-
-
-def _node_of(op: Op) -> int | None:
-    return node_index(position_of(op.location))
