@@ -64,7 +64,7 @@ class X86Kernels(Pass):
             tensors = Tensors()
             ops = [op for op in block_ops(block) if not _may_divide_by_zero(op, tensors)]
             groups = list(dict.fromkeys(find_groups(ops, tensors, cpu, declined).values()))
-            made = [_emit(group, tensors, cpu) for group in groups]
+            made = [_emit(group, at, tensors, cpu) for at, group in enumerate(groups)]
             report.count("x86-kernels", len(groups))
             report.count("ops-in-kernels", sum(len(group.ops) for group in groups))
             for group, value in zip(groups, made, strict=True):
@@ -80,7 +80,7 @@ def _may_divide_by_zero(op: Op, tensors: Tensors) -> bool:
     return divisors is None or not divisors.all()
 
 
-def _emit(group: Group, tensors: Tensors, cpu: Cpu) -> Value:
+def _emit(group: Group, number: int, tensors: Tensors, cpu: Cpu) -> Value:
     builder, output = Builder(group.ops[-1], group.ops[0].location), tensors.buffer(group.result)
     unit = builder.ir.UnitAttr.get(builder.context)
 
@@ -98,7 +98,9 @@ def _emit(group: Group, tensors: Tensors, cpu: Cpu) -> Value:
             flat = above.reshape(buffer.value, [buffer.size])
             if element_of(flat) == "i1":
                 flat = above.op("arith.extui", [flat], above.tensor([buffer.size], "i8"))
-        return above.op("bufferization.to_buffer", [flat], type_, read_only=unit)
+        # Bufferization may overwrite a tensor after its last to_buffer, so `cse` must merge none.
+        attributes = {"read_only": unit, "tosa_py.kernel": number}
+        return above.create("bufferization.to_buffer", [flat], [type_], attributes).result
 
     code = Code(builder, bind)
     first = producer(code.index(0).value)

@@ -47,6 +47,8 @@ class Factors:
             raise Decline("there is none for {} × {} into {}".format(*elements))
         if self.bias is not None and element_of(self.bias) != elements[2]:
             raise Decline("its bias has another type than its result")
+        if self.bias is not None and dims(self.bias) not in ((1,), dims(op.result)[-1:]):
+            raise Decline("its bias has other channels than its result")
         self.data_zero, self.weight_zero = (tensors.zero_point(op.operands[i]) for i in (-2, -1))
         #: Less their zero point; None if they are not constant.
         self.weights = tensors.array(op.operands[1])

@@ -15,7 +15,7 @@ from tosa_py.passes.x86.code import Code, Index
 from tosa_py.passes.x86.cpus import Cpu
 from tosa_py.passes.x86.epilogue import Epilogue
 from tosa_py.passes.x86.products import Place, Places, Product
-from tosa_py.passes.x86.tensors import Tensors
+from tosa_py.passes.x86.tensors import Tensors, dims
 from tosa_py.rewrite.site import Decline
 
 # Each step adds at most 2 · 2**15 · 2**7.
@@ -32,6 +32,8 @@ class WideProduct(Product):
         if [(each.name, index) for each, index in readers] != [("tosa.rescale", 0)]:
             raise Decline("its i48 result does not go into one rescale")
         rescale = readers[0][0]
+        if dims(rescale.result) != dims(op.result):
+            raise Decline("its rescale has another shape")
         self.ops = [op, rescale]
         self.bias = tensors.require_array(op.operands[2], "bias")
         self.multiplier, self.shift, before, after = (

@@ -45,7 +45,7 @@ def seeded(seed):
     target = pick.choice(("host", "x86-avx2"))
     target = target if _features(target) <= _features("host") else "host"
     text = whole_module(seed)
-    passes = ["tosa-x86-kernels"] * (pick.random() < 0.1 and not _MAY_RUN_ON_NUMPY.search(text))
+    passes = ["tosa-x86-kernels"] * (pick.random() < 0.2 and not _MAY_RUN_ON_NUMPY.search(text))
     last = f"compile{{target={target} threads={pick.randint(1, 3)}}}"
     return Case(text, (*passes, last))
 

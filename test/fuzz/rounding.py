@@ -70,8 +70,9 @@ def _noisy(array, magnitude, random):
     # Narrow floats are computed in f32, and only their last rounding counts.
     units = 4 if array.itemsize >= 4 else 1
     bound = float(info.eps) * magnitude + float(info.smallest_subnormal) * (magnitude > 0)
-    moved = numbers + units * bound * random.choice([-1, -0.3, 0, 0.3, 1], array.shape)
-    moved = np.where(np.isfinite(magnitude), moved, random.choice([np.nan, 0, np.inf]))
+    share = random.uniform(-1, 1, array.shape) * (random.random(array.shape) < 0.8)
+    moved = numbers + units * bound * share
+    moved = np.where(np.isfinite(magnitude), moved, random.choice([np.nan, 0, np.inf, -np.inf]))
     return np.where(moved == 0, random.choice([0.0, -0.0], array.shape), moved).astype(array.dtype)
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from tosa_py.analysis.constants import Constants
 from tosa_py.ir.attributes import scalar_attr
-from tosa_py.ir.bindings import package_of, submodule
+from tosa_py.ir.bindings import ir_of, package_of, submodule
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
-from tosa_py.ir.graph import blocks, functions, operands, results, walk
-from tosa_py.ir.handles import Op
+from tosa_py.ir.graph import blocks, functions, operands, results, uses, walk
+from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import arguments, symbol_name
 from tosa_py.ir.types import element_of, is_float, is_tensor
 from tosa_py.passes.x86.code import Buffer
@@ -22,7 +22,7 @@ _TO_LINALG = """
             tosa-to-linalg-named, tosa-to-linalg),
   tosa-to-arith{include-apply-rescale}, tosa-to-tensor, convert-elementwise-to-linalg"""
 _TO_BUFFERS = """
-  linalg-fuse-elementwise-ops, cse, empty-tensor-to-alloc-tensor,
+  empty-tensor-to-alloc-tensor,
   one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops
                      function-boundary-type-conversion=identity-layout-map},
   canonicalize"""
@@ -82,6 +82,8 @@ def lower_to_buffers(module: Op) -> dict[str, list[Buffer]]:
             types = ", ".join(str(each.type) for each in results(op))
             raise error_at(op, f"MLIR cannot lower this {op.name} to {types or 'loops'}")
     _declare_intrinsics(module)
+    _run(module, "linalg-fuse-elementwise-ops, cse")
+    _read_tensors_late(module)
     _run(module, _TO_BUFFERS)
     added = {symbol_name(each): lift_allocations(each) for each in functions(module)}
     _run(module, "buffer-deallocation-pipeline, convert-bufferization-to-memref")
@@ -99,6 +101,25 @@ def lower_to_buffers(module: Op) -> dict[str, list[Buffer]]:
 
 def lower_to_llvm(module: Op) -> None:
     _run(module, _TO_LLVM)
+
+
+def _read_tensors_late(module: Op) -> None:
+    """Bufferization takes `to_buffer` for the last read, and may overwrite the tensor after it."""
+    for op in walk(module):
+        if op.name != "bufferization.to_buffer" or "read_only" not in op.attributes:
+            continue
+        copies: dict[Op, Value] = {}
+        replacements = []
+        for user, index in uses(op.result):
+            loop = user
+            while loop.parent != op.parent:
+                loop = loop.parent
+            if loop not in copies:
+                copies[loop] = op.clone(ir_of(op).InsertionPoint(loop)).operation.result
+            replacements.append((user, index, copies[loop]))
+        # Only now, since an op's hash changes with its operands.
+        for user, index, copy in replacements:
+            user.operands[index] = copy
 
 
 def _declare_intrinsics(module: Op) -> None:

@@ -12,6 +12,7 @@ from fuzz.graphs import random_module
 from fuzz.running import inputs_for
 from support import ROOT, command, parse, results_of, transformed
 from support.kernel_layers import Layers
+from support.single_ops import Constant, Dynamic, single_op
 from tosa_py.passes.x86.jit import compiling
 from tosa_py.tools.check.reference_model import run_function
 
@@ -172,3 +173,12 @@ def test_library_calls_are_right_beside_torch_mlir(first, warns, tmp_path):
     done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
     assert done.stdout == "[1.    2.718]\n", done.stderr
     assert ("runs on numpy" in done.stderr) == warns
+
+
+def test_a_convolution_with_a_dynamic_bias_keeps_its_place_among_kernels():
+    x, zero = np.float32([[[[2]]]]), Constant("1xf32", "0.0")
+    window = """pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>,
+                dilation = array<i64: 1, 1>, acc_type = f32"""
+    module = single_op("conv2d", [x, x, Dynamic(x.ravel()), zero, zero], "1x1x1x1xf32", window)
+    tosa_py.run(module, "tosa-x86-kernels")
+    assert tosa_py.compile(module)(x, x, x.ravel()).item() == 6
