@@ -10,24 +10,24 @@ import contextlib
 import gc
 import math
 import multiprocessing
+import os
 import random
 import re
+import signal
 import sys
 import traceback
 import warnings
 from collections import Counter
 
 import mlir.ir  # noqa: F401  (the JIT needs it loaded before torch-mlir)
-import numpy as np
 import torch
-from pytorch_cases import TYPES, cases, entries
+from pytorch_cases import TYPES, cases, difference, entries
 
 import tosa_py
 from tosa_py.frontends.pytorch.source import to_numpy
 
 VERDICTS = ("right", "refused by name", "refused by the check", "wrong", "crash")
-_TOLERANCES = {torch.float64: 1e-9, torch.float32: 1e-4, torch.float16: 5e-3, torch.bfloat16: 4e-2}
-_PATIENCE_SECONDS = 300
+_PATIENCE_SECONDS = 90
 
 
 class Together(torch.nn.ModuleList):
@@ -35,20 +35,6 @@ class Together(torch.nn.ModuleList):
 
     def forward(self, *inputs):
         return [model(*each) for model, each in zip(self, inputs, strict=True)]
-
-
-def difference(case, expected, found):
-    right = to_numpy(expected)
-    if (found.shape, found.dtype) != (right.shape, right.dtype):
-        return f"{found.dtype}{list(found.shape)} for {right.dtype}{list(right.shape)}"
-    is_wrong = found != right
-    if tolerance := _TOLERANCES.get(expected.dtype):
-        # The greatest number and infinity are one rounding apart, and a ReLU clamps to the first.
-        most = torch.finfo(expected.dtype).max
-        right, found = (x.astype(float).clip(-most, most) for x in (right, found))
-        scale = 1e-2 if case.is_elementwise else np.abs(right[np.abs(right) < most]).max(initial=1)
-        is_wrong = ~np.isclose(found, right, tolerance, tolerance * scale, equal_nan=True)
-    return f"{found[is_wrong][:3]} for {right[is_wrong][:3]}" if is_wrong.any() else None
 
 
 def differences(batch):
@@ -63,7 +49,7 @@ def differences(batch):
         results = iter(results if isinstance(results, tuple) else [results])
         for at, (case, (_, expected)) in enumerate(zip(batch, runs, strict=True)):
             for right in expected:
-                if problem := difference(case, right, next(results)):
+                if problem := difference(right, next(results), case.is_elementwise):
                     found[at] = found[at] or f"inputs {turn}: {problem}"
     return found
 
@@ -94,11 +80,12 @@ def in_a_child(name, work):
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=lambda: [sender.send(each) for each in work()])
     child.start()
+    os.setpgid(child.pid, child.pid)
     sender.close()
     with contextlib.suppress(EOFError):
         while receiver.poll(_PATIENCE_SECONDS):
             yield receiver.recv()
-        child.kill()
+        os.killpg(child.pid, signal.SIGKILL)
     child.join()
     if child.exitcode:
         yield name, "crash", f"exit status {child.exitcode}"

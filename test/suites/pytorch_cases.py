@@ -1,5 +1,6 @@
 """PyTorch's own samples of its ops and modules, as models with several sets of inputs."""
 
+import copy
 import math
 import random
 import re
@@ -11,6 +12,8 @@ from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.common_modules import module_db
 from torch.testing._internal.opinfo.core import BinaryUfuncInfo, UnaryUfuncInfo
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
+
+from tosa_py.frontends.pytorch.source import to_numpy
 
 TYPES = [
     *("float32", "float16", "bfloat16", "float64"),
@@ -25,6 +28,8 @@ _OUT_OF_SCOPE = re.compile(
     r"|complex|^c(half|float|double)$|polar|sparse|^(gcd|lcm)$",
     re.IGNORECASE,
 )
+_TOLERANCES = {torch.float64: 1e-9, torch.float32: 1e-4, torch.float16: 5e-3, torch.bfloat16: 4e-2}
+_MOST_ELEMENTS = 20_000
 _FINITE = [0.0, 1e-6, -3e-5, 0.03, 0.5, -1.5, 2.5, 1.0, -1.0, 3.0, -7.0, 21.0, 95.0, -110.0, 2e4]
 
 
@@ -72,19 +77,43 @@ def cases(name, entry, type_name, count, seed):
     is_elementwise, found = isinstance(entry, UnaryUfuncInfo | BinaryUfuncInfo), []
     for index, (make, arguments) in samples:
         tensors = _tensors(arguments)
-        if not tensors or not all(x.numel() and x.layout == torch.strided for x in tensors):
+        if not tensors or not all(0 < x.numel() <= _MOST_ELEMENTS for x in tensors):
             continue
         model = Call(make(), arguments, takes_all=index % 2 == 0).eval()
         inputs = [x.detach().contiguous() for x in tensors[: len(model.taken)]]
         if (results := _results(model, inputs)) is not None:
             # Among equal elements, topk may choose any.
             variants = [] if name == "topk" else _variants(inputs, is_elementwise, results)
-            runs = [(each, _results(model, each)) for each in (inputs, *variants)]
-            runs = [run for run in runs if run[1] is not None]
+            runs = [(each, _results(model, each)) for each in variants]
+            runs = [(inputs, results), *(x for x in runs if _is_sound(model, *x, is_elementwise))]
             found.append(Case(f"{name}:{type_name}#{index}", model, runs, is_elementwise))
         if len(found) == count:
             break
     return found
+
+
+def difference(expected, found, is_elementwise):
+    right = to_numpy(expected)
+    if (found.shape, found.dtype) != (right.shape, right.dtype):
+        return f"{found.dtype}{list(found.shape)} for {right.dtype}{list(right.shape)}"
+    is_wrong = found != right
+    if tolerance := _TOLERANCES.get(expected.dtype):
+        # The greatest number and infinity are one rounding apart, and a ReLU clamps to the first.
+        most = torch.finfo(expected.dtype).max
+        right, found = (x.astype(float).clip(-most, most) for x in (right, found))
+        scale = 1e-2 if is_elementwise else np.abs(right[np.abs(right) < most]).max(initial=1)
+        is_wrong = ~np.isclose(found, right, tolerance, tolerance * scale, equal_nan=True)
+    return f"{found[is_wrong][:3]} for {right[is_wrong][:3]}" if is_wrong.any() else None
+
+
+def _is_sound(model, inputs, results, is_elementwise):
+    """Whether PyTorch gives the same in f64. If not, its own rounding or overflow decides."""
+    if results is None or not inputs[0].is_floating_point():
+        return results is not None
+    wide = [x.double() if x.is_floating_point() else x for x in inputs]
+    precise = _results(copy.deepcopy(model).double(), wide) or results
+    pairs = zip(results, precise, strict=True)
+    return not any(difference(a, to_numpy(b.to(a.dtype)), is_elementwise) for a, b in pairs)
 
 
 def _samples(entry, dtype):

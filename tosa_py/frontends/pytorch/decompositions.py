@@ -24,7 +24,7 @@ _FROM_PYTORCH = [
     *(aten._upsample_nearest_exact1d, aten._upsample_nearest_exact2d),
     *(aten._upsample_nearest_exact3d, aten.upsample_linear1d, aten.upsample_bilinear2d),
     *(aten.upsample_trilinear3d, aten.upsample_bicubic2d),
-    *(aten.isclose, aten.addmv),
+    aten.addmv,
 ]
 
 
@@ -66,7 +66,8 @@ def _per_axis(values: list[int], count: int) -> list[int]:
 def _convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Any:
     """One with many groups becomes two, each with half of them."""
     *others, is_transposed, extra, groups = options
-    if is_transposed or groups <= MOST_GROUPS or weight.shape[1] == 1:
+    is_native = groups == 1 if x.dim() == 5 else groups <= MOST_GROUPS or weight.shape[1] == 1
+    if is_transposed or is_native:
         return _transposed_convolution(x, weight, bias, *options)
     halves = [groups // 2, groups - groups // 2]
     inputs, outputs = ([n * size // groups for n in halves] for size in (x.shape[1], len(weight)))
@@ -76,9 +77,9 @@ def _convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) 
 
 
 def _transposed_convolution(x: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Any:
-    """With groups or dilation: zeros go between the elements, and the kernel is mirrored."""
+    """With groups, dilation or depth: zeros go between the elements, and the kernel is mirrored."""
     *geometry, is_transposed, extra, groups = options
-    if not is_transposed or (groups == 1 and set(geometry[2]) == {1}):
+    if not is_transposed or (groups == 1 and set(geometry[2]) == {1} and x.dim() < 5):
         return NotImplemented
     rank = x.dim() - 2
     stride, padding, dilation, extra = (_per_axis(each, rank) for each in (*geometry, extra))
@@ -153,6 +154,11 @@ def _dequantize_per_group(
     return real.to(options[-1])
 
 
+def _softmax(x: Tensor, axis: int, *options: Any) -> Any:
+    """torch-mlir never returns from one of a tensor that has no axes."""
+    return NotImplemented if x.dim() else aten._softmax(x.reshape(1), 0, *options).reshape([])
+
+
 def _resized(op: Any, x: Tensor, sizes: list[int] | None, *options: Any) -> Tensor:
     """PyTorch's kernels ignore the scale of some axes, and its decompositions do not."""
     *others, scales = options
@@ -183,6 +189,8 @@ _OURS: _Table = {
     torch.ops.quantized_decomposed.dequantize_per_channel_group.default: _dequantize_per_group,
     aten.diagonal_scatter.default: partial(_assigned_view, aten.diagonal),
     aten.as_strided_scatter.default: partial(_assigned_view, aten.as_strided),
+    aten._softmax.default: _softmax,
+    aten.isclose.default: aten.isclose.default.decompose,
     aten.slice.Tensor: _strided_slice,
     aten.roll.default: _roll,
     aten.slice_scatter.default: _assigned_slice,
