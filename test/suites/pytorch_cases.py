@@ -82,9 +82,7 @@ def cases(name, entry, type_name, count, seed):
         model = Call(make(), arguments, takes_all=index % 2 == 0).eval()
         inputs = [x.detach().contiguous() for x in tensors[: len(model.taken)]]
         if (results := _results(model, inputs)) is not None:
-            # Among equal elements, topk may choose any.
-            variants = [] if name == "topk" else _variants(inputs, is_elementwise, results)
-            runs = [(each, _results(model, each)) for each in variants]
+            runs = [(x, _results(model, x)) for x in _variants(inputs, is_elementwise, results)]
             runs = [(inputs, results), *(x for x in runs if _is_sound(model, *x, is_elementwise))]
             found.append(Case(f"{name}:{type_name}#{index}", model, runs, is_elementwise))
         if len(found) == count:
@@ -120,13 +118,20 @@ def _samples(entry, dtype):
     """For each, a function that makes the op or layer, and its arguments and keywords."""
     if not hasattr(entry, "module_cls"):
         if dtype in entry.supported_dtypes("cpu"):
+            op = _top_values if entry.name == "topk" else entry.op
             for sample in entry.sample_inputs("cpu", dtype):
-                yield lambda: entry.op, ((sample.input, *sample.args), sample.kwargs)
+                yield lambda: op, ((sample.input, *sample.args), sample.kwargs)
     elif dtype.is_floating_point:
         options = {"device": "cpu", "dtype": dtype, "requires_grad": False, "training": False}
         for sample in entry.module_inputs_func(entry, **options):
             if (call := sample.forward_input) is not None:
                 yield _layer_maker(entry, sample.constructor_input, dtype), (call.args, call.kwargs)
+
+
+def _top_values(x, count, axis=-1, is_largest=True, is_sorted=True):
+    """Among equal elements topk may choose any, so an index counts by its element."""
+    values, indices = x.topk(count, axis, is_largest)
+    return values, x.gather(axis, indices)
 
 
 def _layer_maker(entry, constructor, dtype):

@@ -119,6 +119,13 @@ def windows():
         [row[None]],
         [[[[2, 4, 5]]]],
     )
+    peaks = tensor([[[-INF, 7, 7, 1, 9]]])
+    yield (
+        lambda x: functional.max_pool1d(x, 2, 2, 1, return_indices=True)[1],
+        [peaks],
+        [[[0, 1, 4]]],
+    )
+    yield lambda x: functional.adaptive_max_pool1d(x, 2, True)[1], [peaks], [[[1, 4]]]
     for mode, x in (("linear", row), ("nearest", row[None])):
         yield lambda x, m=mode: functional.interpolate(x, None, 1.15, m), [x], x.tolist()
 

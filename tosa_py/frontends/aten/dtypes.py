@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -28,6 +29,12 @@ def element(dtype: DType) -> str:
         return "i1"
     prefix = "i" if not is_float(dtype) else "f" if dtype.kind == "f" else "bf"
     return f"{prefix}{8 * dtype.itemsize}"
+
+
+def limits(dtype: DType) -> tuple[float, float]:
+    if is_float(dtype):
+        return -math.inf, math.inf
+    return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
 
 
 def working(dtype: DType) -> DType:

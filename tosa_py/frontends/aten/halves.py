@@ -27,11 +27,12 @@ from tosa_py.ir.handles import Op, Type, Value
 _EXACT = {
     *MOVES,
     *("cat", "constant_pad_nd", "where", "abs", "neg", "relu", "clamp", "maximum", "minimum"),
-    *("max", "min", "max_pool2d", "eq", "ne", "lt", "le", "gt", "ge"),
+    *("max", "min", "max_pool2d", "max_pool3d", "eq", "ne", "lt", "le", "gt", "ge"),
 }
 _ROUND_ONCE = {
     *("aten.to.dtype", "aten.add.Tensor", "aten.sub.Tensor", "aten.mul.Tensor", "aten.exp"),
     *("aten.tanh", "aten.sigmoid", "aten.convolution", "aten.mm", "aten.bmm", "aten.matmul"),
+    "aten.avg_pool2d",
 }
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tosa_py.frontends.aten.dtypes import BOOL, F32, I64, DType, is_float, promoted
+from tosa_py.frontends.aten.dtypes import BOOL, F32, I64, DType, is_float, limits, promoted
 from tosa_py.frontends.aten.sites import Rule, Site, decoded, name_of
 from tosa_py.frontends.aten.tensors import Operand, Tensor
 from tosa_py.ir.graph import operands, producer
@@ -48,9 +48,9 @@ def _to(site: Site, x: Tensor, *_: Any) -> Tensor:
     if source is not None and name_of(source) == "aten.round":
         source = producer(source.operands[0])
     if source and name_of(source) == "aten.clamp" and is_float(x.dtype) and site.dtype.kind == "i":
-        limits = np.iinfo(site.dtype)
+        low, high = limits(site.dtype)
         bounds = [decoded(site.build, each) for each in operands(source)[1:]]
-        if all(isinstance(n, int | float) and limits.min <= n <= limits.max for n in bounds):
+        if all(isinstance(n, int | float) and low <= n <= high for n in bounds):
             return x.truncated().cast(site.dtype)
     return x
 
@@ -65,20 +65,14 @@ def _clamp(
     x = site.tensor(x)
     is_native = is_float(x.dtype) or (x.dtype.kind == "i" and x.dtype.itemsize <= 2)
     if is_native and not isinstance(low, Tensor) and not isinstance(high, Tensor):
-        limits = (-math.inf, math.inf) if is_float(x.dtype) else integer_limits(x.dtype)
-        least, most = (
-            limit if n is None else n for n, limit in zip((low, high), limits, strict=True)
-        )
-        if limits[0] <= least <= most <= limits[1]:
+        lowest, highest = limits(x.dtype)
+        least, most = lowest if low is None else low, highest if high is None else high
+        if lowest <= least <= most <= highest:
             return Tensor(x.build, x.build.clamp(x.value, float(least), float(most)), x.dtype)
     x = x.widened()
     for name, bound in (("maximum", low), ("minimum", high)):
         x = x if bound is None else extreme(name, x, site.tensor(bound).widened())
     return x
-
-
-def integer_limits(dtype: DType) -> tuple[int, int]:
-    return int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
 
 
 def _power(site: Site, base: Operand, exponent: Operand) -> Tensor:

@@ -6,12 +6,12 @@ import math
 import operator
 from collections.abc import Iterator
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
 from tosa_py.frontends.aten.division import rounded_division
-from tosa_py.frontends.aten.dtypes import F32, F64, I8, I16, is_float
-from tosa_py.frontends.aten.pointwise import integer_limits
+from tosa_py.frontends.aten.dtypes import F32, F64, I8, I16, I32, is_float, is_half, limits
 from tosa_py.frontends.aten.sites import Rule, Site
 from tosa_py.frontends.aten.tensors import Tensor
 from tosa_py.frontends.windows import Window
@@ -58,10 +58,24 @@ def _max_pool(
     if is_native and rank < 3 and all(each.dilation == 1 for each in windows):
         return None
     keys = x.ordered().widened()
-    least = -math.inf if is_float(keys.dtype) else integer_limits(keys.dtype)[0]
+    least = limits(keys.dtype)[0]
     for axis, window in enumerate(windows, -rank):
         keys = reduce(lambda a, b: a.apply("maximum", b), _taps(keys, axis, window, least))
     return keys.unordered(x.dtype)
+
+
+def _max_pool_with_indices(rank: int, site: Site, x: Tensor, *options: Any) -> list[Tensor]:
+    """The last axis goes first, so that the first of equal elements wins."""
+    *geometry, ceil_mode = options
+    keys, image = x.ordered().widened(), x.shape[-rank:]
+    places = site.tensor(np.arange(math.prod(image)).reshape(image), I32).with_rank(x.ndim)
+    for axis, window in reversed(list(enumerate(_windows(x, rank, ceil_mode, *geometry), -rank))):
+        taps = _taps(keys, axis, window, limits(keys.dtype)[0]), _taps(places, axis, window, -1)
+        (keys, places), *others = zip(*taps, strict=True)
+        for key, place in others:
+            wins = (key > keys) | ~key.equals(key) | (places < 0)
+            keys, places = wins.where(key, keys), wins.where(place, places)
+    return [keys.unordered(x.dtype), places]
 
 
 def _image_average(x: Tensor, windows: list[Window], counts_padding: bool) -> Tensor:
@@ -97,10 +111,11 @@ def _average_pool(
     stride, dilation = stride[:rank], stride[rank:] or [1]  # as torch-mlir hands on ONNX's
     windows = _windows(x, rank, ceil_mode, kernel, stride, padding, dilation)
     counts = reduce(np.multiply.outer, (each.divisors(counts_padding) for each in windows))
-    if x.dtype == F32 and rank == 2 and set(dilation) == {1}:
-        average = _image_average(x, windows, counts_padding)
-        return average if divisor is None else average * (counts / divisor)
-    total = x.widened()
+    if x.dtype != F64 and is_float(x.dtype) and rank == 2 and set(dilation) == {1}:
+        if divisor is None:
+            return _image_average(x, windows, counts_padding)
+        return _image_average(x.to(F32), windows, counts_padding) * (counts / divisor)
+    total = x.to(F32) if is_half(x.dtype) else x.widened()
     for axis, window in enumerate(windows, -rank):
         total = reduce(operator.add, _taps(total, axis, window, 0))
     divisors = counts if divisor is None else divisor
@@ -112,5 +127,6 @@ def _average_pool(
 OFF_F32: dict[str, Rule] = {"aten.avg_pool1d": partial(_average_pool, 1)}
 ALWAYS: dict[str, Rule] = {
     **{f"aten.max_pool{rank}d": partial(_max_pool, rank) for rank in (1, 2, 3)},
+    **{f"aten.max_pool{n}d_with_indices": partial(_max_pool_with_indices, n) for n in (1, 2, 3)},
     **{f"aten.avg_pool{rank}d": partial(_average_pool, rank) for rank in (2, 3)},
 }

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from tosa_py.frontends.aten.division import rounded_division
-from tosa_py.frontends.aten.dtypes import BOOL, I32, is_float
-from tosa_py.frontends.aten.pointwise import extreme, integer_limits
+from tosa_py.frontends.aten.dtypes import BOOL, I32, is_float, limits
+from tosa_py.frontends.aten.pointwise import extreme
 from tosa_py.frontends.aten.sites import Rule, Site, Unsupported, limit_pairs
 from tosa_py.frontends.aten.tensors import Operand, Tensor, concatenate
 from tosa_py.ir.constants import Array
@@ -76,8 +76,8 @@ def _combined(
     rows, values = rows.widened(), values.widened().reshape([batches, 1, count, width])
     if name in ("max", "min"):
         keys = values.ordered()
-        limits = (-math.inf, math.inf) if is_float(keys.dtype) else integer_limits(keys.dtype)
-        new = is_hit.where(keys, limits[name == "min"]).reduce(name, [2]).unordered(rows.dtype)
+        neutral = limits(keys.dtype)[name == "min"]
+        new = is_hit.where(keys, neutral).reduce(name, [2]).unordered(rows.dtype)
         both = partial(extreme, f"{name}imum")
     else:
         new = is_hit.where(values, name == "product").reduce(name, [2])

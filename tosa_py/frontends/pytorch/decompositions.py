@@ -8,11 +8,11 @@ from importlib import import_module
 from typing import Any
 
 import torch
-import torch.ao.quantization.fx._decomposed  # defines the quantized ops
 from torch import Tensor
 from torch._decomp import get_decompositions
 from torch.nn import functional
 
+from tosa_py.frontends.pytorch.quantization import quantization_ops
 from tosa_py.frontends.windows import MOST_GROUPS
 
 aten = torch.ops.aten
@@ -28,35 +28,42 @@ _FROM_PYTORCH = [
 ]
 
 
-def _dequantize_per_channel(
-    weight: Tensor, scales: Tensor, zero_points: Tensor | None, axis: int, *_: Any, **__: Any
-) -> Tensor:
-    shape = [-1 if each == axis % weight.dim() else 1 for each in range(weight.dim())]
-    if zero_points is not None:
-        weight = weight.to(torch.int32) - zero_points.to(torch.int32).reshape(shape)
-    return weight.to(torch.float32) * scales.to(torch.float32).reshape(shape)
+def _equal_windows(x: Tensor, sizes: list[int]) -> list[int] | None:
+    """The kernel, if an adaptive pool is a plain one over an image."""
+    pairs = list(zip(x.shape[-len(sizes) :], sizes, strict=True))
+    is_plain = len(sizes) == 2 and all(before % after == 0 for before, after in pairs)
+    return [before // after for before, after in pairs] if is_plain else None
 
 
-def _adaptive_pool(reduction: Any, pool: Any, x: Tensor, sizes: list[int]) -> Tensor:
-    """One axis at a time, each window as a slice. Equal windows over an image are one pool."""
-    axes = list(zip(range(-len(sizes), 0), x.shape[-len(sizes) :], sizes, strict=True))
-    if len(sizes) == 2 and all(before % after == 0 for _, before, after in axes):
-        return pool(x, [before // after for _, before, after in axes])
-    for axis, before, after in axes:
-        spans = [(i * before // after, -(-(i + 1) * before // after)) for i in range(after)]
-        parts = [reduction(x.narrow(axis, low, high - low), axis, True) for low, high in spans]
-        x = torch.cat(parts, axis)
+def _windows(x: Tensor, axis: int, count: int) -> list[Tensor]:
+    size = x.shape[axis]
+    spans = [(i * size // count, -(-(i + 1) * size // count)) for i in range(count)]
+    return [x.narrow(axis, low, high - low) for low, high in spans]
+
+
+def _by_axes(reduction: Any, x: Tensor, sizes: list[int]) -> Tensor:
+    for axis, count in enumerate(sizes, -len(sizes)):
+        x = torch.cat([reduction(each, axis, True) for each in _windows(x, axis, count)], axis)
     return x
 
 
-def _adaptive_max_pool(x: Tensor, sizes: list[int]) -> tuple[Tensor, Tensor]:
-    values = _adaptive_pool(torch.amax, functional.max_pool2d, x, sizes)
-    return values, _unavailable_indices(values)
+def _adaptive_average_pool(x: Tensor, sizes: list[int]) -> Tensor:
+    kernel = _equal_windows(x, sizes)
+    return functional.avg_pool2d(x, kernel) if kernel else _by_axes(torch.mean, x, sizes)
 
 
-def _unavailable_indices(values: Tensor) -> Tensor:
-    """An op that TOSA lacks. If the model reads the indices, the import fails at its line."""
-    return aten.max_pool2d_with_indices(values.reshape(1, 1, -1), 1)[1].reshape(values.shape)
+def _adaptive_max_pool(x: Tensor, sizes: list[int]) -> Any:
+    if kernel := _equal_windows(x, sizes):
+        return aten.max_pool2d_with_indices(x, kernel)
+    values, image = _by_axes(torch.amax, x, sizes), x.shape[-len(sizes) :]
+    places = torch.arange(image.numel()).reshape(image).expand(x.shape)
+    # The last axis goes first, so that the first of equal elements wins.
+    for axis in range(-1, -1 - len(sizes), -1):
+        best = [each.max(axis, True) for each in _windows(x, axis, sizes[axis])]
+        pairs = zip(_windows(places, axis, sizes[axis]), best, strict=True)
+        places = torch.cat([each.gather(axis, at) for each, (_, at) in pairs], axis)
+        x = torch.cat([each for each, _ in best], axis)
+    return values, places
 
 
 def _per_axis(values: list[int], count: int) -> list[int]:
@@ -145,15 +152,6 @@ def _assigned_view(view: Any, x: Tensor, part: Tensor, *options: Any) -> Tensor:
     return x.flatten().index_put([places], part.to(x.dtype)).reshape(x.shape)
 
 
-def _dequantize_per_group(
-    weight: Tensor, scales: Tensor, zero_points: Tensor | None, *options: Any
-) -> Tensor:
-    """Each run of elements in a row has its own scale, as is usual for weights of 4 bits."""
-    groups = weight.reshape(scales.numel(), -1)
-    real = _dequantize_per_channel(groups, scales, zero_points, 0).reshape(weight.shape)
-    return real.to(options[-1])
-
-
 def _softmax(x: Tensor, axis: int, *options: Any) -> Any:
     """torch-mlir never returns from one of a tensor that has no axes."""
     return NotImplemented if x.dim() else aten._softmax(x.reshape(1), 0, *options).reshape([])
@@ -178,19 +176,17 @@ _RESIZES = (
     *(aten.upsample_linear1d, aten.upsample_bilinear2d, aten.upsample_trilinear3d),
     aten.upsample_nearest2d,
 )
-_adaptive_average_pool = partial(_adaptive_pool, torch.mean, functional.avg_pool2d)
 _OURS: _Table = {
-    torch.ops.quantized_decomposed.dequantize_per_channel.default: _dequantize_per_channel,
     aten._adaptive_avg_pool2d.default: _adaptive_average_pool,
     aten._adaptive_avg_pool3d.default: _adaptive_average_pool,
     aten.adaptive_max_pool2d.default: _adaptive_max_pool,
     aten.adaptive_max_pool3d.default: _adaptive_max_pool,
     **{op.vec: partial(_resized, op) for op in _RESIZES},
-    torch.ops.quantized_decomposed.dequantize_per_channel_group.default: _dequantize_per_group,
     aten.diagonal_scatter.default: partial(_assigned_view, aten.diagonal),
     aten.as_strided_scatter.default: partial(_assigned_view, aten.as_strided),
     aten._softmax.default: _softmax,
     aten.isclose.default: aten.isclose.default.decompose,
+    aten.softshrink.default: lambda x, bound=0.5: x - x.clamp(-bound, bound),
     aten.slice.Tensor: _strided_slice,
     aten.roll.default: _roll,
     aten.slice_scatter.default: _assigned_slice,
@@ -200,4 +196,4 @@ _OURS: _Table = {
 
 def decompositions() -> _Table:
     theirs = import_module("torch_mlir.extras.fx_decomp_util").get_decomposition_table()
-    return {**theirs, **get_decompositions(_FROM_PYTORCH), **_OURS}
+    return {**theirs, **get_decompositions(_FROM_PYTORCH), **_OURS, **quantization_ops()}

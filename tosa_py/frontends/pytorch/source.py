@@ -193,6 +193,8 @@ def _undefined(kind: str, result: Any, *arguments: Any, **keywords: Any) -> str 
         first = x.sort(stable=True, dim=axis, descending=is_largest).indices
         if x.dim() and not torch.equal(first.narrow(axis, 0, count), result[1]):
             return "chooses among equal elements"
+    elif kind in ("aten.sinh", "aten.cosh") and result.isinf().any():
+        return "overflows, which its vector code does too early"
     elif kind in ("aten.to", "aten._to_copy", "aten.type_as") and x.is_floating_point():
         is_integer = not result.is_floating_point() and result.dtype != torch.bool
         if is_integer and not (x.abs() < 2.0 ** (8 * max(result.itemsize, 4) - 1)).all():
