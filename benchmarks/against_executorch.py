@@ -25,9 +25,9 @@ import torch
 
 import tosa_py
 from npu_networks import NETWORKS, seeded
+from tosa_py.check.boundary import call_each
+from tosa_py.check.reference_model import run_samples
 from tosa_py.ir.graph import functions
-from tosa_py.tools.check.boundary import call_each
-from tosa_py.tools.check.reference_model import run_samples
 from vela_cycles import NotOnNpuError, run
 
 REQUIREMENTS = ("executorch[ethos-u]==1.5.1", "torch==2.13.0")

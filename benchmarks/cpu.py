@@ -24,12 +24,12 @@ import numpy as np
 import cpu_peers
 import tosa_py
 from speed import unpacked
+from tosa_py.check.reference_model import run_function
 from tosa_py.ir.graph import functions, walk
 from tosa_py.ir.signature import symbol_name
 from tosa_py.passes.x86.cpus import cpu_with
 from tosa_py.passes.x86.jit.compiling import CompiledFunction
 from tosa_py.targets.machine import cpu_features
-from tosa_py.tools.check.reference_model import run_function
 
 PARTS = ("speed", "exact", "iree", "gpt")
 TIMED = ("resnet18_qdq", "mobilenet_v2_qdq")

@@ -11,6 +11,7 @@ from support import ROOT
 # From the bottom up. A package imports itself and those before it.
 LAYERS = [
     *("errors", "ir", "syntax", "guards", "compat", "formats", "targets", "pipeline"),
+    *("vela", "check"),
     *("evaluate", "analysis", "legality", "rewrite", "passes", "frontends", "tools"),
 ]
 

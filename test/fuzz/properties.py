@@ -13,11 +13,11 @@ import tosa_py
 from fuzz.graphs import random_module
 from fuzz.pipelines import SAMPLES, random_pipeline, with_files
 from fuzz.running import Job, inputs_for, main_of, narrowed, run_jobs
+from tosa_py.check.comparison import difference
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import new_context
 from tosa_py.ir.signature import signature_attributes
 from tosa_py.pipeline.steps import resolve
-from tosa_py.tools.check.comparison import difference
 
 _HEADER = "// PIPELINE: "
 # Any slack also allows a millionth of the largest element.

@@ -9,15 +9,15 @@ from mlir import ir
 
 import tosa_py
 from fuzz.graphs.writer import FLOAT_INPUT_BOUND, INPUT_BOUNDS
+from tosa_py.check import reference_model
+from tosa_py.check.preparation import runnable_copy
+from tosa_py.check.reference_model import dtype_of
 from tosa_py.errors import TosaPyError
 from tosa_py.ir import signature
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import read_array
 from tosa_py.ir.graph import block_ops, blocks, erase_dead, functions, operands, walk
 from tosa_py.ir.types import element_of, shape_of
-from tosa_py.tools.check import reference_model
-from tosa_py.tools.check.preparation import runnable_copy
-from tosa_py.tools.check.reference_model import dtype_of
 
 # Without any of these a module runs as it is. Preparing one takes longer than most passes.
 _NEEDS_PREPARING = re.compile(r"\?|\*|64>|ui\d|quant\.|arith\.|tensor\.|private|tosa\.variable")

@@ -4,6 +4,9 @@ A change to the library's layout should touch this file, and the unit tests of t
 solvers and of callbacks, but no other test.
 """
 
+from tosa_py.check.boundary import call, parameters
+from tosa_py.check.comparison import difference
+from tosa_py.check.inputs import seeded_inputs
 from tosa_py.formats import unpacking
 from tosa_py.formats.reading import Source, parse_source
 from tosa_py.formats.writing import write_bytecode
@@ -11,9 +14,6 @@ from tosa_py.ir.bindings import new_context
 from tosa_py.ir.constants import constant_array, read_raw
 from tosa_py.passes.transposes.blocks import traffic
 from tosa_py.targets import catalog, load_target, machine, openvino_query
-from tosa_py.tools.check.boundary import call, parameters
-from tosa_py.tools.check.comparison import difference
-from tosa_py.tools.check.inputs import seeded_inputs
 
 __all__ = [
     "call",

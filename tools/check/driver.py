@@ -7,6 +7,12 @@ import re
 from contextlib import suppress
 
 import tosa_py
+from tosa_py.check.boundary import parameters
+from tosa_py.check.comparison import DEFAULT_TOLERANCE, Tolerances
+from tosa_py.check.domains import domains
+from tosa_py.check.inputs import inputs_from_file, seeded_inputs
+from tosa_py.check.reference_model import run_samples
+from tosa_py.check.verdicts import Subject, Verdict, judge, signature_changes
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.formats.reading import read_module
 from tosa_py.ir.attributes import scalar_attr
@@ -14,13 +20,7 @@ from tosa_py.ir.bindings import new_context, skip_op_classes
 from tosa_py.ir.graph import functions
 from tosa_py.ir.signature import symbol_name
 from tosa_py.ir.types import Shape
-from tosa_py.tools.check.boundary import parameters
-from tosa_py.tools.check.comparison import DEFAULT_TOLERANCE, Tolerances
-from tosa_py.tools.check.domains import domains
-from tosa_py.tools.check.inputs import inputs_from_file, seeded_inputs
 from tosa_py.tools.check.jit import run_compiled
-from tosa_py.tools.check.reference_model import run_samples
-from tosa_py.tools.check.verdicts import Subject, Verdict, judge, signature_changes
 from tosa_py.tools.command import ArgumentParser
 from tosa_py.tools.progress import progress
 
@@ -94,7 +94,9 @@ def main(arguments: list[str]) -> int:
                 (after, options.after, _RUNNERS[options.runner]),
             )
         )
-        for verdict in list(signature_changes(one, other)) or _verdicts(one, other, options):
+        with progress(f"running @{one.name}"):
+            verdicts = list(signature_changes(one, other)) or _verdicts(one, other, options)
+        for verdict in verdicts:
             print(verdict.text)
             passed &= verdict.passed
     return 0 if passed else 1

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tosa_py.check.reference_model import dtype_of
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import arguments
-from tosa_py.tools.check.reference_model import dtype_of
 
 
 def run_compiled(module: Op, name: str, samples: Sequence[Sequence[Array]]) -> list[list[Array]]:

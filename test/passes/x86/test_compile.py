@@ -13,8 +13,8 @@ from fuzz.running import inputs_for
 from support import ROOT, command, parse, results_of, transformed
 from support.kernel_layers import Layers
 from support.single_ops import Constant, Dynamic, single_op
+from tosa_py.check.reference_model import run_function
 from tosa_py.passes.x86.jit import compiling
-from tosa_py.tools.check.reference_model import run_function
 
 
 def function(arguments, body, result):

@@ -6,7 +6,7 @@ import pytest
 import tosa_py
 from support import parse
 from support.single_ops import Constant, element_for, single_op
-from tosa_py.tools.check.reference_model import run_function
+from tosa_py.check.reference_model import run_function
 
 
 def numbers(shape, dtype):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from tosa_py.check.tracing import KEEP_VALUES, stored_numbers
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, constant_array
@@ -14,7 +15,6 @@ from tosa_py.ir.graph import blocks, erase_dead, operands, results, users, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import update_function_type
 from tosa_py.ir.types import element_of, is_tensor, shape_of
-from tosa_py.tools.check.tracing import KEEP_VALUES, stored_numbers
 
 NARROWER = {"f64": "f32", "i64": "i32", "si64": "si32", "ui64": "ui32"}
 _FLOATS = ("f16", "bf16", "f32")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tosa_py.check.narrowing import narrow
 from tosa_py.compat.quant_dialect import remove_quant_dialect
 from tosa_py.compat.unsigned import remove_unsigned
 from tosa_py.ir.bindings import ir_of
@@ -18,7 +19,6 @@ from tosa_py.ir.signature import (
 )
 from tosa_py.ir.types import Shape
 from tosa_py.pipeline.standalone import inlined_copy, make_static
-from tosa_py.tools.check.narrowing import narrow
 
 _STRUCTURE = ("builtin.module", "func.func", "func.return")
 _HIGHEST_POWER = 8

@@ -7,6 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_py.check.boundary import Runner, call_each, parameters, result_elements
+from tosa_py.check.comparison import Difference, Tolerances, difference, why_uninformative
+from tosa_py.check.domains import domains
+from tosa_py.check.inputs import spell_shape
+from tosa_py.check.narrowing import NARROWER, lossy_ops
+from tosa_py.check.tracing import result_steps, results_that_read_inputs
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import functions
@@ -14,13 +20,6 @@ from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import symbol_name
 from tosa_py.ir.types import storage_name
 from tosa_py.pipeline.standalone import inlined_copy
-from tosa_py.tools.check.boundary import Runner, call_each, parameters, result_elements
-from tosa_py.tools.check.comparison import Difference, Tolerances, difference, why_uninformative
-from tosa_py.tools.check.domains import domains
-from tosa_py.tools.check.inputs import spell_shape
-from tosa_py.tools.check.narrowing import NARROWER, lossy_ops
-from tosa_py.tools.check.tracing import result_steps, results_that_read_inputs
-from tosa_py.tools.progress import progress
 
 Samples = Sequence[Sequence[Array]]
 # A tolerance from here on asks for no more than f32 can show.
@@ -46,8 +45,7 @@ class Subject:
                 f"@{self.name} takes other arguments than before", Position(self.path)
             )
         try:
-            with progress(f"running {self.path}"):
-                return call_each(self._module, self.function, samples, self._weights, self.runner)
+            return call_each(self._module, self.function, samples, self._weights, self.runner)
         except TosaPyError as error:
             place = Position(self.path)
             placed = [each._replace(position=each.position or place) for each in error.diagnostics]

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tosa_py.check.boundary import Parameter
+from tosa_py.check.domains import Domain
+from tosa_py.check.reference_model import check_tensor_size
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.ir.constants import Array
 from tosa_py.ir.types import DYNAMIC, Shape, bit_width
-from tosa_py.tools.check.boundary import Parameter
-from tosa_py.tools.check.domains import Domain
-from tosa_py.tools.check.reference_model import check_tensor_size
 
 # Wide integers are indices, token ids or sums, for which the full range is an error in TOSA.
 _WIDE_INTEGER_LIMIT = 32

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_py.check.reference_model import dtype_of, run_samples
 from tosa_py.ir import signature
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape, element_of, shape_of
-from tosa_py.tools.check.reference_model import dtype_of, run_samples
 
 #: Runs the named function of a module once for each list of arguments.
 Runner = Callable[[Op, str, Sequence[Sequence[Array]]], list[list[Array]]]

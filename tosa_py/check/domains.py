@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tosa_py.check.tracing import KEEP_VALUES, is_float, known_numbers
 from tosa_py.compat.quant_dialect import quant_parameters
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.graph import uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import bit_width, element_of, shape_of
-from tosa_py.tools.check.tracing import KEEP_VALUES, is_float, known_numbers
 
 Range = tuple[float, float]
 _ANY: Range = (-math.inf, math.inf)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.check.preparation import runnable_copy
 from tosa_py.errors import TosaPyError
 from tosa_py.formats.arm_tools import run_arm_tool, serialize
 from tosa_py.ir.constants import Array, numpy_dtype
@@ -19,7 +20,6 @@ from tosa_py.ir.graph import functions, operands, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import arguments, returns, symbol_name
 from tosa_py.ir.types import Shape, element_of, static_shape_of
-from tosa_py.tools.check.preparation import runnable_copy
 
 MAX_RANK = 6
 # A flatbuffer ends at 2 GiB, and the serializer writes out each splat.
