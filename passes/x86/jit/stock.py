@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tosa_py.analysis.constants import Constants
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import ir_of, package_of, submodule
@@ -111,7 +113,7 @@ def _read_tensors_late(module: Op) -> None:
         copies: dict[Op, Value] = {}
         replacements = []
         for user, index in uses(op.result):
-            loop = user
+            loop: Any = user
             while loop.parent != op.parent:
                 loop = loop.parent
             if loop not in copies:
