@@ -52,6 +52,24 @@ def test_reductions_of_extreme_numbers():
     assert_matches(side_by_side(nodes, "float[3, 3] x", axes=[1]), x)
 
 
+def test_ops_that_onnx_defines_by_others():
+    nodes = ["RMSNormalization(x, w)", "GroupNormalization<num_groups = 2>(x, w, w)", "Swish(x)"]
+    assert_matches(side_by_side(nodes, "float[2, 4, 4] x", opset=24, w=normal(4)), normal(2, 4, 4))
+
+
+def test_casts_and_constants_of_types_that_torch_lacks():
+    body = "a = Cast<to = 4>(x) b = Gather(table, rows) c = Max(a, b) y = Cast<to = 13>(c)"
+    weights = {"table": np.uint16([7, 40000]), "rows": np.arange(9000) % 2}
+    model = model_of(body, "int32[9000] x", "uint64[] y", **weights)
+    assert result_of(model, np.resize(np.int32([-1, 3, 65537]), 9000))[:3] == [65535, 40000, 7]
+
+
+def test_a_long_mean_of_bf16_passes_the_check():
+    body = "a = Cast<to = 16>(x) b = Abs(a) c = ReduceMean(b) y = Cast<to = 1>(c)"
+    module = tosa_py.from_onnx(model_of(body, "float[4096] x"))
+    assert on_cpu(module, np.full(4096, -3, np.float32))[0].tolist() == [3]
+
+
 def test_is_inf_heeds_the_sign():
     nodes = [f"IsInf<detect_negative = {a}, detect_positive = {b}>(x)" for a in "01" for b in "01"]
     x = np.float32([-np.inf, np.inf, np.nan, 3e38])

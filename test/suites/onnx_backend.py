@@ -23,6 +23,7 @@ import onnx
 import onnxruntime
 
 import tosa_py
+from suites.onnx_attributes import drawn_cases
 from suites.onnx_cases import shipped_cases
 from suites.onnx_variants import variants
 from tosa_py.frontends.onnx.runtime import Runtime
@@ -41,6 +42,7 @@ def plan(each, match="", seed=0):
         for tag, make in variants(case):
             groups[case.node.op_type, tag].append((f"{case.name}[{tag}]", make))
     found = [(case.name, lambda case=case: case) for case in shipped]
+    found += drawn_cases(32 * (each or 8), seed)
     for key, group in groups.items():
         found += random.Random(f"{seed} {key}").sample(group, min(each or len(group), len(group)))
     return sorted((pair for pair in found if re.search(match, pair[0])), key=lambda pair: pair[0])

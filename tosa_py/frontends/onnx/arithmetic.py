@@ -23,6 +23,17 @@ def _gemm(edit: Editor, node: Node) -> str | None:
     return product if alpha == 1 else edit.op("Mul", product, edit.like(x, alpha))
 
 
+def _matmul(edit: Editor, node: Node) -> str | None:
+    """torch-mlir fails on a vector with a stack of matrices."""
+    first, second = node.input
+    ranks = [len(edit.shape(each)) for each in node.input]
+    if min(ranks) > 1 or max(ranks) < 3:
+        return None
+    first = edit.reshape(first, [1, -1]) if ranks[0] == 1 else first
+    second = edit.reshape(second, [-1, 1]) if ranks[1] == 1 else second
+    return edit.reshape(edit.op("MatMul", first, second), edit.shape(node.output[0]))
+
+
 def _einsum(edit: Editor, node: Node) -> str:
     """Without an arrow, the result has the letters that occur once, in their order in ASCII."""
     equation = attributes(node)["equation"].decode().replace(" ", "")
@@ -113,6 +124,7 @@ RULES: dict[str, Rule] = {
     "Gemm": _gemm,
     "IsInf": _is_infinite,
     "LpNormalization": _normalization,
+    "MatMul": _matmul,
     "Pow": _power,
     "Selu": _selu,
     "Sign": _sign,

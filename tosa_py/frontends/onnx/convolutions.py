@@ -34,11 +34,12 @@ def _grouped(
 ) -> str:
     """A convolution with many groups becomes several, each with some of them."""
     outputs, depth = weights[:2]
-    if group <= MOST_GROUPS or depth == 1:
+    most = MOST_GROUPS if len(weights) < 5 else 1  # torch-mlir has no groups for volumes
+    if group <= most or (depth == 1 and most > 1):
         return edit.op("Conv", *operands, group=group, **options)
     parts, cuts = [], [(depth, 1), (outputs // group, 0), (outputs // group, 0)]
-    for low in range(0, group, MOST_GROUPS):
-        high = min(low + MOST_GROUPS, group)
+    for low in range(0, group, most):
+        high = min(low + most, group)
         slices = [
             edit.slice(value, axis, low * size, high * size)
             for value, (size, axis) in zip(operands, cuts, strict=False)
@@ -59,6 +60,13 @@ def _crops(edit: Editor, node: Node, full: list[int]) -> list[tuple[int, int]]:
     """What a ConvTranspose leaves off each axis of its full result. It may be negative."""
     options, found = attributes(node), []
     automatic, sizes = options.get("auto_pad", b"NOTSET"), edit.shape(node.output[0])[2:]
+    is_same = automatic.startswith(b"SAME") and "output_shape" not in options
+    if is_same and any(options.get("output_padding", ())):
+        raise ModelError(
+            "ONNX's shape inference and its runtimes disagree on an auto_pad with output_padding; "
+            "give the pads as numbers",
+            node.name,
+        )
     for axis, (size, whole) in enumerate(zip(sizes, full, strict=True)):
         before = options.get("pads", [0] * len(full))[axis]
         if automatic.startswith(b"SAME") or "output_shape" in options:

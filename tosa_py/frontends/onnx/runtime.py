@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
+from ml_dtypes import bfloat16
 from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
@@ -21,6 +22,7 @@ _Kernel = Callable[[dict[str, Any]], list[Any]]
 # Each op has the index of its result's zero point.
 _UNSIGNED_ONLY = {"QLinearConv": 7, "QLinearMatMul": 7, "QGemm": 8}
 _REFERENCE_ONLY = ("MatMulInteger", "ConvInteger")
+_CONVERSIONS = ("Cast", "CastLike", "DequantizeLinear")
 _NOT_IN_NUMPY = ("bfloat16", "float8", "float4", "int4", "int2")
 _SILENT = 4
 
@@ -44,6 +46,12 @@ class Runtime:
             indices, depth = (feeds[name].astype(np.int64) for name in inputs[:2])
             plain = dict(zip(inputs, (indices, depth, np.arange(2)), strict=True))
             return [feeds[inputs[2]][self._run(node, inputs, plain)[0]]]
+        halves = {name: x for name, x in feeds.items() if getattr(x, "dtype", None) == bfloat16}
+        if halves and node.op_type not in _CONVERSIONS:
+            # The reference would round each partial sum.
+            feeds |= {name: array.astype(np.float32) for name, array in halves.items()}
+            found = self._run(node, inputs, feeds)
+            return [x.astype(bfloat16) if x.dtype == np.float32 else x for x in found]
         if node.op_type not in _UNSIGNED_ONLY:
             return self._run(node, inputs, feeds)
         (result,) = self._run(node, inputs, {x: _unsigned(feeds[x]) for x in feeds})
