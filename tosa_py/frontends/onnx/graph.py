@@ -10,12 +10,9 @@ from typing import Any
 
 import onnx
 import onnx_ir
-from onnx import TensorProto, numpy_helper
-from onnx.inliner import inline_selected_functions
 from onnx_ir.passes import common
 from onnxscript import optimizer
 
-from tosa_py.frontends.aten.converting import PLAIN_CAST
 from tosa_py.frontends.onnx import (
     arithmetic,
     convolutions,
@@ -27,15 +24,11 @@ from tosa_py.frontends.onnx import (
     resizing,
 )
 from tosa_py.frontends.onnx.editing import Editor, ModelError, attributes
-from tosa_py.frontends.onnx.upgrading import upgraded
+from tosa_py.frontends.onnx.respelling import respell
+from tosa_py.frontends.onnx.upgrading import expanded, upgraded
 
 _FAMILIES = (arithmetic, convolutions, movement, pooling, recurrence, reductions, resizing)
 _DECOMPOSITIONS = {kind: rule for family in _FAMILIES for kind, rule in family.RULES.items()}
-#: torch-mlir lacks these, and ONNX defines them by other ops.
-_FUNCTIONS = {"GroupNormalization", "RMSNormalization", "RotaryEmbedding", "Swish"}
-#: torch-mlir does not read these from the field that is meant for them.
-_ONLY_RAW = (TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.UINT16)
-_UNKNOWN_TO_TORCH = (TensorProto.INT16, TensorProto.UINT16, TensorProto.UINT32, TensorProto.UINT64)
 _MOST_FILLED = 1 << 16
 
 
@@ -46,24 +39,15 @@ def prepared(original: onnx.ModelProto, dims: Mapping[str, int]) -> onnx.ModelPr
     _fix_sizes(model, dims)
     _refuse_training(model.graph)
     Editor(model).apply(quantization.OPERATORS)
-    model = _folded(_expanded(_without_shapes(upgraded(_without_shapes(model)))))
+    model = _without_shapes(upgraded(_without_shapes(model)))
+    model = _folded(_without_shapes(expanded(model)))
     _inherit_names(model.graph, original.graph)
     _refuse_the_impossible(model)
     for rules in (_DECOMPOSITIONS, quantization.pairs()):
         Editor(model).apply(rules)
         model = _inferred(model)
-    _respell(model.graph)
+    respell(model.graph)
     return model
-
-
-def _respell(graph: onnx.GraphProto) -> None:
-    """Last of all, since ONNX's tools do not know the result."""
-    for each in graph.initializer:
-        if each.data_type in _ONLY_RAW and not each.HasField("raw_data"):
-            each.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(each), each.name))
-    for node in graph.node:
-        if node.op_type == "Cast" and attributes(node)["to"] in _UNKNOWN_TO_TORCH:
-            node.op_type = PLAIN_CAST
 
 
 def _refuse_training(graph: onnx.GraphProto) -> None:
@@ -120,22 +104,6 @@ def _without_shapes(model: onnx.ModelProto) -> onnx.ModelProto:
     for each in model.graph.output:
         each.type.tensor_type.ClearField("shape")
     return model
-
-
-def _expanded(model: onnx.ModelProto) -> onnx.ModelProto:
-    kinds = _FUNCTIONS.intersection(node.op_type for node in model.graph.node)
-    if not kinds:
-        return model
-    model = _inferred(model)
-    # The inliner looks for the type of each input here.
-    model.graph.value_info.extend(
-        onnx.helper.make_tensor_value_info(each.name, each.data_type, each.dims)
-        for each in model.graph.initializer
-    )
-    functions = [("", kind) for kind in kinds]
-    return _without_shapes(
-        inline_selected_functions(model, functions, inline_schema_functions=True)
-    )
 
 
 def _folded(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes
+from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes
 from tosa_py.frontends.onnx.movement import padded
 from tosa_py.frontends.windows import Window
 
@@ -67,12 +67,14 @@ def _average_pool(edit: Editor, node: Node) -> str:
     return edit.reshape(means, edit.shape(node.output[0]))
 
 
-def _max_pool(edit: Editor, node: Node) -> str | None:
+def _max_pool(edit: Editor, node: Node) -> str:
     """A dilated pool is the maximum of its taps, one axis at a time."""
     x = node.input[0]
     windows = windows_of(node, edit.shape(x)[2:])
-    if len(node.output) > 1:
-        return None
+    if any(node.output[1:]):
+        raise ModelError(
+            "the indices of a MaxPool are not supported; export the model without them", node.name
+        )
     if all(w.dilation == 1 for w in windows):
         return edit.op("MaxPool", x, **attributes(node) | explicit_pads(windows))
     for axis, window in enumerate(windows, 2):

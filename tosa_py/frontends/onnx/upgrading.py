@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import onnx
 import onnx.version_converter
+from onnx.inliner import inline_selected_functions
 
 from tosa_py.frontends.lowering import first_line
 from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, opset_of
@@ -12,6 +13,7 @@ from tosa_py.frontends.onnx.resizing import OLD_ROUNDING
 
 # torch-mlir knows many ops only in their later forms.
 _LEAST_OPSET = 17
+_FUNCTIONS = ("GroupNormalization", "RMSNormalization", "RotaryEmbedding", "Swish")
 
 
 def upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -30,6 +32,25 @@ def upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
     rules: dict[str, Rule] = dict.fromkeys(("AveragePool", "MaxPool", "LpPool"), _floor_pool)
     Editor(model).apply(rules | ({"Resize": _corner_resize} if version < 11 else {}))
     return model
+
+
+def expanded(model: onnx.ModelProto) -> onnx.ModelProto:
+    """With the ops that torch-mlir lacks replaced by the bodies that ONNX defines for them."""
+    nodes = [node for node in model.graph.node if node.op_type in _FUNCTIONS and not node.domain]
+    if not nodes:
+        return model
+    # The inliner needs each attribute, and the type of each input.
+    for node in nodes:
+        known = onnx.defs.get_schema(node.op_type, opset_of(model)).attributes
+        defaults = [known[name].default_value for name in known if name not in attributes(node)]
+        node.attribute.extend(each for each in defaults if each.name)
+    model = onnx.shape_inference.infer_shapes(model, data_prop=True)
+    model.graph.value_info.extend(
+        onnx.helper.make_tensor_value_info(each.name, each.data_type, each.dims)
+        for each in model.graph.initializer
+    )
+    kinds = [("", kind) for kind in _FUNCTIONS]
+    return inline_selected_functions(model, kinds, inline_schema_functions=True)
 
 
 def _flat_hardmax(edit: Editor, node: Node) -> str:
@@ -52,7 +73,7 @@ def _floor_pool(edit: Editor, node: Node) -> str | None:
     Shape inference counts it before opset 22. So if there can be one, more padding does instead.
     """
     options, x = attributes(node), node.input[0]
-    if not options.pop("ceil_mode", 0) or len(node.output) > 1:
+    if not options.pop("ceil_mode", 0) or any(node.output[1:]):
         return None
     if options.get("auto_pad", b"").startswith(b"SAME"):
         return edit.op(node.op_type, x, **options)
