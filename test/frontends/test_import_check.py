@@ -38,6 +38,29 @@ def test_a_fault_that_only_large_integers_show(plant):
         tosa_py.from_onnx(model_of("y = Add(x, z)", "int64[8] x, int64[8] z", "int64[] y"))
 
 
+@pytest.mark.parametrize(
+    ("node", "signature", "rule"),
+    [
+        (
+            "ArgMin",
+            ("int8[6, 20] x", "int64[] y"),
+            lambda edit, x: edit.op("ArgMin", edit.op("Max", x, np.int8(-127))),
+        ),
+        (
+            "ReduceLogSumExp",
+            ("double[6] x", "double[] y"),
+            lambda edit, x: edit.op("Log", edit.op("ReduceSum", edit.op("Exp", x))),
+        ),
+    ],
+)
+def test_a_fault_at_the_ends_of_a_type(plant, node, signature, rule):
+    plant(node, lambda edit, node: rule(edit, node.input[0]))
+    with pytest.raises(
+        tosa_py.TosaPyError, match=rf"\((large|extreme)\), the import of this {node}"
+    ):
+        tosa_py.from_onnx(model_of(f"y = {node}(x)", *signature))
+
+
 def test_a_division_is_tried_on_negative_numbers_although_zero_is_rejected(plant):
     plant("Div", lambda edit, node: edit.op("Div", edit.op("Abs", node.input[0]), node.input[1]))
     with pytest.raises(tosa_py.TosaPyError, match="this Div gives"):

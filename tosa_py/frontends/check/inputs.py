@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,55 @@ from tosa_py.ir.types import Shape, static_shape_of
 _WIDEST = 2**42
 
 _Floats = Callable[[Generator, Shape], Array]
-#: A description, the floats, and the range of the integers.
-_SETS: list[tuple[str, _Floats, tuple[int, int]]] = [
-    ("ordinary", lambda random, shape: random.standard_normal(shape, np.float32), (0, 1)),
-    ("small", lambda random, shape: 4 * random.standard_normal(shape, np.float32), (-2, 2)),
-    ("positive", lambda random, shape: random.uniform(0.05, 1, shape), (1, 9)),
-    ("whole", lambda random, shape: random.integers(-200, 200, shape), (-200, 200)),
-    ("wide", lambda random, shape: 30 * random.standard_normal(shape), (-_WIDEST, _WIDEST)),
+_Integers = Callable[[Generator, Shape, np.dtype[Any]], Array]
+
+
+def _between(low: int, high: int, random: Generator, shape: Shape, dtype: np.dtype[Any]) -> Array:
+    """Both ends of the range are among them, if there is room."""
+    low, high = max(low, np.iinfo(dtype).min), min(high, np.iinfo(dtype).max)
+    numbers: Array = np.asarray(random.integers(low, high, shape, dtype, endpoint=True))
+    if numbers.size > 2:
+        numbers.flat[random.choice(numbers.size, 2, replace=False)] = low, high
+    return numbers
+
+
+def _nonzero(most: int, random: Generator, shape: Shape, dtype: np.dtype[Any]) -> Array:
+    """One 0 in a divisor would have the source reject the whole set."""
+    numbers = _between(-most, most, random, shape, dtype)
+    return numbers + (numbers == 0)
+
+
+def _of_each_length(random: Generator, shape: Shape, dtype: np.dtype[Any]) -> Array:
+    most = min(np.iinfo(dtype).max, _WIDEST)
+    signs = random.choice([1, -1] if dtype.kind == "i" else [1], shape)
+    return np.asarray(signs * most ** random.random(shape))
+
+
+def _ends(random: Generator, shape: Shape, dtype: np.dtype[Any]) -> Array:
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    if dtype.itemsize > 2:
+        # Frameworks take wide integers through floats, so they are not to be trusted there.
+        low, high = (-(2**15) if low else 0), 2**16
+    return np.asarray(random.choice([low, low + 1, high - 1, high], shape))
+
+
+#: A description, the floats, and the integers.
+_SETS: list[tuple[str, _Floats, _Integers]] = [
+    (
+        "ordinary",
+        lambda random, shape: random.standard_normal(shape, np.float32),
+        partial(_between, 0, 1),
+    ),
+    (
+        "small",
+        lambda random, shape: 4 * random.standard_normal(shape, np.float32),
+        partial(_between, -2, 2),
+    ),
+    ("positive", lambda random, shape: random.uniform(0.05, 1, shape), partial(_between, 1, 9)),
+    ("whole", lambda random, shape: random.integers(-200, 200, shape), partial(_nonzero, 200)),
+    ("wide", lambda random, shape: 30 * random.standard_normal(shape), partial(_nonzero, _WIDEST)),
+    ("large", lambda random, shape: random.uniform(100, 1000, shape), _of_each_length),
+    ("extreme", lambda random, shape: np.zeros(shape), _ends),
 ]
 
 
@@ -45,25 +88,15 @@ def seeded_inputs(
             elif dtype.kind not in "iu":
                 numbers = floats(random, shape)
             elif seed == 0 and examples is not None and examples[index].size:
-                numbers = _integers(random, shape, dtype, *_range(examples[index]))
-            else:
+                numbers = _between(*_range(examples[index]), random, shape, dtype)
+            elif seed == 0 and dtype.itemsize == 1:
                 # Bytes are pixels or quantized numbers more often than indices.
-                is_pixel = seed == 0 and dtype.itemsize == 1
-                numbers = _integers(random, shape, dtype, *((-128, 255) if is_pixel else integers))
-                # Any 0 in a divisor would have the source reject the set.
-                numbers = np.where(numbers == 0, numbers + (integers[1] > 9), numbers)
+                numbers = _between(-128, 255, random, shape, dtype)
+            else:
+                numbers = integers(random, shape, dtype)
             arrays.append(np.asarray(numbers).astype(dtype))
         yield description, arrays
 
 
 def _range(array: Array) -> tuple[int, int]:
     return int(array.min()), int(array.max())
-
-
-def _integers(random: Generator, shape: Shape, dtype: np.dtype[Any], low: int, high: int) -> Array:
-    """Both ends of the range are among them, if there is room."""
-    low, high = max(low, np.iinfo(dtype).min), min(high, np.iinfo(dtype).max)
-    numbers: Array = np.asarray(random.integers(low, high, shape, dtype, endpoint=True))
-    if numbers.size > 2:
-        numbers.flat[random.choice(numbers.size, 2, replace=False)] = low, high
-    return numbers

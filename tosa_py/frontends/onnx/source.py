@@ -23,7 +23,7 @@ from tosa_py.ir.constants import Array
 _APPROXIMATED = (
     *("Sigmoid", "Tanh", "Erf", "Gelu", "Softplus", "Mish", "Swish", "Elu", "Selu", "Celu"),
     *("Softmax", "LogSoftmax", "Sin", "Cos", "HardSwish", "LSTM", "GRU", "RNN"),
-    *("LRN", "Shrink", "LayerNormalization", "MeanVarianceNormalization"),
+    *("LRN", "Shrink", "BatchNormalization", "LayerNormalization", "MeanVarianceNormalization"),
 )
 _ERROR = 1e-6
 
