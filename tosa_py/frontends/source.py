@@ -46,9 +46,13 @@ class Source(Protocol):
     framework: str
     #: The model as a whole.
     position: Position
-    #: In the order in which they run.
-    nodes: Sequence[SourceNode]
-    examples: Sequence[Array] | None
+
+    @property
+    def nodes(self) -> Sequence[SourceNode]:
+        """In the order in which they run."""
+
+    @property
+    def examples(self) -> Sequence[Array] | None: ...
 
     def run(self, inputs: Sequence[Array]) -> Sequence[Array]:
         """The results, or `Rejected`. It must not change the inputs."""

@@ -66,7 +66,9 @@ class Follower:
                     fault = Fault(step.node, f"does not run ({error.diagnostics[0].message})")
                     return self._first_behind(step.operands) or fault
                 self._arrays.update(zip(step.results, found, strict=True))
-            for value in step.results if step.operands and step.node is not None else ():
+            if not step.operands or step.node is None:
+                continue
+            for value in step.results:
                 if value in program.leaving and value in self._arrays:
                     self._compare(value, step.node)
         for value, right in zip(program.returned, expected, strict=True):

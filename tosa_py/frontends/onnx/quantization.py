@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 
-import ml_dtypes
 import numpy as np
 from onnx import TensorProto
 
@@ -18,6 +17,12 @@ _MOVES = (
 _STORAGE = (TensorProto.INT8, TensorProto.UINT8)
 #: Weights of these types are stored as int8.
 _NARROW = (TensorProto.INT4, TensorProto.UINT4)
+_LIMITS = {
+    TensorProto.INT8: (-128, 127),
+    TensorProto.UINT8: (0, 255),
+    TensorProto.INT4: (-8, 7),
+    TensorProto.UINT4: (0, 15),
+}
 
 
 def _dequantized(edit: Editor, node: Node, index: int, axis: int = 1) -> str:
@@ -113,10 +118,9 @@ def pairs() -> dict[str, Rule]:
     def quantize(edit: Editor, node: Node) -> str | None:
         element = edit.element(node.output[0])
         scale, zero_point = _parameters(edit, node)
-        if edit.is_constant(node.input[0]) and element in (*_STORAGE, *_NARROW):
-            limits = ml_dtypes.iinfo(edit.dtype(node.output[0]))
+        if edit.is_constant(node.input[0]) and element in _LIMITS:
             steps = np.rint(edit.constant(node.input[0]) / scale) + zero_point
-            steps = np.clip(steps, int(limits.min), int(limits.max))
+            steps = np.clip(steps, *_LIMITS[element])
             signed = edit.op("Identity", _signed(steps, element).astype(np.int8))
         elif scale.ndim or element not in _STORAGE:
             raise ModelError(

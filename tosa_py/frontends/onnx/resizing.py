@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto
@@ -27,7 +28,7 @@ _ROUNDINGS: dict[bytes, Callable[[Array], Array]] = {
 OLD_ROUNDING = b"simple"
 
 
-def _places(node: Node, before: int, after: int, scale: np.floating) -> Array:
+def _places(node: Node, before: int, after: int, scale: np.floating[Any]) -> Array:
     """Where each element of the result lies in the input, computed in the type of `scale`."""
     steps = np.arange(after, dtype=scale.dtype)
     centres = (steps + 0.5) / scale - 0.5
