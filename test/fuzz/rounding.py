@@ -47,6 +47,8 @@ def _with_noise(function, inputs, random):
 
 def _magnitude(op, run, arrays, result):
     """What the op's rounding errors are in proportion to."""
+    if op.name in ("tosa.cos", "tosa.sin"):  # TOSA bounds their absolute error
+        return np.minimum(_sizes(arrays[0]).astype(float), 1) + _sizes(result)
     if op.name in _FUNCTIONS | _CHOICES:
         return _sizes(result).astype(float) * (op.name in _FUNCTIONS)
     # Whether an infinity meets a weight of 0, and so gives NaN, depends on the algorithm.
@@ -72,7 +74,9 @@ def _noisy(array, magnitude, random):
     bound = float(info.eps) * magnitude + float(info.smallest_subnormal) * (magnitude > 0)
     share = random.uniform(-1, 1, array.shape) * (random.random(array.shape) < 0.8)
     moved = numbers + units * bound * share
-    moved = np.where(np.isfinite(magnitude), moved, random.choice([np.nan, 0, np.inf, -np.inf]))
+    spread = array.shape if random.random() < 0.5 else ()
+    anything = random.choice([np.nan, 0, np.inf, -np.inf], spread)
+    moved = np.where(np.isfinite(magnitude), moved, anything)
     return np.where(moved == 0, random.choice([0.0, -0.0], array.shape), moved).astype(array.dtype)
 
 

@@ -6,13 +6,14 @@ import math
 
 import numpy as np
 
+from tosa_py.evaluate.numbers import ignores_nan
 from tosa_py.ir.attributes import enum_attr, ints_attr, scalar_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array, constant_shape
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import operands, producer, results, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_of, integer_range, static_shape_of
+from tosa_py.ir.types import element_of, integer_range, is_float, static_shape_of
 from tosa_py.passes.x86.jit.widening import widen
 from tosa_py.passes.x86.tensors import dims
 
@@ -34,6 +35,8 @@ def repair_tosa(module: Op) -> None:
                 _repeat_pixel(op)
             elif integer_range(element_of(op.result)) and enum_attr(op, "mode") == "BILINEAR":
                 _start_inside(op)
+        elif op.name == "tosa.argmax" and ignores_nan(op) and is_float(element_of(op.operands[0])):
+            _find_the_maximum(op)
         elif op.name == "tosa.rfft2d":
             _keep_real(op)
         elif op.name == "tosa.const":
@@ -95,6 +98,16 @@ def _keep_indices_inside(op: Op) -> None:
             bound = builder.constant(np.full((1, 1), limit), element_of(indices))
             indices = builder.elementwise(name, indices, bound)
         op.operands[1] = indices
+
+
+def _find_the_maximum(argmax: Op) -> None:
+    """MLIR starts at index 0 with -inf, and so stays on a NaN there if the maximum is -inf."""
+    builder, x, axis = Builder(argmax), argmax.operands[0], scalar_attr(argmax, "axis")
+    shape = [1 if at == axis else dim for at, dim in enumerate(dims(x))]
+    type_, mode = builder.tensor(shape, element_of(x)), argmax.attributes["nan_mode"]
+    maximum = builder.op("tosa.reduce_max", [x], type_, axis=axis, nan_mode=mode)
+    is_maximum = builder.elementwise("tosa.equal", x, maximum, element="i1")
+    argmax.operands[0] = builder.cast(is_maximum, "i8")
 
 
 def _keep_real(fft: Op) -> None:

@@ -91,3 +91,10 @@ def test_the_real_bins_of_a_real_fft(height, width):
     real, imaginary = tosa_py.compile(module)(x)
     np.testing.assert_allclose(real + 1j * imaginary, np.fft.rfft2(x), atol=1e-4)
     assert not imaginary[:, [[0], [height // 2]], [0, -1]].any()
+
+
+def test_an_argmax_that_ignores_nan_prefers_any_number():
+    nan, inf = np.nan, np.inf
+    x = np.float32([[nan, -inf, -inf], [nan, nan, nan], [-inf, nan, 2], [3, 3, nan]])
+    module = single_op("argmax", [x], "4xi32", "axis = 1 : i32, nan_mode = #tosa.nan_mode<IGNORE>")
+    assert tosa_py.compile(module)(x).tolist() == [1, 0, 2, 0]
