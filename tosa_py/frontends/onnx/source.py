@@ -83,7 +83,7 @@ class OnnxSource:
                     raise ValueError(problem)
                 found = self._runtime.run(node, values)
                 if node.input and has_overflowed(node, values.get(node.input[0]), found[0]):
-                    raise ValueError("an integer overflows")
+                    raise ValueError("its arithmetic overflows")
             except MemoryError:
                 raise
             # The runtimes raise errors of many classes.

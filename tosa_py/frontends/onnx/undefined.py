@@ -15,11 +15,19 @@ _IN_DOUBLES = (
     *("ReduceSum", "ReduceProd", "ReduceMean", "ReduceL1", "ReduceL2", "ReduceSumSquare"),
     *("ReduceLogSum", "ReduceLogSumExp", "Einsum", "Gemm", "Resize"),
 )
+# The runtimes' formulas for these can give infinity or NaN where the result is finite.
+_NAIVE = ("MeanVarianceNormalization", "ReduceLogSumExp", "Softplus")
+#: Op -> the power of its terms. For unsigned types, the reference sums them in that type.
+_SUMS = {"ReduceMean": 1, "ReduceLogSum": 1, "ReduceL2": 2}
 _EXACT = 2**53
 
 
 def has_overflowed(node: Node, first: Any, result: Any) -> bool:
-    """Whether a result of integers is not to be trusted. `first` is the node's first input."""
+    """Whether a runtime's result is not to be trusted. `first` is the node's first input."""
+    if node.op_type in _NAIVE:
+        return bool(np.isfinite(first).all() and not np.isfinite(result).all())
+    if node.op_type in _SUMS and first.dtype.kind == "u":
+        return not _fits(np.float_power(first, _SUMS[node.op_type]).sum(), first.dtype, _EXACT)
     if node.op_type not in _IN_DOUBLES or result.dtype.kind not in "iu" or result.itemsize < 4:
         return False
     is_saturated = np.abs(result.astype(np.float64)) >= np.iinfo(result.dtype).max
