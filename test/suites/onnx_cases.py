@@ -13,7 +13,7 @@ GROUPS = ("node", "pytorch-converted", "pytorch-operator", "simple")
 INTEGERS = [np.dtype(f"{sign}{size}") for sign in "iu" for size in (1, 2, 4, 8)]
 DTYPES = [np.dtype(bool), *INTEGERS, *map(np.dtype, ("f2", "f4", "f8"))]
 
-_BEYOND_TOSA = re.compile(r"training|_sce_|nllloss|bernoulli|random|_expanded|gradient|sequence_")
+_BEYOND_TOSA = re.compile(r"training|_sce_|nllloss|bernoulli|_expanded|gradient|sequence_")
 #: Inputs of these names, as the op's schema has them, vary from run to run in a real model.
 _DATA = {"A", "B", "X", "Y", "Z", "K", "V", "data_0", "inputs", "Inputs", "condition", "updates"}
 _WITH_WEIGHTS = re.compile(r"Conv|Norm|LSTM|GRU|RNN|Gemm|TopK|Compress")
@@ -82,9 +82,9 @@ def _read(folder):
     names = [each.name for each in graph.input if each.name not in constants]
     given = {name: stored("input", index) for index, name in enumerate(names)}
     expected = [stored("output", index) for index in range(len(graph.output))]
-    if not all(array.size for array in (*given.values(), *expected)):
-        return None
     inputs = {name: given[name] for name in names if _is_data(model, name, name == names[0])}
+    if not all(array.size for array in (*inputs.values(), *expected)):
+        return None
     constants |= {name: given[name] for name in names if name not in inputs}
     for each in ("input", "initializer", "value_info"):
         graph.ClearField(each)
