@@ -64,6 +64,12 @@ def test_casts_and_constants_of_types_that_torch_lacks():
     assert result_of(model, np.resize(np.int32([-1, 3, 65537]), 9000))[:3] == [65535, 40000, 7]
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "uint32"])
+def test_an_unsigned_table(dtype):
+    model = model_of("y = Gather(w, x)", "int64[2] x", f"{dtype}[] y", w=np.array([1, 200], dtype))
+    assert result_of(model, np.int64([1, 0])) == [200, 1]
+
+
 def test_a_long_mean_of_bf16_passes_the_check():
     body = "a = Cast<to = 16>(x) b = Abs(a) c = ReduceMean(b) y = Cast<to = 1>(c)"
     module = tosa_py.from_onnx(model_of(body, "float[4096] x"))

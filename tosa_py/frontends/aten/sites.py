@@ -111,7 +111,11 @@ def _as_tosa(build: Builder, value: Value, type_: TensorType) -> Tensor:
 
 
 def as_torch(tensor: Tensor, type_: Type) -> Value:
-    return tensor.build.op("torch_c.from_builtin_tensor", [tensor.value], type_)
+    value = tensor.value
+    if tensor.dtype.kind == "u" and tensor.known is not None:
+        # torch-mlir would fold the cast of a constant into a literal that has a sign, and fail.
+        value = tensor.build.op("tosa.identity", [value], value.type)
+    return tensor.build.op("torch_c.from_builtin_tensor", [value], type_)
 
 
 def limit_pairs(*sizes: int) -> None:
