@@ -44,7 +44,7 @@ def test_the_pattern_tutorial_shows_the_example():
     assert example in blocks("docs/tutorial-pattern.md", "python")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/simulator.md"])
 def test_commands_run(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]

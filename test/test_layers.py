@@ -43,8 +43,6 @@ IMPORTS = {
     module: {each for each in _imports(module, file) if each.startswith("tosa_py.")} - {module}
     for module, file in FILES.items()
 }
-# `--runner=jit` runs the second module on the JIT, which it imports only then.
-UNDER_TEST = {"tosa_py.tools.check.jit": ["tosa_py.passes.x86.jit.compiling"]}
 EDGES = [(a.split(".")[1:], b.split(".")[1:]) for a in IMPORTS for b in sorted(IMPORTS[a])]
 
 
@@ -67,8 +65,8 @@ def test_only_prepare_imports_other_families():
 
 @pytest.mark.parametrize("package", ["passes", "rewrite", "analysis", "evaluate"])
 def test_the_check_shares_nothing_with(package):
-    reached = [module for module in FILES if module.startswith("tosa_py.tools.check")]
+    reached = [module for module in FILES if module.startswith(("tosa_py.check", "tosa_py.vela"))]
     assert reached
     for module in reached:
-        reached += IMPORTS.get(module, set()).difference(reached, UNDER_TEST.get(module, ()))
+        reached += IMPORTS.get(module, set()).difference(reached)
     assert [each for each in reached if each.split(".")[1] == package] == []

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from tosa_py.check.comparing import Comparison, compare
     from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
     from tosa_py.formats.reading import read_module
     from tosa_py.formats.weight_arguments import load_weights
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from tosa_py.ir.traits import ELEMENTWISE_OPS
     from tosa_py.passes.integer.to_integer import QdqToInteger
     from tosa_py.passes.legalize.legalize import Legalize
-    from tosa_py.passes.legalize.registry import legalization
     from tosa_py.passes.partition.partition import Partition
     from tosa_py.passes.prepare.prepare import Prepare
     from tosa_py.passes.qdq.adaptive import AdaptiveQdq
@@ -38,14 +38,18 @@ if TYPE_CHECKING:
     from tosa_py.pipeline.registry import register_pass
     from tosa_py.pipeline.report import Report
     from tosa_py.pipeline.runner import Result, run
+    from tosa_py.rewrite.legalizations import legalization
     from tosa_py.rewrite.patterns import PatternSet
     from tosa_py.rewrite.site import Decline, Site
     from tosa_py.targets import Target, register_target
+    from tosa_py.vela.driver import Board
 
 __all__ = [
     "ELEMENTWISE_OPS",
     "AdaptiveQdq",
+    "Board",
     "Builder",
+    "Comparison",
     "Decline",
     "Diagnostic",
     "FoldBatchNorm",
@@ -69,6 +73,7 @@ __all__ = [
     "TosaPyError",
     "TosaPyWarning",
     "WeightsAsInputs",
+    "compare",
     "compile",
     "from_onnx",
     "from_torch",
@@ -88,6 +93,8 @@ __all__ = [
 _HOMES = {
     "errors": ("Diagnostic", "TosaPyError", "TosaPyWarning"),
     "ir.builder": ("Builder",),
+    "check.comparing": ("Comparison", "compare"),
+    "vela.driver": ("Board",),
     "ir.traits": ("ELEMENTWISE_OPS",),
     "pipeline.options": ("option",),
     "pipeline.passes": ("Pass",),
@@ -108,7 +115,7 @@ _HOMES = {
     "passes.quantize.quantize": ("Quantize",),
     "passes.simplify.batch_norm": ("FoldBatchNorm",),
     "passes.simplify.simplify": ("Simplify",),
-    "passes.legalize.registry": ("legalization",),
+    "rewrite.legalizations": ("legalization",),
     "passes.qdq.strip": ("StripQdq",),
     "passes.qdq.adaptive": ("AdaptiveQdq",),
     "passes.integer.to_integer": ("QdqToInteger",),

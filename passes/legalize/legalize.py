@@ -12,15 +12,8 @@ from tosa_py.ir.handles import Op
 from tosa_py.legality import SPECIFICATION, obstacles
 from tosa_py.legality.conformance import DYNAMIC_SHAPE
 from tosa_py.legality.obstacles import FOREIGN
+from tosa_py.passes.legalize.catalog import KERNELS, KERNELS_PASS, all_rules, has_kernels, rules_for
 from tosa_py.passes.legalize.narrowing import NARROWINGS, narrow
-from tosa_py.passes.legalize.registry import (
-    KERNELS,
-    KERNELS_PASS,
-    Legalization,
-    all_rules,
-    has_kernels,
-    rules_for,
-)
 from tosa_py.passes.legalize.storage_types import (
     STORAGE_TYPES,
     needs_storage_types,
@@ -31,6 +24,7 @@ from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.registry import find_pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.driver import apply_patterns
+from tosa_py.rewrite.legalizations import Legalization
 from tosa_py.targets import Target, load_target
 
 _MOST_WARNINGS = 20

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
+from tosa_py.passes.legalize.catalog import KERNELS, KERNELS_PASS, all_rules, has_kernels, rules_for
 from tosa_py.passes.legalize.narrowing import NARROWINGS
-from tosa_py.passes.legalize.registry import (
-    KERNELS,
-    KERNELS_PASS,
-    Legalization,
-    all_rules,
-    has_kernels,
-    rules_for,
-)
 from tosa_py.passes.legalize.storage_types import STORAGE_TYPES, SUMMARY, needs_storage_types
 from tosa_py.pipeline.plugins import load_installed_plugins
+from tosa_py.rewrite.legalizations import Legalization
 from tosa_py.targets import Target, load_target, target_names
 
 

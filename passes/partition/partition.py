@@ -14,7 +14,7 @@ from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import block_ops, blocks, erase_dead, functions, operands, results, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.legality import obstacles
+from tosa_py.legality import final_obstacles
 from tosa_py.passes.partition.planning import Plan, plan_block, read_by
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
@@ -76,7 +76,7 @@ def _partition(function: Op, target: Target, names: Iterator[str], report: Repor
     on_host = [op for op in on_host if len(op.operands) and op.name != "func.call"]
     report.count("host-ops", len(on_host))
     for op in on_host if report.wants_remarks else ():
-        for obstacle in itertools.islice(obstacles(op, target), 1):
+        for obstacle in itertools.islice(final_obstacles(op, target), 1):
             report.remark(op, f"the host runs {obstacle.describe(op.name)}")
     calls = any(op.name == "func.call" for op in plan.ops)
     if on_host and not calls and not any(turn % 2 for turn in by_turn):

@@ -13,7 +13,7 @@ from tosa_py.ir.graph import block_ops, operands, results, walk
 from tosa_py.ir.handles import Block, Op, Value
 from tosa_py.ir.traits import is_pure
 from tosa_py.ir.types import is_tensor
-from tosa_py.legality import obstacles
+from tosa_py.legality import final_obstacles
 from tosa_py.legality.obstacles import neighbour_facts
 from tosa_py.targets import Target
 
@@ -84,7 +84,7 @@ def _can_run(op: Op, target: Target) -> bool:
     for each in inside:
         if not (is_pure(each) or each.name in ("tosa.cond_if", "tosa.while_loop", "tosa.yield")):
             return False
-        if any(obstacles(each, target)):
+        if any(final_obstacles(each, target)):
             return False
     return op.name == "tosa.const_shape" or all(map(is_tensor, results(op)))
 

@@ -11,8 +11,8 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import TUNED
 from tosa_py.passes.integer.to_integer import QdqToInteger
+from tosa_py.passes.legalize.catalog import KERNELS, SEPARATIONS, has_kernels, rules_for
 from tosa_py.passes.legalize.legalize import Legalize
-from tosa_py.passes.legalize.registry import KERNELS, has_kernels
 from tosa_py.passes.legalize.rules.channels import channel_multiples
 from tosa_py.passes.partition.partition import Partition
 from tosa_py.passes.prepare.sinking import SinkConstants
@@ -70,7 +70,8 @@ class Prepare(Pass):
     | any other | none |
 
     If the target states its costs, `--tosa-tune` follows the transposes. A module that is already
-    tuned for the target is not simplified again, since that would undo the tuning.
+    tuned for the target is not simplified again, since that would undo the tuning. Last, ops that
+    the target's compiler would fuse wrongly are kept apart.
 
     With `calibration`, `--tosa-quantize` follows the first step and makes a float network a QDQ
     one. Calls are then inlined first, and `fast-math` is on unless it is set to false.
@@ -117,6 +118,7 @@ class Prepare(Pass):
         # operand, which should stay the weights.
         may_swap = channel_multiples(target) == (1, 1) and target.device != "cpu"
         kernels = [X86Kernels(self.target)] * has_kernels(target)
+        separations = tuple(rule.name for rule in rules_for(target) if rule.name in SEPARATIONS)
         fast_math = self.calibration is not None if self.fast_math is None else self.fast_math
         simplify = Simplify(fast_math=fast_math, target=self.target)
         qdq_handling, is_strict = self._qdq_handling(target), self.strict is not False
@@ -130,7 +132,7 @@ class Prepare(Pass):
             *qdq_handling,
             Legalize(
                 target=self.target,
-                skip=(KERNELS,) * len(kernels),
+                skip=(KERNELS,) * len(kernels) + separations,
                 warn=False,
                 fast_math=fast_math,
                 # Samples show whether a narrowing overflows, so there is no need to estimate it.
@@ -149,6 +151,7 @@ class Prepare(Pass):
             *[(_TuneAfterPermuting if self.permute_signature else Tune)(self.target)]
             * bool(target.costs),
             SinkConstants(self.target),
+            *[Legalize(self.target, only=separations, warn=False)] * bool(separations),
             *[Partition(self.target)] * self.partition,
             # A pass that handles QDQ has checked the zero points already.
             ReportUnsupported(self.target, is_strict, zero_points=not qdq_handling),

@@ -17,7 +17,7 @@ from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.graph import functions, operands, producer, results, users, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import bit_width, element_of, is_float, is_tensor
-from tosa_py.legality import SPECIFICATION, Obstacle, obstacles
+from tosa_py.legality import SPECIFICATION, Obstacle, final_obstacles
 from tosa_py.legality.conformance import DYNAMIC_SHAPE
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
@@ -120,7 +120,7 @@ def _unquantized(root: Op, target: Target) -> list[Finding]:
 
 def _worst(op: Op, target: Target) -> Obstacle | None:
     found = None
-    for obstacle in obstacles(op, target):
+    for obstacle in final_obstacles(op, target):
         if not obstacle.is_unsettled:
             return obstacle
         found = found or obstacle

@@ -12,7 +12,7 @@ if __name__ == "__main__":
 import tosa_py
 from support import inputs_for, parse, results_of
 from support.device_graphs import random_module
-from support.vela_verdict import ACCELERATORS, refusal
+from support.vela import ACCELERATORS, refusal
 
 #: The outcomes that break a promise.
 FAULTS = ("passed strict, and refused", "compiled only before", "changed again", "other results")

@@ -23,6 +23,23 @@ def random_module(seed):
     return chain.text(*dict.fromkeys([*results, chain.last]))
 
 
+def random_chain(seed):
+    """Small ops of every kind, with slices, concats, pads, reshapes and transposes between."""
+    chain = _Chain(seed)
+    shape = chain.several(chain.pick(2, 3, 3, 4, 4, 4), 2, 3, 4, 5, 8, 17)
+    shape[0] = chain.pick(1, 1, shape[0])
+    chain.last, results = chain.argument(shape, chain.pick(*_INTEGERS)), []
+    moves = chain.chance(0.6)
+    for _ in range(chain.pick(3, 3, 4, 5, 6, 8)):
+        chain.last = chain.pick(*(_MOVES if moves else _STEPS))(chain)
+        moves = chain.chance(0.3 if moves else 0.9)
+        if chain.last.size > 4000 or chain.last.element == "i48":
+            break
+        if chain.chance(0.06):
+            results.append(chain.last)
+    return chain.text(*dict.fromkeys([*results, chain.last]))
+
+
 class _Chain(Writer):
     def __init__(self, seed):
         super().__init__(seed)
@@ -98,7 +115,7 @@ class _Chain(Writer):
 
 
 def _step(weight):
-    return lambda function: _STEPS.extend([function] * weight)
+    return lambda function: _STEPS.extend([function] * weight) or function
 
 
 @_step(6)
@@ -296,3 +313,40 @@ def _indexing(c):
     is_constant = c.chance(0.6)
     indices = c.random(shape, "i32", 0, length - 1) if is_constant else c.argument(shape, "i32")
     return c.gather(x, indices)
+
+
+def _cut(c):
+    x = c.input(_MOVED)
+    start, size = [0] * len(x.shape), list(x.shape)
+    for axis in {c.axis(x), c.pick(c.axis(x), len(x.shape) - 1)}:
+        start[axis] = c.dice.randrange(x.shape[axis])
+        size[axis] = c.dice.randint(1, x.shape[axis] - start[axis])
+    return c.op("slice", [x, c.dims(start), c.dims(size)], size)
+
+
+def _join(c):
+    x = c.input(_MOVED)
+    axis, parts = c.axis(x), [x]
+    for _ in range(c.pick(1, 1, 2)):
+        shape = [c.pick(1, 3, dim) if i == axis else dim for i, dim in enumerate(x.shape)]
+        if x.element != "i1" and c.chance(0.4):
+            part = c.rescale(c.argument(shape, c.pick(*_INTEGERS)), x.element, 2)
+        else:
+            part = c.pick(x, None, None) or c.pick(c.argument, c.random)(shape, x.element)
+        parts.insert(c.dice.randint(0, len(parts)), part)
+    shape = [*x.shape[:axis], sum(each.shape[axis] for each in parts), *x.shape[axis + 1 :]]
+    return c.op("concat", parts, shape, axis=axis)
+
+
+def _regroup(c):
+    x = c.input(_MOVED)
+    axis, shape = c.axis(x), list(x.shape)
+    if c.chance(0.5) and axis:
+        shape[axis - 1 : axis + 1] = [shape[axis - 1] * shape[axis]]
+    elif len(shape) < 5:
+        first = c.pick(*(each for each in (1, 2, 3, 4) if shape[axis] % each == 0))
+        shape[axis : axis + 1] = [first, shape[axis] // first]
+    return c.reshape(x, shape)
+
+
+_MOVES = (_cut, _cut, _cut, _join, _join, _regroup, _regroup, _transpose, _movement, _movement)

@@ -4,29 +4,19 @@ from __future__ import annotations
 
 import argparse
 import re
-from contextlib import suppress
 
 import tosa_py
-from tosa_py.check.boundary import parameters
-from tosa_py.check.comparison import DEFAULT_TOLERANCE, Tolerances
-from tosa_py.check.domains import domains
-from tosa_py.check.inputs import inputs_from_file, seeded_inputs
-from tosa_py.check.reference_model import run_samples
-from tosa_py.check.verdicts import Subject, Verdict, judge, signature_changes
-from tosa_py.errors import Position, TosaPyError
-from tosa_py.formats.reading import read_module
-from tosa_py.ir.attributes import scalar_attr
-from tosa_py.ir.bindings import new_context, skip_op_classes
-from tosa_py.ir.graph import functions
-from tosa_py.ir.signature import symbol_name
+from tosa_py.check.comparing import compare
+from tosa_py.check.comparison import DEFAULT_TOLERANCE
+from tosa_py.errors import TosaPyError
+from tosa_py.ir.bindings import skip_op_classes
 from tosa_py.ir.types import Shape
-from tosa_py.tools.check.jit import run_compiled
 from tosa_py.tools.command import ArgumentParser
 from tosa_py.tools.progress import progress
+from tosa_py.vela.chips import CHIPS
+from tosa_py.vela.driver import Board
 
-# The deviations of the further samples that are tried when a result does not vary.
-_OTHER_SPREADS = (1 / 16, 4, 16, 256, 256, 4096)
-_RUNNERS = {"reference": run_samples, "jit": run_compiled}
+_VELA_FLAGS = ("config", "system-config", "memory-mode", "optimise")
 
 
 def _parser() -> ArgumentParser:
@@ -63,69 +53,34 @@ def _parser() -> ArgumentParser:
     add("--min-snr", type=_amount, metavar="DB", help="the least signal-to-noise ratio, in dB")
     add(
         "--runner",
-        choices=_RUNNERS,
+        choices=["reference", "jit", *CHIPS],
         default="reference",
-        help="what runs the second module: the reference model (default), or tosa_py.compile",
+        metavar="NAME",
+        help="what runs the second module: reference (default); jit, for tosa_py.compile; or Vela "
+        f"and a simulator, for one of {', '.join(CHIPS)}",
     )
+    for flag in _VELA_FLAGS:
+        add(f"--{flag}", metavar="VALUE", help="for Vela, which has the same flag")
     add("--weights", metavar="FILE", help="the file from --tosa-weights-as-inputs")
     add("--version", action="version", version=f"tosa-py {tosa_py.__version__}")
     return parser
 
 
 def main(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
-    contexts = [new_context(allow_unregistered=True) for _ in range(2)]
+    options = vars(_parser().parse_args(arguments))
+    for_vela = {key: options.pop(key) for key in (flag.replace("-", "_") for flag in _VELA_FLAGS)}
+    if options["runner"] in CHIPS:
+        options["runner"] = Board(options["runner"], **for_vela)
+    elif any(for_vela.values()):
+        raise TosaPyError("Vela's flags need a chip, such as --runner=ethos-u55-128")
+    elif options["runner"] == "jit":
+        options["runner"] = tosa_py.compile
+    options["shapes"] = dict(options.pop("shape"))
     skip_op_classes()
-    with progress("reading"):
-        before, after = map(read_module, (options.before, options.after), contexts)
-    public = [
-        symbol_name(function)
-        for function in functions(before.operation)
-        if scalar_attr(function, "sym_visibility", "public") == "public"
-    ]
-    if not (options.function or public):
-        raise TosaPyError("there is no public function to run", Position(options.before))
-    passed = True
-    for name in options.function or public:
-        one, other = (
-            Subject(module.operation, name.removeprefix("@"), path, runner, options.weights)
-            for module, path, runner in (
-                (before, options.before, run_samples),
-                (after, options.after, _RUNNERS[options.runner]),
-            )
-        )
-        with progress(f"running @{one.name}"):
-            verdicts = list(signature_changes(one, other)) or _verdicts(one, other, options)
-        for verdict in verdicts:
-            print(verdict.text)
-            passed &= verdict.passed
-    return 0 if passed else 1
-
-
-def _verdicts(before: Subject, after: Subject, options: argparse.Namespace) -> list[Verdict]:
-    wanted = parameters(before.function)
-    tolerances = Tolerances(options.tolerance, options.atol, options.steps, options.min_snr)
-    if options.inputs:
-        return list(judge(before, after, [inputs_from_file(options.inputs, wanted)], tolerances))
-    shapes = dict(options.shape)
-    if any(index >= len(wanted) for index in shapes):
-        raise TosaPyError(f"--shape names argument {max(shapes)}; @{before.name} has {len(wanted)}")
-    suitable = domains(before.function, after.function)
-
-    def judge_seeded(spreads: list[float]) -> list[Verdict]:
-        samples = [
-            seeded_inputs(wanted, options.seed, options.dynamic_size, shapes, suitable, *each)
-            for each in enumerate(spreads)
-        ]
-        return list(judge(before, after, samples, tolerances))
-
-    usual = [1.0] * (options.samples if wanted else 1)
-    verdicts = judge_seeded(usual)
-    if wanted and any(each.wants_inputs for each in verdicts):
-        with suppress(TosaPyError):  # such inputs may be out of an op's domain
-            pairs = zip(verdicts, judge_seeded([*usual, *_OTHER_SPREADS]), strict=True)
-            verdicts = [second if first.wants_inputs else first for first, second in pairs]
-    return verdicts
+    with progress("running"):
+        comparison = compare(**options)
+    print(comparison)
+    return 0 if comparison else 1
 
 
 def _whole_number(text: str) -> int:

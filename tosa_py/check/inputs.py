@@ -6,6 +6,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -46,10 +47,18 @@ def seeded_inputs(
         domain = domains[index] if index < len(domains) else Domain()
         if parameter.dtype.kind in "iub" or domain.valid:
             numbers = _integers(generator, shape, parameter, domain)
+            if sample % 3 == 2 and parameter.dtype in (np.int8, np.int16) and domain == Domain():
+                numbers = numbers * _uneven_sizes(generator, shape)
         else:
             numbers = _floats(generator, shape, domain, sample, spread)
         arrays.append(np.asarray(numbers).astype(parameter.dtype))
     return arrays
+
+
+def _uneven_sizes(generator: np.random.Generator, shape: Shape) -> Array:
+    """A factor for each index of each axis. In even noise, all rows have the same extremes."""
+    factors = np.ix_(*(generator.uniform(0.4, 1, dim) for dim in shape))
+    return np.asarray(math.prod(factors))
 
 
 def _floats(
@@ -110,6 +119,15 @@ def inputs_from_file(path: str, parameters: Sequence[Parameter]) -> list[Array]:
             arrays = [np.asarray(archive[name]) for name in names]
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise TosaPyError(f"cannot read the inputs: {error}", place) from error
+    return checked_inputs(arrays, parameters, place)
+
+
+def checked_inputs(
+    given: Sequence[Any], parameters: Sequence[Parameter], place: Position | None
+) -> list[Array]:
+    if len(given) != len(parameters):
+        raise TosaPyError(f"expected {len(parameters)} inputs, got {len(given)}", place)
+    arrays = list(map(np.asarray, given))
     for index, (array, parameter) in enumerate(zip(arrays, parameters, strict=True)):
         _check_fit(index, parameter, array.shape, place)
         wants_integers = parameter.dtype.kind in "iub"

@@ -33,8 +33,8 @@ class Subject:
         self.name, self.path, self.runner, self._weights = name, path, runner, weights
         if name not in map(symbol_name, functions(module)):
             raise TosaPyError(f"there is no function @{name}", Position(path))
-        self._module = inlined_copy(module, name)
-        (self.function,) = functions(self._module)
+        self.module = inlined_copy(module, name)
+        (self.function,) = functions(self.module)
 
     def run(self, samples: Samples) -> list[list[Array]]:
         wanted = parameters(self.function)
@@ -45,11 +45,11 @@ class Subject:
                 f"@{self.name} takes other arguments than before", Position(self.path)
             )
         try:
-            return call_each(self._module, self.function, samples, self._weights, self.runner)
+            return call_each(self.module, self.function, samples, self._weights, self.runner)
         except TosaPyError as error:
             place = Position(self.path)
             placed = [each._replace(position=each.position or place) for each in error.diagnostics]
-            raise TosaPyError(placed) from None
+            raise type(error)(placed) from None
 
 
 class Verdict(NamedTuple):

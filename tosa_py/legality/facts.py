@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from tosa_py.ir.graph import parent_of, producer, uses
-from tosa_py.ir.handles import Op
+from tosa_py.ir.graph import operands, parent_of, producer, users, uses
+from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import (
     Shape,
@@ -35,9 +35,12 @@ PARAMETERS: dict[str, tuple[int, ...]] = {
     "tosa.table": (1,),
 }
 
+_RESHAPES = ("tosa.reshape", "tosa.identity")
+_FUSED = (*_RESHAPES, "tosa.rescale")
 #: The facts that stay the same if an op runs in another axis order.
 ORDER_FREE_FACTS = re.compile(
     r"\w+-type|producer|readers|uses|inputs|rank|largest-axis|bytes|axis-length|wraps|nesting"
+    r"|sources|consumers|whole-factors"
     r"|reader-.*|operand\d+\.(values|constant|type)|constant-parameters|attribute\.(?!axis|perms)\w+"
 )
 
@@ -151,6 +154,16 @@ def _kept_last_axis(op: Subject) -> int | None:
     return math.prod(op.shape(0)[moved[-1] + 1 :]) if moved else 1
 
 
+def _copied_channels(op: Subject) -> list[int]:
+    """A reshape copies only an argument, or a tensor that is needed in its old shape too."""
+    if op.name == "tosa.concat":
+        return [op.shape(index)[-1] for index in range(op.operand_count())]
+    if op.name != "tosa.reshape":
+        return [op.shape(None)[-1]]
+    is_copied = producer(op.value(0)) is None or len(uses(op.value(0))) > 1
+    return [op.shape(0)[-1]] * is_copied
+
+
 def _wraps(op: Subject) -> bool | None:
     source, target = integer_range(op.element(0)), integer_range(op.element(None))
     if source is None or target is None:
@@ -181,6 +194,41 @@ def _reads(op: Subject) -> Iterator[tuple[Op, int]]:
                 yield reader, index
 
 
+def sources_of(value: Value) -> list[str]:
+    """The op that makes a tensor, and the ops on the way that a compiler drops or fuses."""
+    return [op.name for op in _behind(value, _FUSED)]
+
+
+def _behind(value: Value, passed: tuple[str, ...]) -> Iterator[Op]:
+    op = producer(value) if is_tensor(value) else None
+    while op is not None:
+        yield op
+        op = producer(op.operands[0]) if op.name in passed else None
+
+
+def _consumers(op: Subject) -> list[str]:
+    readers = users(op.value(None))
+    for reader in readers:
+        if reader.name in _FUSED:
+            readers += users(reader.result)
+    return [reader.name for reader in readers]
+
+
+def _whole_factors(op: Subject) -> bool:
+    """Whether rescales widen both operands, by whole numbers of 16 bits that differ."""
+    factors = set()
+    for index in (0, 1):
+        source = [None, *_behind(op.value(index), _RESHAPES)][-1]
+        if source is None or source.name != "tosa.rescale":
+            return False
+        rescale = Subject(source)
+        multipliers, shifts = rescale.numbers(1) or [], rescale.numbers(2) or []
+        if rescale.element(0) not in ("i8", "i16") or len(multipliers) != 1 or len(shifts) != 1:
+            return False
+        factors.add(multipliers[0] / 2 ** shifts[0])
+    return len(factors) == 2 and all(each.is_integer() and each < 2**15 for each in factors)
+
+
 def _unpadded_convolutions(op: Subject) -> list[Subject]:
     names = ("tosa.conv2d", "tosa.depthwise_conv2d")
     found = [Subject(reader) for reader, index in _reads(op) if reader.name in names and not index]
@@ -202,6 +250,9 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "result-type": lambda op: op.element(None),
     "producer": lambda op: getattr(producer(op.value(0)), "name", "an argument"),
     "readers": lambda op: [reader.name for reader, _ in uses(op.value(None))],
+    "sources": lambda op: [name for value in operands(op.op) for name in sources_of(value)],
+    "consumers": _consumers,
+    "whole-factors": _whole_factors,
     "uses": lambda op: len(uses(op.value(None))),
     "reader-batch": _reader_batch,
     "reader-stride": lambda op: [
@@ -218,6 +269,7 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     ],
     "batch": lambda op: math.prod(op.shape(0)[:-3]),
     "channels": lambda op: op.shape(0)[-1],
+    "copied-channels": _copied_channels,
     "pixels": lambda op: math.prod(op.shape(0)[-3:-1]),
     "axes-after": lambda op: len(_around_axis(op)[2]),
     "axis-length": lambda op: _around_axis(op)[1],

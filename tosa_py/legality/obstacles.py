@@ -14,7 +14,7 @@ from tosa_py.legality.conformance import DYNAMIC_SHAPE, stored_element, why_not_
 from tosa_py.legality.facts import measure
 from tosa_py.legality.subject import Subject
 from tosa_py.targets import Target
-from tosa_py.targets.limits import FACTS, Condition, Limit, Scalar
+from tosa_py.targets.limits import FACTS, SEPARABLE, Condition, Limit, Scalar
 
 #: The causes besides a fact and an element type.
 MISSING_OP, FOREIGN, SPECIFICATION = "op", "dialect", "specification"
@@ -57,6 +57,7 @@ def obstacles(op: Op, target: Target, causes: Container[str] | None = None) -> I
     """All of them, the plainest first. A caller that stops early saves the work of the rest.
 
     With `causes`, the specification and the limits are checked only if they are among those.
+    Without, the limits that `--tosa-prepare` gets around in its last step are left out.
     """
     runs, name = target.runs, op.name
     if not runs.is_restricted or name in _STRUCTURE:
@@ -87,11 +88,20 @@ def obstacles(op: Op, target: Target, causes: Container[str] | None = None) -> I
     yield from broken_limits(Subject(op), target, causes)
 
 
+def final_obstacles(op: Op, target: Target) -> Iterator[Obstacle]:
+    """For a module that no pass will change any more."""
+    yield from obstacles(op, target)
+    if op.name not in _STRUCTURE:
+        yield from broken_limits(Subject(op), target, SEPARABLE)
+
+
 def broken_limits(
     op: Subject, target: Target, causes: Container[str] | None = None
 ) -> Iterator[Obstacle]:
     for limit in _limits_for(op, target, causes):
         for condition in limit.require:
+            if causes is None and condition.fact in SEPARABLE:
+                continue
             wrong = [
                 each for each in measure(op, condition.fact) or () if not condition.holds_for(each)
             ]
@@ -118,7 +128,8 @@ def _limits_for(
 ) -> Iterator[Limit]:
     is_constant = op.name in CONSTANT_OPS or op.name == "tosa.const_shape"
     for limit in target.runs.limits_on(op.name):
-        if causes is not None and not any(each.fact in causes for each in limit.require):
+        facts = [each.fact for each in limit.require]
+        if not any(each not in SEPARABLE if causes is None else each in causes for each in facts):
             continue
         if (is_constant and not limit.ops) or not all(_holds(op, each) for each in limit.when):
             continue
@@ -165,6 +176,8 @@ def _circumstance(condition: Condition, value: Scalar) -> str:
 
 
 def _allowed(condition: Condition, value: Scalar) -> str:
+    if condition.is_negated:
+        return "no such op"
     if isinstance(value, bool) and condition.fact in FACTS:
         return "none"
     if condition.choices:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_shape
-from tosa_py.ir.handles import Value
+from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import Shape, element_of, element_type_of, shape_of
 from tosa_py.rewrite.site import FROZEN, Decline, Site
 
@@ -132,3 +132,15 @@ def converted(
         input_unsigned=unsigned[0],
         output_unsigned=unsigned[1],
     )
+
+
+def ranked_shape(value: Value) -> Shape:
+    shape = shape_of(value)
+    if shape is None:
+        raise Decline(f"{value.type} is unranked")
+    return shape
+
+
+def feeds_only_a_rescale(op: Op) -> bool:
+    readers = [(use.owner.operation.name, use.operand_number) for use in islice(op.result.uses, 2)]
+    return readers == [("tosa.rescale", 0)]

@@ -18,6 +18,9 @@ FACTS: dict[str, tuple[type, str]] = {
     "result-type": (str, "into {}"),
     "producer": (str, "that reads from {}"),
     "readers": (str, "whose result goes to {}"),
+    "sources": (str, "straight after {}"),
+    "consumers": (str, "straight before {}"),
+    "whole-factors": (bool, "of narrow operands with unequal whole factors"),
     "uses": (int, "whose result is read {} times"),
     "reader-batch": (int, "before an op with a batch of {}"),
     "reader-stride": (int, "before a convolution with a stride of {}"),
@@ -28,6 +31,7 @@ FACTS: dict[str, tuple[type, str]] = {
     "bytes": (int, "on a tensor of {} bytes"),
     "batch": (int, "with a batch of {}"),
     "channels": (int, "over {} channels"),
+    "copied-channels": (int, "that copies {} channels"),
     "pixels": (int, "on {} pixels"),
     "axes-after": (int, "along an axis that has {} more after it"),
     "axis-length": (int, "over {} values"),
@@ -54,6 +58,8 @@ FACTS: dict[str, tuple[type, str]] = {
     "result-strides": (int, "whose result is {} strides long"),
     "nesting": (int, "inside {} regions"),
 }
+#: An op between two neighbours always gets around a limit on these, so only the last step asks.
+SEPARABLE = ("sources", "consumers")
 #: The facts that need no name of their own.
 PLAIN_FACT = re.compile(
     r"attribute\.(?P<attribute>\w+)"
@@ -65,7 +71,7 @@ _OP = r"\w+\.[\w.]+"
 _NAMES = (
     (r".*[-._]type", ELEMENT, 'element types such as "i8" or "f32"'),
     ("producer", rf"{_OP}|an argument", 'op names such as "tosa.conv2d", or "an argument"'),
-    ("readers", _OP, 'op names such as "tosa.rescale"'),
+    ("readers|sources|consumers", _OP, 'op names such as "tosa.rescale"'),
     ("stride-pair", r"(\d+|-)x(\d+|-)", 'pairs such as "2x2" or "-x1"'),
     (r"attribute\.mode", "NEAREST_NEIGHBOR|BILINEAR", ""),
     (r"attribute\.nan_mode", "PROPAGATE|IGNORE", ""),
@@ -82,10 +88,12 @@ class Condition(NamedTuple):
     choices: tuple[Scalar, ...] = ()
     least: float = float("-inf")
     most: float = float("inf")
+    #: It is none of the choices instead.
+    is_negated: bool = False
 
     def holds_for(self, value: Scalar) -> bool:
         if self.choices:
-            return value in self.choices
+            return (value in self.choices) != self.is_negated
         return not isinstance(value, str) and self.least <= value <= self.most
 
 
@@ -109,7 +117,9 @@ class Limit(NamedTuple):
     @property
     def named_ops(self) -> list[str]:
         """Its own, and the neighbours that its conditions name."""
-        neighbours = (each for each in self.conditions if each.fact in ("producer", "readers"))
+        neighbours = (
+            each for each in self.conditions if each.fact in ("producer", "readers", *SEPARABLE)
+        )
         names = [str(name) for each in neighbours for name in each.choices]
         return [*self.ops, *(name for name in names if re.fullmatch(_OP, name))]
 
@@ -153,6 +163,12 @@ def _conditions(key: str, table: Any) -> tuple[Condition, ...]:
 
 def _condition(fact: str, value: Any) -> Condition:
     kind = _kind_of(fact)
+    if (
+        isinstance(value, Mapping)
+        and set(value) == {"not"}
+        and not isinstance(value["not"], Mapping)
+    ):
+        return _condition(fact, value["not"])._replace(is_negated=True)
     if isinstance(value, Mapping):
         bounds_only = value and set(value) <= {"min", "max"} and kind in (int, None)
         if bounds_only and all(type(each) in (int, float) for each in value.values()):

@@ -20,10 +20,9 @@ from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import bit_width, element_of
 from tosa_py.legality import MISSING_OP, SPECIFICATION, Subject
 from tosa_py.legality.facts import PARAMETERS
-from tosa_py.passes.legalize.remedies import Stuck, remedy
 from tosa_py.passes.legalize.rules.integers import Operand, Wide
-from tosa_py.passes.legalize.rules.operands import ranked_shape
-from tosa_py.rewrite.matching import converted
+from tosa_py.rewrite.matching import converted, ranked_shape
+from tosa_py.rewrite.remedies import Stuck, remedy
 from tosa_py.rewrite.site import Decline, Site
 
 _INTEGERS = ("i8", "i16", "i32")

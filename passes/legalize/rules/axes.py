@@ -13,12 +13,13 @@ import math
 import numpy as np
 
 from tosa_py.ir.handles import Value
+from tosa_py.ir.traits import ELEMENTWISE_OPS
 from tosa_py.ir.types import element_of, is_float
 from tosa_py.legality import MISSING_OP
-from tosa_py.passes.legalize.remedies import Stuck, remedy, runs
 from tosa_py.passes.legalize.rules.copies import around_axis, joined, part, reshaped, resized, take
 from tosa_py.passes.legalize.rules.integers import Wide
-from tosa_py.passes.legalize.rules.operands import ranked_shape
+from tosa_py.rewrite.matching import ranked_shape
+from tosa_py.rewrite.remedies import Stuck, remedy, runs
 from tosa_py.rewrite.site import Site
 
 _COMBINE = {
@@ -115,6 +116,33 @@ def slice_on_fewer_axes(site: Site, _: Stuck) -> Value:
     first, second, *rest = site.require_constant(site.operands[1], "its start").tolist()
     x = builder.reshape(x, [shape[0] * shape[1], *shape[2:]])
     return builder.reshape(builder.slice(x, [first * shape[1] + second, *rest], result[1:]), result)
+
+
+@remedy(*sorted(ELEMENTWISE_OPS), around=("rank",))
+def elementwise_on_fewer_axes(site: Site, _: Stuck) -> Value:
+    """An elementwise op merges its first two axes, if each operand has both or neither."""
+    builder, result = site.builder, ranked_shape(site.result)
+
+    def merged(x: Value) -> Value:
+        shape = ranked_shape(x)
+        if len(shape) < len(result):
+            return x
+        site.require(shape[:2] in ((1, 1), result[:2]), "it broadcasts along one of its first axes")
+        return builder.reshape(x, [shape[0] * shape[1], *shape[2:]])
+
+    site.require(len(result) > 2, "it has no axis to merge")
+    type_ = builder.tensor([result[0] * result[1], *result[2:]], element_of(site.result))
+    return builder.reshape(site.clone(list(map(merged, site.operands)), type_), result)
+
+
+@remedy("tosa.avg_pool2d", around=("batch",))
+def split_batch(site: Site, _: Stuck) -> Value:
+    """A pool runs on each image by itself."""
+    builder, (x, *others), (batch, *image) = site.builder, site.operands, ranked_shape(site.result)
+    site.require(1 < batch <= _MOST_PARTS, f"it has more than {_MOST_PARTS} images")
+    type_ = builder.tensor([1, *image], element_of(site.result))
+    images = [site.clone([part(builder, x, 0, at, 1), *others], type_) for at in range(batch)]
+    return joined(builder, images, 0)
 
 
 @remedy("tosa.concat", around=("inputs",))

@@ -20,9 +20,9 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
 from tosa_py.legality import MISSING_OP
-from tosa_py.passes.legalize.remedies import Stuck, remedy
 from tosa_py.passes.legalize.rules.integers import Wide
-from tosa_py.passes.legalize.rules.operands import ranked_shape
+from tosa_py.rewrite.matching import ranked_shape
+from tosa_py.rewrite.remedies import Stuck, remedy
 from tosa_py.rewrite.site import Decline, Site
 
 

@@ -12,7 +12,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_type_of
-from tosa_py.passes.legalize.rules.operands import ranked_shape
+from tosa_py.rewrite.matching import ranked_shape
 from tosa_py.rewrite.site import Decline
 
 # Each is a copy on the device. With more, a CPU does the lookup sooner.

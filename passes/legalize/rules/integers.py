@@ -10,8 +10,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
-from tosa_py.passes.legalize.rules.operands import ranked_shape
-from tosa_py.rewrite.matching import converted
+from tosa_py.rewrite.matching import converted, ranked_shape
 
 
 @dataclass(frozen=True)

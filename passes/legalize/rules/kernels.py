@@ -13,7 +13,8 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
 from tosa_py.passes.legalize.rules.copies import part
-from tosa_py.passes.legalize.rules.operands import ranked_shape, zero_points
+from tosa_py.passes.legalize.rules.operands import zero_points
+from tosa_py.rewrite.matching import ranked_shape
 from tosa_py.rewrite.site import Decline, Site
 
 

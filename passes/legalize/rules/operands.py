@@ -3,22 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
 from tosa_py.analysis.constants import is_compact, stored_constant
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import Shape, element_type_of, shape_of
+from tosa_py.ir.handles import Value
+from tosa_py.ir.types import element_type_of
 from tosa_py.rewrite.site import Decline, Site
-
-
-def ranked_shape(value: Value) -> Shape:
-    shape = shape_of(value)
-    if shape is None:
-        raise Decline(f"{value.type} is unranked")
-    return shape
 
 
 def zero_points(site: Site) -> tuple[int, int]:
@@ -38,8 +30,3 @@ def padded(builder: Builder, value: Value, padding: Sequence[tuple[int, int]], f
         return builder.pad(value, padding, fill)
     wider = np.pad(array, padding, constant_values=np.array(fill).astype(array.dtype))
     return builder.constant(wider, element_type_of(value))
-
-
-def feeds_only_a_rescale(op: Op) -> bool:
-    readers = [(use.owner.operation.name, use.operand_number) for use in islice(op.result.uses, 2)]
-    return readers == [("tosa.rescale", 0)]

@@ -17,10 +17,10 @@ from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
 from tosa_py.legality import MISSING_OP
 from tosa_py.legality.error_conditions import error_condition
-from tosa_py.passes.legalize.remedies import Stuck, remedy, runs
 from tosa_py.passes.legalize.rules.copies import joined, part, reshaped, resized, slices_for, take
 from tosa_py.passes.legalize.rules.integers import Wide
-from tosa_py.passes.legalize.rules.operands import ranked_shape
+from tosa_py.rewrite.matching import ranked_shape
+from tosa_py.rewrite.remedies import Stuck, remedy, runs
 from tosa_py.rewrite.site import Site
 
 _RESIZE_CAUSES = (

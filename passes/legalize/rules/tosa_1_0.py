@@ -14,8 +14,8 @@ import numpy as np
 
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of, static_shape_of
-from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
-from tosa_py.passes.legalize.rules.operands import ranked_shape
+from tosa_py.rewrite.legalizations import BUILT_IN_PRIORITY, legalization
+from tosa_py.rewrite.matching import ranked_shape
 from tosa_py.rewrite.site import Decline, Site
 
 _FLOATS = ("f16", "bf16", "f32")

@@ -22,9 +22,10 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import DYNAMIC, element_of
-from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
 from tosa_py.passes.legalize.rules.channels import channel_multiples, channels
-from tosa_py.passes.legalize.rules.operands import padded, ranked_shape, zero_points
+from tosa_py.passes.legalize.rules.operands import padded, zero_points
+from tosa_py.rewrite.legalizations import BUILT_IN_PRIORITY, legalization
+from tosa_py.rewrite.matching import ranked_shape
 from tosa_py.rewrite.site import Decline, Site
 
 # One instruction sums 4 products in each of 16 lanes.

@@ -18,7 +18,6 @@ from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
 from tosa_py.legality import MISSING_OP, Subject
 from tosa_py.legality.facts import kernel_of
-from tosa_py.passes.legalize.remedies import Stuck, remedy
 from tosa_py.passes.legalize.rules.copies import around_axis, joined, part, reshaped, take
 from tosa_py.passes.legalize.rules.integers import Wide
 from tosa_py.passes.legalize.rules.kernels import (
@@ -28,8 +27,9 @@ from tosa_py.passes.legalize.rules.kernels import (
     sum_of,
     window_of,
 )
-from tosa_py.passes.legalize.rules.operands import padded, ranked_shape, zero_points
-from tosa_py.rewrite.matching import converted
+from tosa_py.passes.legalize.rules.operands import padded, zero_points
+from tosa_py.rewrite.matching import converted, ranked_shape
+from tosa_py.rewrite.remedies import Stuck, remedy
 from tosa_py.rewrite.site import Decline, Site
 
 _CONV2D, _CONV3D, _DEPTHWISE = "tosa.conv2d", "tosa.conv3d", "tosa.depthwise_conv2d"
@@ -263,7 +263,8 @@ def average_to_depthwise(site: Site, stuck: Stuck) -> Value | None:
     total = builder.op(_DEPTHWISE, [x, *inputs], builder.tensor(shape, total_type), **geometry)
     total = total if element == "i8" else converted(builder, total, "i32")
     # A little above 1 / count, as TOSA's multiplier is, so halves round away from 0.
-    shift = 29 + int(counts.min()).bit_length()
+    # Vela would round twice for a shift above 31.
+    shift = min(29 + int(counts.min()).bit_length(), 31)
     factors = Wide(builder, total).like((1 << shift) // counts + 1).value
     mean = builder.op("tosa.mul", [total, factors, builder.constant([shift], "i8")], total.type)
     return converted(builder, mean, element, (None, after))

@@ -7,7 +7,8 @@ import pytest
 import tosa_py
 from support import op_counts, parse
 from tosa_py import Decline, Legalize, TosaPyError, legalization
-from tosa_py.passes.legalize import registry
+from tosa_py.passes.legalize import catalog
+from tosa_py.rewrite import legalizations
 
 ABS = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
   %y = tosa.abs %x : (tensor<4xf32>) -> tensor<4xf32>
@@ -17,8 +18,8 @@ ABS = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 @pytest.fixture(autouse=True)
 def _forget_rules(monkeypatch):
-    registry.all_rules()
-    monkeypatch.setattr(registry, "_rules", dict(registry._rules))
+    catalog.all_rules()
+    monkeypatch.setattr(legalizations, "_rules", dict(legalizations._rules))
 
 
 def turn(old, new, **options):

@@ -6,7 +6,7 @@ import pytest
 import tosa_py
 from support import assert_same_results, op_counts, parse, results_of
 from support.device_writer import Writer
-from support.vela_verdict import refusal
+from support.vela import ACCELERATORS, on_chip, refusal
 
 U55 = "ethos-u55"
 EXTREMES = np.array(
@@ -149,7 +149,7 @@ def reversed_channels(w, element):
     return w.op("reverse", [w.argument([2, 3, 5], element)], [2, 3, 5], axis=2)
 
 
-@case("reduce-to-tree", ("min", [2, 7, 3]), ("sum", [1, 3, 65537]))
+@case("reduce-to-tree", ("min", [2, 7, 3]), ("sum", [1, 3, 257, 256]))
 def reduction(w, name, shape):
     x = w.argument(shape, "i32") if name == "min" else w.cast(w.argument(shape), "i32")
     return w.reduce(f"reduce_{name}", x, 1)
@@ -198,13 +198,14 @@ def whole_range(writer):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_remedy_is_exact_and_compiles(name):
+def test_a_remedy_is_exact_also_in_the_stream(name):
     rule, build, arguments = CASES[name]
     writer = Writer()
     text = writer.text(build(writer, *arguments))
     after = legalized(text, rule)
     assert_same_results(parse(text), after, whole_range(writer))
-    assert refusal(after, U55) is None
+    comparison = on_chip(parse(text), after, ACCELERATORS[U55], inputs=whole_range(writer))
+    assert "DIFFERENT" not in str(comparison)
 
 
 def test_conditions_hold_at_the_ends_of_i32():

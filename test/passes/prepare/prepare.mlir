@@ -10,7 +10,7 @@
 // CHECK: return
 
 // Without integer-io the first Q and the last DQ stay, and the target cannot run them.
-// RUN: tosa-py-opt %s --tosa-prepare=target=ethos-u85 -o %t 2>&1 | FileCheck %s --check-prefix=ENDS
+// RUN: tosa-py-opt %s --tosa-prepare="target=ethos-u85 strict=false" -o %t 2>&1 | FileCheck %s --check-prefix=ENDS
 // RUN: tosa-py-check %s %t
 // ENDS: warning: cannot run the quantize of an input: ethos-u85 has no floats (1 more like it); integer-io=true
 

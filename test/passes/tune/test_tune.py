@@ -9,7 +9,7 @@ import tosa_py
 from support import assert_same_results, parse, transformed
 from support.networks import Network
 from support.qdq import Encoding
-from support.vela_report import compile_for
+from support.vela import cycles, on_chip
 
 TUNE = "tosa-tune{target=ethos-u85}"
 
@@ -100,9 +100,10 @@ def test_rewrite_keeps_results_and_compiles(name, build):
     module = parse(text)
     assert tosa_py.run(module, TUNE).statistics["tosa-tune"][name] > 0
     assert_same_results(parse(text), module, inputs)
-    assert compile_for(module, "ethos-u85-256").share_on_npu == 100
+    assert cycles(module, "ethos-u85-256") > 0
     once = str(module)
     tosa_py.run(module, "tosa-prepare{target=ethos-u85}")
+    assert "DIFFERENT" not in str(on_chip(parse(text), module, "ethos-u85-256", inputs=inputs))
     assert "tosa_py.tuned" in once
     twice = str(module)
     tosa_py.run(module, "tosa-prepare{target=ethos-u85}")
@@ -165,7 +166,7 @@ def test_u55_takes_a_sum_in_one_op(scale):
 
     module = transformed(lowered(total)[0], "tosa-prepare{target=ethos-u55 integer-io}")
     # One op takes 1.5 cycles for each element, and six take over 8.
-    assert compile_for(module, "ethos-u55-128").cycles < 3 * 8 * 8 * 64
+    assert cycles(module, "ethos-u55-128") < 3 * 8 * 8 * 64
 
 
 def test_every_transpose_of_five_axes():

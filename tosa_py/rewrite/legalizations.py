@@ -1,11 +1,9 @@
-"""What a legalization rule is, and which rules apply to a target."""
+"""What a legalization rule is, and the registry of them."""
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
 
 from tosa_py.errors import TosaPyError
 from tosa_py.pipeline.plugins import describe_exception, raised_at
@@ -16,25 +14,6 @@ from tosa_py.targets.catalog import GENERIC
 
 #: Below the default, so that a user's rule comes before a built-in one for the same target.
 BUILT_IN_PRIORITY = -10
-_BUILT_IN_MODULES = (
-    "arithmetic",
-    "axes",
-    "bytewise",
-    "channels",
-    "ethos_u",
-    "iree",
-    "sampling",
-    "windows",
-    "tosa_1_0",
-    "vnni",
-)
-#: Kernels span several ops, so a pass makes them, after all patterns. This is its name as a rule.
-KERNELS = "x86-kernels"
-KERNELS_PASS = "tosa-x86-kernels"
-
-
-def has_kernels(target: Target) -> bool:
-    return "x86-avx2" in target.lineage
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,18 +80,5 @@ def legalization(
     return register
 
 
-@cache
-def _load_built_in_rules() -> None:
-    for module in _BUILT_IN_MODULES:
-        importlib.import_module(f"tosa_py.passes.legalize.rules.{module}")
-
-
-def all_rules() -> list[Legalization]:
-    _load_built_in_rules()
+def registered_rules() -> list[Legalization]:
     return sorted(_rules.values(), key=lambda rule: rule.name)
-
-
-def rules_for(target: Target) -> list[Legalization]:
-    """The rules that apply, in the order in which they are tried: by rank, then by name."""
-    found = [rule for rule in all_rules() if rule.applies_to(target)]
-    return sorted(found, key=lambda rule: rule.rank(target))

@@ -17,9 +17,9 @@ from tosa_py.ir.graph import block_ops, operands, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import bit_width, element_of, element_type_of, is_tensor, static_shape_of
 from tosa_py.legality import MISSING_OP, SPECIFICATION, Obstacle, obstacles
-from tosa_py.passes.legalize.registry import BUILT_IN_PRIORITY, legalization
-from tosa_py.passes.legalize.rules.operands import feeds_only_a_rescale, ranked_shape
 from tosa_py.rewrite.keeping_legal import needed_for
+from tosa_py.rewrite.legalizations import BUILT_IN_PRIORITY, legalization
+from tosa_py.rewrite.matching import feeds_only_a_rescale, ranked_shape
 from tosa_py.rewrite.site import Decline, Site
 from tosa_py.targets import Target
 
@@ -70,14 +70,13 @@ def remedy(
         @functools.wraps(function)
         def rule(site: Site) -> Value | None:
             rescale = None
-            if with_rescale and site.name == _RESCALE:
-                source = site.producer(site.operands[0], *ops)
-                if source is None or not feeds_only_a_rescale(source.op):
-                    return None
-                site, rescale = source, site
-            elif with_rescale and feeds_only_a_rescale(site.op):
+            source = site.producer(site.operands[0], *ops) if site.name == _RESCALE else None
+            if with_rescale and source is not None and feeds_only_a_rescale(source.op):
+                if _obstacle(source.op, site.target, around):
+                    site, rescale = source, site
+            elif with_rescale and site.name != _RESCALE and feeds_only_a_rescale(site.op):
                 return None
-            obstacle = _obstacle(site.op, site.target, around)
+            obstacle = _obstacle(site.op, site.target, around) if site.name in ops else None
             value = obstacle and function(site, Stuck(obstacle, rescale))
             if value is not None:
                 _require_progress(site, value)
@@ -85,7 +84,7 @@ def remedy(
 
         for name in ops:
             _CAUSES.setdefault(name, set()).update(around)
-        roots = (*ops, _RESCALE) if with_rescale else ops
+        roots = dict.fromkeys((*ops, _RESCALE) if with_rescale else ops)
         when = functools.partial(is_restricted, ops=ops, causes=around)
         legalization(*roots, priority=BUILT_IN_PRIORITY + priority, when=when)(rule)
         return function

@@ -1,0 +1,90 @@
+"""Run prepared modules through Vela and the simulator: python test/devices/streams.py COUNT FIRST
+
+A module counts once `--tosa-prepare` has passed it. Its stream must then give what its TOSA gives.
+"""
+
+import random
+import re
+import sys
+import warnings
+from collections import Counter
+from pathlib import Path
+
+if __name__ == "__main__":
+    sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import tosa_py
+from support import parse
+from support.device_graphs import random_chain, random_module
+from support.float_chains import random_network
+from support.vela import on_chip
+from tosa_py.vela.chips import CHIPS
+
+FAULTS = ("different", "refused")
+_SYSTEMS = {
+    55: ("Ethos_U55_High_End_Embedded", ("Sram_Only", "Shared_Sram")),
+    65: ("Ethos_U65_High_End", ("Sram_Only", "Shared_Sram", "Dedicated_Sram")),
+    85: ("Ethos_U85_SYS_DRAM_Mid", ("Sram_Only", "Shared_Sram", "Dedicated_Sram")),
+}
+
+
+def case(seed):
+    """The prepared module, and its board."""
+    pick = random.Random(seed).choice
+    chip = pick([*CHIPS.values()])
+    system, modes = _SYSTEMS[chip.product]
+    board = tosa_py.Board(chip.name, system, pick(modes), optimise=pick(["Performance", "Size"]))
+    options = {}
+    if seed % 3:
+        text = (random_chain if seed % 12 > 1 else random_module)(seed)
+    else:
+        text, samples = random_network(seed)
+        options = {"calibration": samples, "integer_io": True, "activation_bits": pick([8, 8, 16])}
+    module = parse(text)
+    with warnings.catch_warnings(action="ignore"):
+        tosa_py.run(module, tosa_py.Prepare(chip.target, **options))
+    return module, board
+
+
+def judge(seed):
+    """The outcome, and the details."""
+    try:
+        module, board = case(seed)
+    except tosa_py.TosaPyError as error:
+        return "not prepared", str(error)
+    try:
+        comparison = on_chip(module, module, board, samples=1, seed=seed)
+    except tosa_py.TosaPyError as error:
+        is_undefined = "tosa_reference_model" in str(error)
+        return "undefined in TOSA" if is_undefined else "refused", str(error)
+    text = f"{board.chip}: {comparison}"
+    if "DIFFERENT" not in text:
+        return "equal", text
+    if "if it overflows" in text:
+        return "unsettled overflow", text
+    return "rounded twice" if _rounds_twice(module, text) else "different", text
+
+
+def _rounds_twice(module, text):
+    """Whether the first op that departs is a mul with a shift above 31."""
+    printed = str(module)
+    shifts = re.findall(r"(%\w+) = .tosa.const.*dense<(\d+)> : tensor<1xi8>", printed)
+    large = [name for name, shift in shifts if int(shift) > 31]
+    has_such = any(re.search(rf"tosa.mul .*, {name} :", printed) for name in large)
+    return has_such and "at this tosa.mul" in text
+
+
+def main(count, first=0):
+    outcomes, seed = Counter(), first
+    while outcomes.total() - outcomes["not prepared"] - outcomes["undefined in TOSA"] < count:
+        outcome, details = judge(seed)
+        outcomes[outcome] += 1
+        if outcome in FAULTS:
+            print(f"seed {seed}: {outcome}: {details}", flush=True)
+        seed += 1
+    print(dict(outcomes))
+    return any(outcomes[fault] for fault in FAULTS)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

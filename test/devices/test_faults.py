@@ -1,0 +1,79 @@
+"""Each fault of Vela that a target gets around. A test fails once Vela no longer has its fault."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import tosa_py
+from support import ROOT, command, parse, transformed
+from support.internals import load_target
+from support.vela import ACCELERATORS, on_chip
+
+INPUTS = Path(__file__).with_name("Inputs")
+PAGE = (ROOT / "docs/vela-faults.md").read_text()
+#: From the page's table: the limit, which also names the input, and each chip.
+FAULTS = [
+    (name, f"ethos-{chip.lower()}")
+    for name, chips in re.findall(r"^\| \[`([\w-]+)`\]\S+ \| ([^|]+) \|", PAGE, re.MULTILINE)
+    for chip in chips.split(", ")
+]
+
+
+@pytest.mark.parametrize(("limit", "npu"), FAULTS)
+def test_the_limit_is_needed_and_enough(limit, npu):
+    text, chip = (INPUTS / f"{limit}.mlir").read_text(), ACCELERATORS.get(npu, npu)
+    target = chip.rpartition("-")[0]
+    assert "DIFFERENT" in str(on_chip(parse(text), parse(text), chip))
+    assert limit in [each.name for each in load_target(target).runs.limits]
+    prepared = transformed(text, tosa_py.Prepare(target))
+    assert on_chip(parse(text), prepared, chip)
+    assert str(transformed(str(prepared), tosa_py.Prepare(target))) == str(prepared)
+
+
+def test_the_page_lists_every_input():
+    assert len(FAULTS) > 20
+    assert [each.name for each in INPUTS.iterdir() if each.name not in PAGE] == []
+
+
+@pytest.mark.parametrize("chip", ACCELERATORS.values())
+def test_a_mul_still_rounds_twice(chip):
+    file = INPUTS / "mul-rounds-twice.mlir"
+    assert not on_chip(file, file, chip)
+    assert on_chip(file, file, chip, atol=1)
+
+
+def test_a_long_copy_is_still_wrong_and_is_refused():
+    file = INPUTS / "long-copy-of-i32.mlir"
+    assert "DIFFERENT" in str(on_chip(file, file, "ethos-u55-128", samples=1))
+    with pytest.raises(tosa_py.TosaPyError, match="that copies 32,769 channels"):
+        transformed(file.read_text(), tosa_py.Prepare("ethos-u55"))
+
+
+def test_an_unprepared_pair_is_reported():
+    with pytest.raises(tosa_py.TosaPyError, match=r"tosa.rescale straight after tosa.slice"):
+        text = (INPUTS / "rescale-of-i32.mlir").read_text()
+        transformed(text, "tosa-report-unsupported{target=ethos-u55 strict}")
+
+
+def test_the_command_names_the_first_op_that_departs(tmp_path):
+    lines = (INPUTS / "minimum-of-reshape.mlir").read_text().splitlines()
+    (at,) = (index for index, line in enumerate(lines) if "tosa.reshape" in line)
+    result, type_ = re.fullmatch(r"\s*return (\S+) : (.*)", lines[-2]).groups()
+    lines[at] += ' loc("net.py":12:0)'
+    lines[-2] = f"%r = tosa.reverse {result} {{axis = 0 : i32}} : ({type_}) -> {type_}"
+    (file := tmp_path / "net.mlir").write_text("\n".join([*lines[:-1], f"return %r : {type_} }}"]))
+    flags = "--system-config=Ethos_U55_Deep_Embedded", "--memory-mode=Shared_Sram"
+    done = command("tosa-py-check", file, file, "--runner=ethos-u55-32", *flags)
+    assert done.returncode == 1
+    assert (
+        "net.py:12:0: ethos-u55-32 first departs from its TOSA at this tosa.reshape" in done.stdout
+    )
+    assert command("tosa-py-check", file, file, "--runner=ethos-u85-128").returncode == 0
+
+
+def test_a_fault_of_the_passes_is_not_laid_to_the_chip():
+    text = (INPUTS / "chained-unary.mlir").read_text()
+    comparison = on_chip(parse(text), parse(text.replace("tosa.abs", "tosa.clz")), "ethos-u55-64")
+    assert not comparison
+    assert comparison.lines[-1] == "@main: ethos-u55-64 gives what <after> gives as TOSA"
