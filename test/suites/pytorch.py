@@ -24,7 +24,7 @@ import torch
 from pytorch_cases import TYPES, cases, difference, entries
 
 import tosa_py
-from tosa_py.frontends.pytorch.source import to_numpy
+from tosa_py.frontends.pytorch.arrays import to_numpy
 
 VERDICTS = ("right", "refused by name", "refused by the check", "wrong", "crash")
 _PATIENCE_SECONDS = 90

@@ -11,9 +11,9 @@ import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.common_modules import module_db
 from torch.testing._internal.opinfo.core import BinaryUfuncInfo, UnaryUfuncInfo
-from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
+from torch.utils._pytree import tree_flatten, tree_unflatten
 
-from tosa_py.frontends.pytorch.source import to_numpy
+from tosa_py.frontends.pytorch.arrays import tensors_in, to_numpy
 
 TYPES = [
     *("float32", "float16", "bfloat16", "float64"),
@@ -51,7 +51,7 @@ class Call(torch.nn.Module):
         for at, tensor in zip(self.taken, inputs, strict=True):
             leaves[at] = tensor
         arguments, keywords = tree_unflatten(leaves, self.tree)
-        return _tensors(self.function(*arguments, **keywords))
+        return tensors_in(self.function(*arguments, **keywords))
 
 
 class Case(NamedTuple):
@@ -76,12 +76,12 @@ def cases(name, entry, type_name, count, seed):
     random.Random(f"{seed} {name} {type_name}").shuffle(samples)
     is_elementwise, found = isinstance(entry, UnaryUfuncInfo | BinaryUfuncInfo), []
     for index, (make, arguments) in samples:
-        tensors = _tensors(arguments)
+        tensors = tensors_in(arguments)
         if not tensors or not all(0 < x.numel() <= _MOST_ELEMENTS for x in tensors):
             continue
         model = Call(make(), arguments, takes_all=index % 2 == 0).eval()
         inputs = [x.detach().contiguous() for x in tensors[: len(model.taken)]]
-        if (results := _results(model, inputs)) is not None:
+        if _is_sound(model, inputs, results := _results(model, inputs), is_elementwise):
             runs = [(x, _results(model, x)) for x in _variants(inputs, is_elementwise, results)]
             runs = [(inputs, results), *(x for x in runs if _is_sound(model, *x, is_elementwise))]
             found.append(Case(f"{name}:{type_name}#{index}", model, runs, is_elementwise))
@@ -118,7 +118,7 @@ def _samples(entry, dtype):
     """For each, a function that makes the op or layer, and its arguments and keywords."""
     if not hasattr(entry, "module_cls"):
         if dtype in entry.supported_dtypes("cpu"):
-            op = _top_values if entry.name == "topk" else entry.op
+            op = {"topk": _top_values, "bucketize": _buckets}.get(entry.name, entry.op)
             for sample in entry.sample_inputs("cpu", dtype):
                 yield lambda: op, ((sample.input, *sample.args), sample.kwargs)
     elif dtype.is_floating_point:
@@ -134,6 +134,10 @@ def _top_values(x, count, axis=-1, is_largest=True, is_sorted=True):
     return values, x.gather(axis, indices)
 
 
+def _buckets(x, boundaries, **options):
+    return torch.bucketize(x, boundaries.sort().values, **options)
+
+
 def _layer_maker(entry, constructor, dtype):
     def make():
         layer = entry.module_cls(*constructor.args, **constructor.kwargs).to(dtype)
@@ -143,10 +147,6 @@ def _layer_maker(entry, constructor, dtype):
         return layer
 
     return make
-
-
-def _tensors(tree):
-    return [leaf for leaf in tree_leaves(tree) if isinstance(leaf, torch.Tensor)]
 
 
 def _results(model, inputs):

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from tosa_py.frontends.aten.dtypes import is_float
 from tosa_py.frontends.aten.pointwise import arithmetic
 from tosa_py.frontends.aten.sites import Rule
 from tosa_py.frontends.aten.tensors import Tensor
@@ -112,4 +113,7 @@ _ALWAYS: dict[str, Callable[..., Tensor]] = {
     "atanh": lambda x: (_log1p(x) - _log1p(-x)) * 0.5,
 }
 OFF_F32: dict[str, Rule] = {name: arithmetic(each) for name, each in _OFF_F32.items()}
-ALWAYS: dict[str, Rule] = {f"aten.{name}": arithmetic(each) for name, each in _ALWAYS.items()}
+ALWAYS: dict[str, Rule] = {
+    **{f"aten.{name}": arithmetic(each) for name, each in _ALWAYS.items()},
+    "aten.signbit": lambda site, x: _has_sign(x) if is_float(x.dtype) else x.widened() < 0,
+}

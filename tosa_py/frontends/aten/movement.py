@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from tosa_py.frontends.aten.dtypes import BOOL, I32
 from tosa_py.frontends.aten.sites import Rule, Site
-from tosa_py.frontends.aten.tensors import Operand, Tensor, concatenate
+from tosa_py.frontends.aten.tensors import Operand, Tensor, concatenate, gathered
 
 #: These copy bits, so torch-mlir converts them for any type.
 MOVES = {
@@ -29,7 +30,7 @@ def _pad(site: Site, x: Tensor | None, amounts: list[int], fill: Operand) -> Ten
     pairs = list(zip(amounts[::2], amounts[1::2], strict=True))[::-1]
     if not isinstance(fill, Tensor):
         return x.pad(pairs, fill)
-    is_inside = site.tensor(True, np.dtype(bool)).broadcast_to(x.shape).pad(pairs)
+    is_inside = site.tensor(True, BOOL).broadcast_to(x.shape).pad(pairs)
     return is_inside.where(x.pad(pairs), fill)
 
 
@@ -48,6 +49,13 @@ def _diagonal(site: Site, x: Tensor, offset: int, first: int, second: int) -> Te
     return flat.reshape([*batch, count, columns + 1]).narrow(-1, 0, 1)
 
 
+def _gather(site: Site, x: Tensor, axis: int, index: Tensor, *_: Any) -> Tensor | None:
+    """torch-mlir fails if either has no axes."""
+    if (x.ndim and index.ndim) or x.ndim > 1:
+        return None
+    return gathered(x.reshape([1, x.size, 1]), index.to(I32).reshape([1, index.size]))
+
+
 OFF_F32: dict[str, Rule] = {
     **dict.fromkeys(("zeros", "empty"), lambda site, *_: site.tensor(0)),
     "ones": lambda site, *_: site.tensor(1),
@@ -55,6 +63,7 @@ OFF_F32: dict[str, Rule] = {
     **dict.fromkeys(("NumToTensor", "scalar_tensor"), lambda site, fill, *_: site.tensor(fill)),
 }
 ALWAYS: dict[str, Rule] = {
+    **dict.fromkeys(("aten.gather", "aten.index_select"), _gather),
     "aten.cat": _concatenate,
     "aten.constant_pad_nd": _pad,
     "aten.arange.start_step": _range,

@@ -13,8 +13,7 @@ import numpy as np
 from tosa_py.frontends.aten.dtypes import BOOL, I8, I32, is_float
 from tosa_py.frontends.aten.functions import log_add_exp
 from tosa_py.frontends.aten.sites import Rule, Site, limit_pairs
-from tosa_py.frontends.aten.stores import scattered
-from tosa_py.frontends.aten.tensors import Tensor
+from tosa_py.frontends.aten.tensors import Tensor, scattered
 
 _Axes = int | list[int] | None
 

@@ -15,7 +15,7 @@ from tosa_py.frontends.aten.division import rounded_division
 from tosa_py.frontends.aten.dtypes import BOOL, I32, is_float, limits
 from tosa_py.frontends.aten.pointwise import extreme
 from tosa_py.frontends.aten.sites import Rule, Site, Unsupported, limit_pairs
-from tosa_py.frontends.aten.tensors import Operand, Tensor, concatenate
+from tosa_py.frontends.aten.tensors import Operand, Tensor, concatenate, gathered, scattered
 from tosa_py.ir.constants import Array
 
 _REDUCTIONS = {
@@ -24,14 +24,6 @@ _REDUCTIONS = {
     "amax": "max",
     "amin": "min",
 }
-
-
-def scattered(rows: Tensor, places: Tensor, values: Tensor) -> Tensor:
-    return rows.op("scatter", [rows.value, places.value, values.value], rows.shape)
-
-
-def _gathered(rows: Tensor, places: Tensor) -> Tensor:
-    return rows.op("gather", [rows.value, places.value], [*places.shape, rows.shape[2]])
 
 
 def _places(index: Tensor, size: int) -> Tensor | Array:
@@ -50,7 +42,7 @@ def _stored(site: Site, rows: Tensor, places: Tensor | Array, values: Tensor) ->
     if not isinstance(places, Tensor):
         sources = np.tile(np.arange(size), (batches, 1))
         np.put_along_axis(sources, places, size + np.arange(count), 1)
-        return _gathered(concatenate([rows, values], 1), site.tensor(sources, I32))
+        return gathered(concatenate([rows, values], 1), site.tensor(sources, I32))
     if count <= size:
         return scattered(rows, places.broadcast_to([batches, count]), values)
     # A scatter takes at most as many rows as there are.
@@ -143,7 +135,7 @@ def _put_through_mask(site: Site, x: Tensor, axis: int, mask: Tensor, values: Te
         taken = mask.to(I32).reshape([1, mask.size]).scan(1, Tensor.__add__, 0)
         places = (taken - 1).apply("maximum", 0).broadcast_to([batches, mask.size])
         rows = values.broadcast_to([*before, count, *after]).reshape([batches, count, width])
-        values = _gathered(rows, places).reshape(x.shape)
+        values = gathered(rows, places).reshape(x.shape)
     return mask.where(values, x)
 
 

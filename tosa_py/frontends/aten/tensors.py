@@ -258,3 +258,11 @@ def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
     shape = list(parts[0].shape)
     shape[axis] = sum(each.shape[axis] for each in parts)
     return parts[0].op("concat", [each.value for each in parts], shape, axis=axis % len(shape))
+
+
+def scattered(rows: Tensor, places: Tensor, values: Tensor) -> Tensor:
+    return rows.op("scatter", [rows.value, places.value, values.value], rows.shape)
+
+
+def gathered(rows: Tensor, places: Tensor) -> Tensor:
+    return rows.op("gather", [rows.value, places.value], [*places.shape, rows.shape[2]])

@@ -24,7 +24,7 @@ _FROM_PYTORCH = [
     *(aten._upsample_nearest_exact1d, aten._upsample_nearest_exact2d),
     *(aten._upsample_nearest_exact3d, aten.upsample_linear1d, aten.upsample_bilinear2d),
     *(aten.upsample_trilinear3d, aten.upsample_bicubic2d),
-    aten.addmv,
+    *(aten.addmv, aten.new_ones, aten.new_zeros, aten.new_full),
 ]
 
 
@@ -157,6 +157,11 @@ def _softmax(x: Tensor, axis: int, *options: Any) -> Any:
     return NotImplemented if x.dim() else aten._softmax(x.reshape(1), 0, *options).reshape([])
 
 
+def _stable_sort(x: Tensor, stable: bool, dim: int = -1, descending: bool = False) -> Any:
+    """torch-mlir knows only the plain sort, which is stable too."""
+    return aten.sort.default(x, dim, descending)
+
+
 def _resized(op: Any, x: Tensor, sizes: list[int] | None, *options: Any) -> Tensor:
     """PyTorch's kernels ignore the scale of some axes, and its decompositions do not."""
     *others, scales = options
@@ -187,6 +192,7 @@ _OURS: _Table = {
     aten._softmax.default: _softmax,
     aten.isclose.default: aten.isclose.default.decompose,
     aten.softshrink.default: lambda x, bound=0.5: x - x.clamp(-bound, bound),
+    aten.sort.stable: _stable_sort,
     aten.slice.Tensor: _strided_slice,
     aten.roll.default: _roll,
     aten.slice_scatter.default: _assigned_slice,

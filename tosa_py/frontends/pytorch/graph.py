@@ -144,7 +144,7 @@ def _dtype(node: Node) -> torch.dtype | None:
 def _refuse_the_impossible(node: Node) -> None:
     value, target = node.meta.get("val"), node.target
     if not has_fixed_shape(node):
-        problem = f"the shape that {target} gives depends on the data, and TOSA needs fixed shapes"
+        problem = "the shape of this step's result depends on the data, and TOSA needs fixed shapes"
     elif torch.Tag.nondeterministic_seeded in getattr(target, "tags", ()):
         problem = f"{target} draws random numbers; export the model in evaluation mode"
     elif str(target).startswith(f"{_QUANTIZED}.choose_qparams"):

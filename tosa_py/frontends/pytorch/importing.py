@@ -113,7 +113,7 @@ def _arguments(inputs: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
     import torch
     from torch.utils._pytree import tree_map_only
 
-    from tosa_py.frontends.pytorch.source import to_torch
+    from tosa_py.frontends.pytorch.arrays import to_torch
 
     inputs = dict(inputs) if isinstance(inputs, Mapping) else inputs
     inputs = tree_map_only(np.ndarray, to_torch, inputs)

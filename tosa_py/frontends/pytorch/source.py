@@ -12,18 +12,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import ml_dtypes
-import numpy as np
 import torch
 from torch import Tensor
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind
-from torch.fx import GraphModule, Interpreter, Node
-from torch.utils._pytree import tree_leaves, tree_unflatten
+from torch.fx import GraphModule, Node
+from torch.utils._pytree import tree_unflatten
 
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.frontends.lowering import first_line
+from tosa_py.frontends.pytorch.arrays import tensors_in, to_numpy, to_torch
 from tosa_py.frontends.pytorch.state import preserved
+from tosa_py.frontends.pytorch.tracing import Tracer, kind_of
 from tosa_py.frontends.source import Rejected, SourceNode, Traced, node_place
 from tosa_py.ir.constants import Array
 
@@ -44,22 +44,6 @@ def line_of(node: Node) -> Position | None:
     return users_line(Position(file, int(line)) for file, line in frames)
 
 
-def to_numpy(tensor: Tensor) -> Array:
-    if tensor.dtype == torch.bfloat16:
-        return to_numpy(tensor.view(torch.int16)).view(ml_dtypes.bfloat16)
-    return np.array(tensor.numpy(force=True))
-
-
-def to_torch(array: Array) -> Tensor:
-    if array.dtype == ml_dtypes.bfloat16:
-        return to_torch(array.view(np.int16)).view(torch.bfloat16)
-    return torch.from_numpy(np.array(array, order="C"))
-
-
-def _tensors(tree: Any) -> list[Tensor]:
-    return [each for each in tree_leaves(tree) if isinstance(each, Tensor)]
-
-
 class TorchSource:
     framework = "PyTorch"
 
@@ -68,13 +52,13 @@ class TorchSource:
         graphs = (x.graph for x in program.graph_module.modules() if isinstance(x, GraphModule))
         calls = [node for graph in graphs for node in graph.nodes if node.op == "call_function"]
         self._indices = {node: index for index, node in enumerate(calls)}
-        self.nodes = [SourceNode(_kind(node), line_of(node) or caller) for node in calls]
+        self.nodes = [SourceNode(kind_of(node), line_of(node) or caller) for node in calls]
         #: For each argument that the model writes to, whether that makes a further result.
         self.written: Mapping[int, bool] = {}
 
     @property
     def examples(self) -> list[Array] | None:
-        tensors = _tensors(self._program.example_inputs)
+        tensors = tensors_in(self._program.example_inputs)
         has_data = tensors and all(type(x) is Tensor and not x.is_meta for x in tensors)
         return list(map(to_numpy, tensors)) if has_data else None
 
@@ -107,7 +91,7 @@ class TorchSource:
         tensors = list(map(to_torch, inputs))
         leaves = [value for kind, value in self._arguments(tensors) if kind == InputKind.USER_INPUT]
         arguments, keywords = tree_unflatten(leaves, self._program.call_spec.in_spec)
-        results = list(map(to_numpy, _tensors(self._model(*arguments, **keywords))))
+        results = list(map(to_numpy, tensors_in(self._model(*arguments, **keywords))))
         for index, (before, after) in enumerate(zip(inputs, map(to_numpy, tensors), strict=True)):
             if self.written.get(index, before.tobytes() != after.tobytes()):
                 results.append(after)
@@ -133,12 +117,8 @@ class TorchSource:
         ]
         found: dict[Node, list[Traced]] = {}
         with _running():
-            _Tracer(self._program.graph_module, found).run(*arguments, enable_io_processing=False)
+            Tracer(self._program.graph_module, found).run(*arguments, enable_io_processing=False)
         return {self._indices[node]: results for node, results in found.items()}
-
-
-def _kind(node: Node) -> str:
-    return str(getattr(node.target, "overloadpacket", None) or node.target.__name__)
 
 
 @contextmanager
@@ -155,48 +135,3 @@ def _running() -> Iterator[None]:
         raise Rejected(first_line(error)) from error
     finally:
         torch.backends.mha.set_fastpath_enabled(is_fast)
-
-
-class _Tracer(Interpreter):  # type: ignore[misc]
-    def __init__(self, graph: GraphModule, found: dict[Node, list[Traced]]) -> None:
-        super().__init__(graph)
-        self._found, self.extra_traceback = found, False
-
-    def run_node(self, node: Node) -> Any:
-        result = super().run_node(node)
-        if isinstance(result, GraphModule):  # such as the body of a `with torch.no_grad()`
-            return _Tracer(result, self._found).run
-        if node.op == "call_function":
-            kind, (arguments, keywords) = _kind(node), self.fetch_args_kwargs_from_env(node)
-            if reason := _undefined(kind, result, *arguments, **keywords):
-                raise Rejected(f"{kind} {reason}")
-            self._found[node] = _traced(kind, _tensors(result), arguments)
-        return result
-
-
-def _traced(kind: str, results: list[Tensor], arguments: Sequence[Any]) -> list[Traced]:
-    arrays = [to_numpy(each) for each in results if not each.is_complex()]
-    if kind.startswith("quantized_decomposed.quantize"):
-        # An unsigned quantize is imported as a signed one.
-        signed = [(each ^ 128).view(np.int8) for each in arrays if each.dtype == np.uint8]
-        return [Traced(each, 1) for each in arrays + signed]
-    if "fake_quant" in kind:
-        return [Traced(each, float(torch.as_tensor(arguments[1]).max())) for each in arrays]
-    return list(map(Traced, arrays))
-
-
-def _undefined(kind: str, result: Any, *arguments: Any, **keywords: Any) -> str | None:
-    """Why PyTorch could as well have given another result."""
-    x = arguments[0] if arguments else None
-    if kind == "aten.topk":
-        _, count, axis, is_largest = (*arguments, *(-1, True)[len(arguments) - 2 :])[:4]
-        first = x.sort(stable=True, dim=axis, descending=is_largest).indices
-        if x.dim() and not torch.equal(first.narrow(axis, 0, count), result[1]):
-            return "chooses among equal elements"
-    elif kind in ("aten.sinh", "aten.cosh") and result.isinf().any():
-        return "overflows, which its vector code does too early"
-    elif kind in ("aten.to", "aten._to_copy", "aten.type_as") and x.is_floating_point():
-        is_integer = not result.is_floating_point() and result.dtype != torch.bool
-        if is_integer and not (x.abs() < 2.0 ** (8 * max(result.itemsize, 4) - 1)).all():
-            return "converts a number that is out of range"
-    return None
