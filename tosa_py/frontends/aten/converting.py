@@ -97,7 +97,7 @@ def _convert(op: Op) -> None:
     name, family = name_of(op), family_of(op)
     rule = _ALWAYS.get(name)
     # torch-mlir also fails to reduce a tensor that has no axes.
-    if others or (inputs and not inputs[0].shape and name in reductions.OFF_F32):
+    if others or (inputs and not inputs[0].shape and {name, family} & reductions.OFF_F32.keys()):
         rule = rule or _OFF_F32.get(name) or _OFF_F32.get(family)
     if rule and _apply(rule, op, outputs):
         return

@@ -84,7 +84,7 @@ def _power(site: Site, base: Operand, exponent: Operand) -> Tensor:
     result, square = x.like(1), x
     for bit in range(fixed.bit_length() if fixed >= 0 else 8 * site.dtype.itemsize):
         if fixed < 0:
-            result = (n & np.uint64(1 << bit)).to(BOOL).where(result * square, result)
+            result = (n & np.array(1 << bit)).to(BOOL).where(result * square, result)
         elif fixed >> bit & 1:
             result = result * square
         square = square * square
@@ -123,7 +123,12 @@ def _unary(name: str, x: Tensor) -> Tensor:
     return x.apply(name)
 
 
-_BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor, "not": operator.invert}
+_BITWISE: dict[str, Callable[..., Tensor]] = {
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+    "not": operator.invert,
+}
 _ARITHMETIC: dict[str, Callable[..., Tensor]] = {
     "add": lambda x, y, alpha: x + y * alpha,
     "sub": lambda x, y, alpha: x - y * alpha,

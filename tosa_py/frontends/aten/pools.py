@@ -24,7 +24,7 @@ def _windows(x: Tensor, rank: int, ceil_mode: bool, *options: list[int]) -> list
     # From ONNX, the padding behind the axes may follow that before them.
     pads = padding[:rank], padding[-rank:]
     axes = zip(x.shape[-rank:], kernel, stride or kernel, dilation, *pads, strict=True)
-    return [Window(*each, ceil_mode) for each in axes]
+    return [Window._make([*each, ceil_mode]) for each in axes]
 
 
 def _reach(window: Window) -> int:

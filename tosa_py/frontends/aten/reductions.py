@@ -47,6 +47,10 @@ def _extreme_with_index(name: str, site: Site, x: Tensor, axis: int, *_: Any) ->
     return [_extreme(name, site, x, axis), Tensor(site.build, index, I32)]
 
 
+def _index(name: str, site: Site, x: Tensor, axis: int | None, *_: Any) -> Tensor:
+    return _extreme_with_index(name, site, x.reshape([x.size]) if axis is None else x, axis or 0)[1]
+
+
 def _variance(site: Site, x: Tensor, axes: _Axes, correction: float | None, *_: Any) -> Tensor:
     """In the input's own type. torch-mlir computes it in f64, which no device has."""
     x, axes = site.tensor(x), _axes(x, axes)
@@ -129,6 +133,7 @@ OFF_F32: dict[str, Rule] = {
         for prefix in ("", "a")
     },
     **{f"aten.{name}.dim": partial(_extreme_with_index, name) for name in ("max", "min")},
+    **{f"arg{name}": partial(_index, name) for name in ("max", "min")},
     "linalg_vector_norm": _norm,
     "aten.sort": _sort,
     **dict.fromkeys(("mm", "bmm", "matmul", "_int_mm"), _matrix_product),

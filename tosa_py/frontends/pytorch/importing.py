@@ -48,7 +48,7 @@ def from_torch(model: Any, example_inputs: Any = None, *, check: bool = True) ->
             eager = _runnable(model, example_inputs)
             stack.enter_context(evaluating(eager))
             program = _exported(model, eager, example_inputs)
-        source = TorchSource(eager, program, caller)
+            source = TorchSource(eager, program, caller)
         module = _lowered(program, source)
         if check:
             check_import(module.operation, source)

@@ -52,15 +52,14 @@ class TorchSource:
         graphs = (x.graph for x in program.graph_module.modules() if isinstance(x, GraphModule))
         calls = [node for graph in graphs for node in graph.nodes if node.op == "call_function"]
         self._indices = {node: index for index, node in enumerate(calls)}
-        self.nodes = [SourceNode(kind_of(node), line_of(node) or caller) for node in calls]
+        self.nodes: Sequence[SourceNode] = [
+            SourceNode(kind_of(node), line_of(node) or caller) for node in calls
+        ]
+        given = tensors_in(program.example_inputs)
+        has_data = given and all(type(x) is Tensor and not x.is_meta for x in given)
+        self.examples: Sequence[Array] | None = list(map(to_numpy, given)) if has_data else None
         #: For each argument that the model writes to, whether that makes a further result.
         self.written: Mapping[int, bool] = {}
-
-    @property
-    def examples(self) -> list[Array] | None:
-        tensors = tensors_in(self._program.example_inputs)
-        has_data = tensors and all(type(x) is Tensor and not x.is_meta for x in tensors)
-        return list(map(to_numpy, tensors)) if has_data else None
 
     @contextmanager
     def located_by_index(self) -> Iterator[None]:

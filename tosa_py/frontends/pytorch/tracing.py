@@ -67,7 +67,7 @@ def _traced(kind: str, results: list[Tensor], arguments: Sequence[Any]) -> list[
 
 def _undefined(kind: str, result: Any, *arguments: Any, **keywords: Any) -> str | None:
     """Why PyTorch could as well have given another result."""
-    x = arguments[0] if arguments else None
+    x: Any = arguments[0] if arguments else None
     if kind == "aten.topk":
         _, count, axis, is_largest = (*arguments, *(-1, True)[len(arguments) - 2 :])[:4]
         first = x.sort(stable=True, dim=axis, descending=is_largest).indices
