@@ -124,9 +124,12 @@ def _apply(rule: Rule, op: Op, outputs: list[TensorType]) -> bool:
     build = Builder(op)
     arguments = [decoded(build, value) for value in operands(op)]
     is_empty = any(type_ and not all(type_.shape) for type_ in map(tensor_type_of, inputs_of(op)))
-    if is_empty and name_of(op) not in movement.ALWAYS | stores.ALWAYS:
+    if is_empty and name_of(op) in stores.ALWAYS:
+        made = arguments[0]
+    elif is_empty and name_of(op) not in movement.ALWAYS:
         raise Unsupported("of an empty tensor")
-    made = rule(Site(op, build, *outputs[0]), *arguments)
+    else:
+        made = rule(Site(op, build, *outputs[0]), *arguments)
     if made is None:
         build.discard()
         return False

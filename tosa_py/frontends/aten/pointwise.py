@@ -63,6 +63,9 @@ def _clamp(
     site: Site, x: Tensor, low: Operand | None = None, high: Operand | None = None
 ) -> Tensor:
     x = site.tensor(x)
+    if x.dtype.kind in "iu":  # a bound beyond the type must not wrap
+        lowest, highest = limits(x.dtype)
+        low, high = (min(max(n, lowest), highest) if isinstance(n, int) else n for n in (low, high))
     is_native = is_float(x.dtype) or (x.dtype.kind == "i" and x.dtype.itemsize <= 2)
     if is_native and not isinstance(low, Tensor) and not isinstance(high, Tensor):
         lowest, highest = limits(x.dtype)

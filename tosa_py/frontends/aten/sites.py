@@ -101,7 +101,9 @@ def decoded(build: Builder, value: Value) -> Any:
 def _as_tosa(build: Builder, value: Value, type_: TensorType) -> Tensor:
     source, known = producer(value), None
     if source is not None and source.name == "torch_c.from_builtin_tensor":
-        return Tensor(build, source.operands[0], type_.dtype, constant_array(source.operands[0]))
+        bits = constant_array(source.operands[0])
+        known = None if bits is None else bits.view(type_.dtype)
+        return Tensor(build, source.operands[0], type_.dtype, known)
     if source is not None and name_of(source) == "vtensor.literal":
         known = read_array(source.attributes["value"])
     builtin = build.tensor(type_.shape, element(type_.dtype))

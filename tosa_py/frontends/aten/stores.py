@@ -91,14 +91,12 @@ def _scatter(
     site: Site,
     x: Tensor,
     axis: int,
-    index: Tensor | None,
+    index: Tensor,
     values: Operand,
     kind: str | None = None,
     has_own: bool = True,
 ) -> Tensor:
     """`index` may be smaller than `x` and `values`. Then only their corners take part."""
-    if index is None:
-        return x
     rank = max(x.ndim, 1)
     x, index, values, axis = (
         x.with_rank(rank),
@@ -139,11 +137,7 @@ def _put_through_mask(site: Site, x: Tensor, axis: int, mask: Tensor, values: Te
     return mask.where(values, x)
 
 
-def _put(
-    site: Site, x: Tensor, indices: list[Tensor | None], values: Tensor | None, adds: bool
-) -> Tensor:
-    if values is None:
-        return x
+def _put(site: Site, x: Tensor, indices: list[Tensor | None], values: Tensor, adds: bool) -> Tensor:
     values = site.tensor(values)
     if values.ndim > 1 and values.shape[0] == 1:
         return _put(site, x, indices, values.reshape(values.shape[1:]), adds)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -190,7 +190,6 @@ _OURS: _Table = {
     aten.diagonal_scatter.default: partial(_assigned_view, aten.diagonal),
     aten.as_strided_scatter.default: partial(_assigned_view, aten.as_strided),
     aten._softmax.default: _softmax,
-    aten.isclose.default: aten.isclose.default.decompose,
     aten.softshrink.default: lambda x, bound=0.5: x - x.clamp(-bound, bound),
     aten.sort.stable: _stable_sort,
     aten.slice.Tensor: _strided_slice,
@@ -200,6 +199,13 @@ _OURS: _Table = {
 }
 
 
-def decompositions() -> _Table:
+@cache
+def _general() -> _Table:
     theirs = import_module("torch_mlir.extras.fx_decomp_util").get_decomposition_table()
-    return {**theirs, **get_decompositions(_FROM_PYTORCH), **_OURS, **quantization_ops()}
+    core = torch.export.default_decompositions()
+    composites = {op: core[op] for op in (aten.isclose.default, aten.linalg_norm.default)}
+    return {**theirs, **get_decompositions(_FROM_PYTORCH), **composites, **_OURS}
+
+
+def decompositions() -> _Table:
+    return _general() | quantization_ops()

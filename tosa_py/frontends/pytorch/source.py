@@ -20,6 +20,7 @@ from torch.fx import GraphModule, Node
 from torch.utils._pytree import tree_unflatten
 
 from tosa_py.errors import Position, TosaPyError
+from tosa_py.frontends.check.closeness import difference
 from tosa_py.frontends.lowering import first_line
 from tosa_py.frontends.pytorch.arrays import tensors_in, to_numpy, to_torch
 from tosa_py.frontends.pytorch.state import preserved
@@ -78,7 +79,7 @@ class TorchSource:
         with _running(), preserved(self._model) as state:
             results = self._call(inputs)
             again = self._call(inputs) if state.has_changed() else results
-        if any(a.tobytes() != b.tobytes() for a, b in zip(results, again, strict=True)):
+        if any(difference(*pair, self.framework) for pair in zip(results, again, strict=True)):
             raise TosaPyError(
                 "the model keeps state in an attribute, since a second call gives other results; "
                 "make that state an input and an output",

@@ -37,7 +37,7 @@ class Tracer(Interpreter):  # type: ignore[misc]
             traced = _traced(kind, tensors_in(result), arguments)
             if any(each.dtype in _HALVES for each in tensors_in(result)):
                 error = _own_error(node.target, arguments, keywords, tensors_in(result))
-                traced = [each._replace(error=error) for each in traced]
+                traced = [each._replace(error=2 * error) for each in traced]
             self._found[node] = traced
         return result
 
