@@ -30,6 +30,7 @@ from tosa_py.frontends.aten.sites import (
     decoded,
     family_of,
     inputs_of,
+    is_aten,
     name_of,
     tensor_type_of,
 )
@@ -39,7 +40,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.capi import is_resource
 from tosa_py.ir.constants import read_array
 from tosa_py.ir.diagnostics import position_of
-from tosa_py.ir.graph import block_ops, blocks, operands, results
+from tosa_py.ir.graph import block_ops, blocks, is_used, operands, results
 from tosa_py.ir.handles import Op
 
 _FAMILIES = (pointwise, functions, division, reductions, movement, stores, pools)
@@ -71,7 +72,7 @@ def convert_ops(function: Op) -> None:
     compute_halves_in_f32(block_ops(blocks(function)[0]))
     for op in block_ops(blocks(function)[0]):
         try:
-            if name_of(op).startswith(("aten.", "prims.", "prim.NumToTensor")):
+            if is_aten(op):
                 _convert(op)
             elif name_of(op) == "vtensor.literal":
                 _convert_unsigned_literal(op)
@@ -82,6 +83,12 @@ def convert_ops(function: Op) -> None:
                 _convert_by(lambda site: site.tensor(read_array(site.op.attributes["value"])), op)
         except Unsupported as reason:
             raise ConversionError(op, str(reason)) from None
+    # torch-mlir would try to convert these, and may fail.
+    for op in reversed(block_ops(blocks(function)[0])):
+        if (is_aten(op) or name_of(op) == "prim.ListConstruct") and not any(
+            map(is_used, results(op))
+        ):
+            op.erase()
 
 
 def _convert(op: Op) -> None:

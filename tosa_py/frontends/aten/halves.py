@@ -17,6 +17,7 @@ from tosa_py.frontends.aten.sites import (
     decoded,
     family_of,
     inputs_of,
+    is_aten,
     name_of,
     tensor_type_of,
 )
@@ -39,8 +40,7 @@ _ROUND_ONCE = {
 def compute_halves_in_f32(ops: Sequence[Op]) -> None:
     nodes: dict[str, list[Op]] = defaultdict(list)
     for op in ops:
-        is_aten = name_of(op).startswith(("aten.", "prims.", "prim.NumToTensor"))
-        if is_aten and any(map(_is_half, (*inputs_of(op), *results(op)))):
+        if is_aten(op) and any(map(_is_half, (*inputs_of(op), *results(op)))):
             nodes[str(op.location)].append(op)
     for node in nodes.values():
         rounding = [op for op in node if family_of(op) not in _EXACT and not _widens(op)]

@@ -59,6 +59,11 @@ def name_of(op: Op | None) -> str:
     return "" if op is None else op.name.removeprefix("torch.")
 
 
+def is_aten(op: Op) -> bool:
+    """Whether it computes, unlike a constant or a list."""
+    return name_of(op).startswith(("aten.", "prims.", "prim.NumToTensor"))
+
+
 def family_of(op: Op | None) -> str:
     """The name without dialect and overload, such as `add`."""
     return name_of(op).partition(".")[2].partition(".")[0]

@@ -132,14 +132,17 @@ def _imported(graph: Any) -> Module:
 
     def weights(_importer: Any, tensor: Any, _info: Any = None) -> Any:
         """The importer's own way is through a Python list, which is slow for large weights."""
-        if getattr(tensor, "dtype", None) != torch.float32 or tensor.numel() < 2:
+        if not isinstance(tensor, torch.Tensor) or tensor.numel() < 2:
             return None
         if id(tensor) not in resources:
             name = "_".join(["torch_tensor", *map(str, tensor.shape), str(tensor.dtype)])
-            data, kind = tensor.contiguous().numpy(force=True), fx.create_mlir_tensor_type(tensor)
-            resources[id(tensor)] = ir.DenseResourceElementsAttr.get_from_buffer(data, name, kind)
-        result = ir.Type.parse(f"!torch.vtensor<{list(tensor.shape)},f32>")
-        value = {"value": resources[id(tensor)]}
+            data = tensor.detach().contiguous().view(-1).view(torch.uint8).numpy(force=True)
+            kind, size = fx.create_mlir_tensor_type(tensor), tensor.itemsize
+            blob = ir.DenseResourceElementsAttr.get_from_buffer(data, name, kind, alignment=size)
+            resources[id(tensor)] = blob, tensor  # which keeps its id
+        element = fx.TORCH_DTYPE_TO_MLIR_TYPE_ASM[tensor.dtype]
+        result = ir.Type.parse(f"!torch.vtensor<{list(tensor.shape)},{element}>")
+        value = {"value": resources[id(tensor)][0]}
         return ir.Operation.create("torch.vtensor.literal", [result], attributes=value).result
 
     hooks = fx.FxImporterHooks()
