@@ -8,13 +8,14 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.formats.reading import read_module
 from tosa_py.formats.writing import write_bytecode
 from tosa_py.frontends.aten.converting import KEPT_OPS, ConversionError, convert_ops
-from tosa_py.frontends.aten.sites import tensor_type_of
+from tosa_py.frontends.aten.dtypes import element
+from tosa_py.frontends.aten.signs import unsigned_type_of
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import ir_of, new_context
 from tosa_py.ir.graph import functions, operands
@@ -67,13 +68,15 @@ def lower(module: Op, to_torch: str, explain: _Explain) -> Module:
         _run_torch_mlir(module, to_torch, aten, explain)
         mixed = ir_of(module).Module.parseFile(aten, context=torch_context())
         function = functions(mixed.operation)[0]
+        unsigned = _unsigned_names(function)
         try:
             convert_ops(function)
         except ConversionError as error:
             raise explain(str(error), error.position) from None
         _run_torch_mlir(mixed.operation, _TO_TOSA, tosa, explain)
         result = read_module(tosa)
-    _mark_unsigned(function, functions(result.operation)[0])
+    for side, names in unsigned.items():
+        _mark(functions(result.operation)[0], side, names)
     return result
 
 
@@ -107,16 +110,18 @@ def _run_torch_mlir(module: Op, pipeline: str, output: str, explain: _Explain) -
     raise explain(f"torch-mlir failed ({first_line(message)})", position)
 
 
-def _mark_unsigned(imported: Op, lowered: Op) -> None:
+def _unsigned_names(function: Op) -> dict[signature.Side, list[str | None]]:
+    """For each argument and result, its element type if that is unsigned."""
+
+    def names(values: list[Value]) -> list[str | None]:
+        return [f"u{element(x)}" if x else None for x in map(unsigned_type_of, values)]
+
+    arguments, returned = signature.arguments(function), operands(signature.returns(function)[0])
+    return {"arg_attrs": names(arguments), "res_attrs": names(returned)}
+
+
+def _mark(function: Op, side: signature.Side, names: list[str | None]) -> None:
     """A uint8 argument or result has become an i8 with the same bits. Say so in the signature."""
-
-    def mark(value: Value) -> dict[str, Any]:
-        type_ = tensor_type_of(value)
-        if type_ is None or type_.dtype.kind != "u":
-            return {}
-        name = f"ui{8 * type_.dtype.itemsize}"
-        return {signature.ELEMENT_TYPE: ir_of(lowered).Attribute.parse(name, lowered.context)}
-
-    arguments, returned = signature.arguments(imported), operands(signature.returns(imported)[0])
-    signature.set_signature_attributes(lowered, "arg_attrs", list(map(mark, arguments)))
-    signature.set_signature_attributes(lowered, "res_attrs", list(map(mark, returned)))
+    parse = partial(ir_of(function).Attribute.parse, context=function.context)
+    marks = [{signature.ELEMENT_TYPE: parse(name)} if name else {} for name in names]
+    signature.set_signature_attributes(function, side, marks)

@@ -17,6 +17,7 @@ def integers():
     yield torch.mul, flags, [False, False, False, True]
     yield lambda x: 3 * x - 2**40, [tensor([2**41 + 1])], [5 * 2**40 + 3]
     yield lambda x: x + 100, [tensor([100, 200], dtype=U8)], [200, 44]
+    yield lambda x: torch.full_like(x, 200), [tensor([1, 2], dtype=U8)], [200, 200]
     yield lambda x: x > 127, [tensor([127, 128], dtype=U8)], [False, True]
     yield lambda x: x / 2.5, [tensor([5, 250], dtype=U8)], [2, 100]
     yield lambda x: x < 1.5, [tensor([1, 2])], [True, False]

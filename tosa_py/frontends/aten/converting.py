@@ -21,6 +21,7 @@ from tosa_py.frontends.aten import (
 )
 from tosa_py.frontends.aten.dtypes import BOOL, F32
 from tosa_py.frontends.aten.halves import compute_halves_in_f32
+from tosa_py.frontends.aten.signs import drop_unsigned
 from tosa_py.frontends.aten.sites import (
     Rule,
     Site,
@@ -34,10 +35,9 @@ from tosa_py.frontends.aten.sites import (
     name_of,
     tensor_type_of,
 )
-from tosa_py.frontends.aten.tensors import Tensor, constant
+from tosa_py.frontends.aten.tensors import Tensor
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.capi import is_resource
 from tosa_py.ir.constants import read_array
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.graph import block_ops, blocks, is_used, operands, results
@@ -74,8 +74,6 @@ def convert_ops(function: Op) -> None:
         try:
             if is_aten(op):
                 _convert(op)
-            elif name_of(op) == "vtensor.literal":
-                _convert_unsigned_literal(op)
             elif op.name == "torch.operator" and scalar_attr(op, "name") == f"onnx.{PLAIN_CAST}":
                 _convert_by(lambda site, x: x, op)
             elif name_of(op) == "vtensor.literal" and ",ui" in str(op.result.type):
@@ -89,6 +87,7 @@ def convert_ops(function: Op) -> None:
             map(is_used, results(op))
         ):
             op.erase()
+    drop_unsigned(function)
 
 
 def _convert(op: Op) -> None:
@@ -116,15 +115,6 @@ def _convert(op: Op) -> None:
 def _convert_by(rule: Rule, op: Op) -> None:
     if type_ := tensor_type_of(op.result):
         _apply(rule, op, [type_])
-
-
-def _convert_unsigned_literal(op: Op) -> None:
-    """torch-mlir leaves the sign in the type of its data."""
-    type_, build = tensor_type_of(op.result), Builder(op)
-    if type_ and type_.dtype.kind == "u" and not is_resource(op.attributes["value"]):
-        tensor = constant(build, read_array(op.attributes["value"]), type_.dtype)
-        op.result.replace_all_uses_with(as_torch(tensor, op.result.type))
-        op.erase()
 
 
 def _apply(rule: Rule, op: Op, outputs: list[TensorType]) -> bool:

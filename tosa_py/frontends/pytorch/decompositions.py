@@ -24,7 +24,7 @@ _FROM_PYTORCH = [
     *(aten._upsample_nearest_exact1d, aten._upsample_nearest_exact2d),
     *(aten._upsample_nearest_exact3d, aten.upsample_linear1d, aten.upsample_bilinear2d),
     *(aten.upsample_trilinear3d, aten.upsample_bicubic2d),
-    *(aten.addmv, aten.all.dims, aten.new_ones, aten.new_zeros, aten.new_full),
+    *(aten.addmv, aten.all.dims),
 ]
 
 
