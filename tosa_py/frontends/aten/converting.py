@@ -83,9 +83,8 @@ def convert_ops(function: Op) -> None:
             raise ConversionError(op, str(reason)) from None
     # torch-mlir would try to convert these, and may fail.
     for op in reversed(block_ops(blocks(function)[0])):
-        if (is_aten(op) or name_of(op) == "prim.ListConstruct") and not any(
-            map(is_used, results(op))
-        ):
+        is_pure = is_aten(op) or name_of(op) == "prim.ListConstruct"
+        if is_pure and not any(map(is_used, results(op))):
             op.erase()
     drop_unsigned(function)
 
