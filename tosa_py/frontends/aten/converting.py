@@ -112,7 +112,7 @@ def _convert(op: Op) -> None:
 
 
 def _convert_by(rule: Rule, op: Op) -> None:
-    if type_ := tensor_type_of(op.result):
+    if (type_ := tensor_type_of(op.result)) and all(type_.shape):
         _apply(rule, op, [type_])
 
 

@@ -49,9 +49,14 @@ def _own_error(op: Any, arguments: Any, keywords: Any, results: list[Tensor]) ->
     wide, named = tree_map_only(
         Tensor, lambda x: x.float() if x.dtype in _HALVES else x, (arguments, keywords)
     )
-    pairs = zip(results, tensors_in(op(*wide, **named)), strict=True)
-    gaps = [(a.float() - b.float()).abs().nan_to_num(0, 0) for a, b in pairs if a.dtype in _HALVES]
-    return max((float(each.max()) for each in gaps if each.numel()), default=0)
+    error = 0.0
+    for own, precise in zip(results, tensors_in(op(*wide, **named)), strict=True):
+        if own.dtype in _HALVES and own.numel():
+            rounded = precise.to(own.dtype)
+            if ((own.isnan() != rounded.isnan()) | (own.isinf() != rounded.isinf())).any():
+                raise Rejected(f"{op} overflows on its way")
+            error = max(error, float((own.float() - precise.float()).abs().nan_to_num(0, 0).max()))
+    return error
 
 
 def _traced(kind: str, results: list[Tensor], arguments: Sequence[Any]) -> list[Traced]:
