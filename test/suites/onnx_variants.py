@@ -108,7 +108,7 @@ def _converted(array, dtype, random):
         finite = np.clip(np.nan_to_num(array), -100, 100)
         # Away from 0, so that a divisor stays one.
         array = np.copysign(
-            np.ceil(np.abs(finite * (9 if np.abs(finite).max() < 4 else 1))), finite
+            np.ceil(np.abs(finite * (9 if np.abs(finite).max(initial=0) < 4 else 1))), finite
         )
     if dtype.kind == "u" and array.dtype.kind != "b":
         array = np.abs(array)
