@@ -76,6 +76,15 @@ def test_a_long_mean_of_bf16_passes_the_check():
     assert on_cpu(module, np.full(4096, -3, np.float32))[0].tolist() == [3]
 
 
+def test_a_large_odd_exponent_keeps_the_sign():
+    model = model_of("y = Pow(x, n)", "float[3] x, int32[3] n")
+    assert result_of(model, np.float32([-1, -1, -2]), np.int32([2**30 + 1, 2**30, -1])) == [
+        -1,
+        1,
+        -0.5,
+    ]
+
+
 def test_is_inf_heeds_the_sign():
     nodes = [f"IsInf<detect_negative = {a}, detect_positive = {b}>(x)" for a in "01" for b in "01"]
     x = np.float32([-np.inf, np.inf, np.nan, 3e38])

@@ -103,7 +103,7 @@ def _retyped(case, names, dtype, target, fill):
 
 def _converted(array, dtype, random):
     if dtype.kind == "b":
-        return array > np.median(array.astype(float))
+        return array > np.median(array.astype(float) if array.size else 0)
     if dtype.kind in "iu" and array.dtype.kind == "f":
         finite = np.clip(np.nan_to_num(array), -100, 100)
         # Away from 0, so that a divisor stays one.
@@ -227,7 +227,7 @@ def _in_opset(case, schema, old, version):
     by_role = {parameter.name: name for name, parameter in given}
     for name, parameter in given:
         attribute = old.attributes.get(_RENAMED.get(parameter.name, parameter.name))
-        if attribute is not None and name in case.constants:
+        if attribute is not None and np.size(case.constants.get(name, ())):
             array = case.constants[name]
             is_list = attribute.type.name.endswith("S")
             _set_attribute(

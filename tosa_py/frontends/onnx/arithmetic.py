@@ -90,9 +90,25 @@ def _batch_normalization(edit: Editor, node: Node) -> str | None:
 
 
 def _power(edit: Editor, node: Node) -> str | None:
-    """An integer to the power of a float is truncated."""
-    if edit.dtype(node.input[0]).kind != "i" or edit.dtype(node.input[1]).kind in "iu":
-        return None
+    is_whole = [edit.dtype(each).kind in "iu" for each in node.input]
+    if is_whole == [True, False]:
+        return _truncated_power(edit, node)
+    if is_whole == [False, True] and not edit.is_constant(node.input[1]):
+        return _signed_power(edit, *node.input)
+    return None
+
+
+def _signed_power(edit: Editor, base: str, exponent: str) -> str:
+    """A large odd exponent would become an even float."""
+    power = edit.op("Pow", base, exponent)
+    is_odd = edit.op(
+        "Equal", edit.op("Mod", exponent, edit.like(exponent, 2)), edit.like(exponent, 1)
+    )
+    is_negative = edit.op("And", is_odd, edit.op("Less", base, edit.like(base, 0)))
+    return edit.op("Where", is_negative, edit.op("Neg", edit.op("Abs", power)), power)
+
+
+def _truncated_power(edit: Editor, node: Node) -> str:
     base, exponent = (edit.cast(each, TensorProto.DOUBLE) for each in node.input)
     power = edit.op("Pow", base, exponent)
     # A whole power must not lose 1 by its last bit.
