@@ -170,7 +170,7 @@ def test_weights_of_four_bits_with_a_scale_for_each_group(cases):
 
 
 def test_a_norm_of_f32_has_no_f64(cases):
-    network = cases.nn.Sequential(cases.nn.LayerNorm(4), cases.Calling(cases.torch.std))
+    network = cases.nn.Sequential(cases.nn.LayerNorm(4), cases.Calling(lambda x: x.std() > 0.5))
     assert "f64" not in str(tosa_py.from_torch(network, cases.torch.randn(3, 4)))
 
 

@@ -68,6 +68,9 @@ def floats():
     yield torch.log1p, [tensor(small)], list(map(math.log1p, small))
     yield torch.logaddexp, (tensor([500, -INF]), tensor([-500, -INF])), [500, -INF]
     yield torch.atan2, (tensor([1.0, -2]), tensor([-3.0, 0])), [math.atan2(1, -3), -math.pi / 2]
+    yield lambda x: functional.rms_norm(x, [1]), [tensor([[0], [2**-12]])], [[0], [3**-0.5]]
+    yield functional.softshrink, [tensor([math.nan, 0.25, -2])], [math.nan, 0, -1.5]
+    yield lambda x: x > 0.1, [tensor([0.1, 0.2])], [False, True]
     yield lambda x: x * 1e5, [tensor([2**-10], dtype=F16)], [97.625]
     yield torch.diagonal, [tensor([[1, INF], [INF, 2]])], [1, 2]
 

@@ -122,6 +122,11 @@ def _unless_nan(name: str, x: Tensor, y: Tensor) -> Tensor:
     return extreme(name, x.equals(x).where(x, y), y.equals(y).where(y, x))
 
 
+def _scaled(x: Tensor, factor: Tensor) -> Tensor:
+    """torch-mlir folds a product with 0, which loses a NaN."""
+    return x - x if factor.known == 0 and is_float(x.dtype) else x * factor
+
+
 def _unary(name: str, x: Tensor) -> Tensor:
     return x.apply(name)
 
@@ -147,12 +152,15 @@ _ARITHMETIC: dict[str, Callable[..., Tensor]] = {
         for name in ("exp", "log", "sin", "cos", "tanh", "erf", "sigmoid", "rsqrt", "reciprocal")
     },
 }
-
-OFF_F32: dict[str, Rule] = {
-    **{name: arithmetic(function) for name, function in _ARITHMETIC.items()},
+_COMPARISONS = {
     **{name: _comparison(getattr(operator, name)) for name in ("lt", "le", "gt", "ge")},
     "eq": _comparison(Tensor.equals),
     "ne": _comparison(lambda x, y: ~x.equals(y)),
+}
+
+OFF_F32: dict[str, Rule] = {
+    **{name: arithmetic(function) for name, function in _ARITHMETIC.items()},
+    **_COMPARISONS,
     **{f"bitwise_{name}": _in_type(function) for name, function in _BITWISE.items()},
     **{f"__{name}__": _in_type(function) for name, function in _BITWISE.items()},
     **dict.fromkeys(("bitwise_left_shift", "__lshift__"), partial(_shift, True)),
@@ -165,6 +173,9 @@ OFF_F32: dict[str, Rule] = {
     "pow": _power,
 }
 ALWAYS: dict[str, Rule] = {
+    # torch-mlir compares an f32 with a number in f64.
+    **{f"aten.{name}.Scalar": rule for name, rule in _COMPARISONS.items()},
+    "aten.mul.Scalar": arithmetic(_scaled),
     "aten.to.dtype": _to,
     "aten.trunc": _rounding(Tensor.truncated),
     "aten.clamp": _clamp,

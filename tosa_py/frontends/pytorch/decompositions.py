@@ -190,7 +190,6 @@ _OURS: _Table = {
     aten.diagonal_scatter.default: partial(_assigned_view, aten.diagonal),
     aten.as_strided_scatter.default: partial(_assigned_view, aten.as_strided),
     aten._softmax.default: _softmax,
-    aten.softshrink.default: lambda x, bound=0.5: x - x.clamp(-bound, bound),
     aten.sort.stable: _stable_sort,
     aten.slice.Tensor: _strided_slice,
     aten.roll.default: _roll,

@@ -47,6 +47,7 @@ def frozen(program: torch.export.ExportedProgram) -> Graph:
     graph.eliminate_dead_code()
     for node in graph.nodes:
         _refuse_the_impossible(node)
+        _state_epsilon(node)
     _fold(graph, tensors, foldable)
     quantize_with_sign(graph, tensors)
     for node in list(graph.nodes)[::-1]:
@@ -135,6 +136,15 @@ def _keep_digits(node: Node) -> None:
         ):
             if isinstance(value, float) and isinstance(formal.type, torch.TensorType):
                 node.update_arg(index, torch.tensor(value, dtype=torch.float64))
+
+
+def _state_epsilon(node: Node) -> None:
+    """For an RMS norm with none, PyTorch takes that of its working type, and torch-mlir 0."""
+    if node.target == torch.ops.aten.rms_norm.default:
+        x, shape, weight, epsilon = (*node.args, None, None)[:4]
+        if epsilon is None:
+            epsilon = torch.finfo(torch.promote_types(_dtype(node), torch.float32)).eps
+            node.args = (x, shape, weight, epsilon)
 
 
 def _dtype(node: Node) -> torch.dtype | None:
