@@ -37,6 +37,8 @@ def case(seed):
     options = {}
     if seed % 3:
         text = (random_chain if seed % 12 > 1 else random_module)(seed)
+        # TOSA lets that mode round either way.
+        text = text.replace("INEXACT_ROUND", "SINGLE_ROUND")
     else:
         text, samples = random_network(seed)
         options = {"calibration": samples, "integer_io": True, "activation_bits": pick([8, 8, 16])}
