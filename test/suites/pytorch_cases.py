@@ -96,7 +96,7 @@ def difference(expected, found, is_elementwise):
         return f"{found.dtype}{list(found.shape)} for {right.dtype}{list(right.shape)}"
     is_wrong = found != right
     if tolerance := _TOLERANCES.get(expected.dtype):
-        # The greatest number and infinity are one rounding apart, and a ReLU clamps to the first.
+        # The greatest number and infinity are one rounding apart.
         most = torch.finfo(expected.dtype).max
         right, found = (x.astype(float).clip(-most, most) for x in (right, found))
         scale = 1e-2 if is_elementwise else np.abs(right[np.abs(right) < most]).max(initial=1)

@@ -36,6 +36,7 @@ def integers():
 
 
 def reductions():
+    yield lambda x: x.relu().sum(), [tensor([INF, -1.0])], INF
     yield torch.sum, [torch.full([300], 255, dtype=U8)], 76500
     yield torch.sum, [torch.ones(300, dtype=torch.bool)], 300
     yield lambda x: x.cumsum(0), [torch.full([3], 100, dtype=I8)], [100, 200, 300]

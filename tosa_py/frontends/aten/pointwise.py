@@ -169,7 +169,6 @@ OFF_F32: dict[str, Rule] = {
     "aten.round": _rounding(_round),
     "aten.where.self": lambda site, mask, x, y: mask.to(BOOL).where(site.tensor(x), y),
     "aten.clamp.Tensor": _clamp,
-    "relu": lambda site, x: _clamp(site, x, 0),
     "pow": _power,
 }
 ALWAYS: dict[str, Rule] = {
@@ -179,6 +178,8 @@ ALWAYS: dict[str, Rule] = {
     "aten.to.dtype": _to,
     "aten.trunc": _rounding(Tensor.truncated),
     "aten.clamp": _clamp,
+    # torch-mlir clamps an infinity to the greatest number.
+    "aten.relu": lambda site, x: _clamp(site, x, 0),
     **{f"aten.f{name}": arithmetic(partial(_unless_nan, f"{name}imum")) for name in ("max", "min")},
     "aten.isfinite": lambda site, x: abs(x) < math.inf if is_float(x.dtype) else site.tensor(True),
     **{f"aten.logical_{name}": _in_type(function, BOOL) for name, function in _BITWISE.items()},
