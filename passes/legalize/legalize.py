@@ -48,8 +48,8 @@ class Legalize(Pass):
     another order, which TOSA allows. A large average may be one step off. And `tosa-1.0` and its
     descendants narrow f64 to f32 and i64 to i32, in function signatures too. Floats then round as
     f32 does, and integers must fit i32 at run time. A constant that does not fit is an error. So is
-    an op that would overflow on integers below 32,768, such as a hash. For these targets, each op
-    that TOSA 1.0 still forbids gets a warning.
+    an op that would overflow on integers below 32,768, such as a hash, and an offset that leaves an
+    f32 no fractions. For these targets, each op that TOSA 1.0 still forbids gets a warning.
 
     For `x86-avx2` and its descendants, `--tosa-x86-kernels` runs last.
     """
@@ -61,7 +61,7 @@ class Legalize(Pass):
     skip: tuple[str, ...] = option((), "Do not apply these rules.")
     warn: bool = option(True, "Warn about the ops that TOSA 1.0 still forbids.")
     fast_math: bool = option(False, "Allow the rules that can turn an infinity into NaN.")
-    strict: bool = option(True, "Fail if i64 arithmetic is likely to overflow i32.")
+    strict: bool = option(True, "Fail if 64-bit arithmetic is likely to go wrong in 32 bits.")
 
     def expand(self) -> None:
         """Refuse a wrong name while the pipeline is resolved, before any pass has run."""

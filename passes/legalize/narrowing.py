@@ -218,11 +218,11 @@ class _Plan:
             for value in _defined_by(op)
             if self._narrow_type(value.type) is not None
         }
-        if integers := [value for value in narrowed if element_of(value) == "i64"]:
+        if narrowed:
             # It brings the evaluator, which most runs of this pass do not need.
-            from tosa_py.passes.legalize.overflow import check_overflow
+            from tosa_py.passes.legalize.overflow import check_narrowing
 
-            check_overflow(integers, self._report, strict)
+            check_narrowing(list(narrowed), self._report, strict)
         for value in narrowed:
             self._report.count(self._narrower[element_of(value)][0])
         for op, retyped in self._ops:

@@ -86,7 +86,7 @@ class Prepare(Pass):
     | A region in float, on a target that has floats | warning | error | warning |
     | With `partition`, a region in float | warning | warning | warning |
     | With `partition`, a model with no Q for a target with no floats | warning | error | warning |
-    | Without samples, i64 arithmetic that is likely to overflow i32 | error | error | warning |
+    | Without samples, a narrowing that is likely to change results | error | error | warning |
 
     Each step runs once. In rare graphs a later step frees a region that stayed in float, which a
     second run then converts.

@@ -192,6 +192,8 @@ class Quantize(Pass):
             if any(each.dtype.kind == "f" and np.isnan(each).any() for each in outputs):
                 culprit = _source_of_nan(interpreter, inputs) or function
                 raise error_at(culprit, f"cannot calibrate: sample {index} gives NaN")
+            if any(each.dtype.kind == "f" and np.isposinf(each).any() for each in outputs):
+                raise error_at(function, f"cannot calibrate: a result overflows on sample {index}")
             if index < _KEPT_SAMPLES:
                 runs.append(([each.copy() for each in inputs], [each.copy() for each in outputs]))
             report.count("samples")

@@ -59,6 +59,7 @@ def test_an_overflow_on_ordinary_integers_is_an_error(steps):
     "steps",
     [
         [("mul", 50_000), ("add", 50_000)],
+        [("sub", 1), ("mul", -(10**5))],
         [("intdiv", 10**6), ("mul", 10**6)],
         [("bitwise_and", 255), ("logical_left_shift", 23)],
         [("maximum", 0), ("minimum", 9), ("mul", 10**8)],
@@ -72,8 +73,30 @@ def test_a_product_that_was_widened_on_purpose_gets_a_warning():
     g = Graph()
     x = g.cast(g.argument([2], "i32"), "i64")
     text = g.text(g.cast(g.op("mul", x, x), "f32"))
-    with pytest.warns(TosaPyWarning, match="tosa.mul is narrowed to i32"):
+    with pytest.warns(TosaPyWarning, match="tosa.mul is narrowed from i64 to i32"):
         transformed(text, Legalize("tosa-1.0"))
+
+
+@pytest.mark.parametrize(("name", "element"), [("abs", "i64"), ("floor", "f64")])
+def test_a_detour_through_64_bits_gets_a_warning(name, element):
+    g = Graph()
+    text = g.text(g.cast(g.op(name, g.cast(g.argument([2]), element)), "f32"))
+    with pytest.warns(TosaPyWarning, match=f"is narrowed from {element}"):
+        transformed(text, Legalize("tosa-1.0"))
+
+
+def test_an_offset_that_leaves_no_fractions_is_an_error():
+    with pytest.raises(TosaPyError, match=r"tosa.sub of 1.7e\+09 loses all fractions"):
+        transformed(chain(("sub", 1.7e9), element="f64"), Prepare("tosa-1.0"))
+    assert "f64" not in str(transformed(chain(("sub", 1e3), element="f64"), Prepare("tosa-1.0")))
+
+
+def test_a_result_that_overflows_on_a_sample_is_an_error():
+    g = Graph()
+    x = g.cast(g.argument([2]), "f64")
+    text = g.text(g.cast(g.op("log", g.op("mul", x, x)), "f32"))
+    with pytest.raises(TosaPyError, match="a result overflows on sample 0"):
+        transformed(text, Prepare("host", calibration=[np.float32([1, 1e25])]))
 
 
 def test_a_constant_that_becomes_0_is_an_error():
