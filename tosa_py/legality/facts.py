@@ -15,12 +15,13 @@ import numpy as np
 
 from tosa_py.ir.graph import operands, parent_of, producer, users, uses
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.traits import CONVOLUTION_OPS
+from tosa_py.ir.traits import CONVOLUTION_OPS, ELEMENTWISE_OPS
 from tosa_py.ir.types import (
     Shape,
     element_bytes,
     integer_range,
     is_tensor,
+    static_shape_of,
 )
 from tosa_py.legality.subject import Subject, UnknownFactError
 from tosa_py.targets.limits import PLAIN_FACT, Scalar
@@ -40,7 +41,7 @@ _FUSED = (*_RESHAPES, "tosa.rescale")
 #: The facts that stay the same if an op runs in another axis order.
 ORDER_FREE_FACTS = re.compile(
     r"\w+-type|producer|readers|uses|inputs|rank|largest-axis|bytes|axis-length|wraps|nesting"
-    r"|sources|consumers|whole-factors"
+    r"|sources|consumers|whole-factors|chained-table-bytes"
     r"|reader-.*|operand\d+\.(values|constant|type)|constant-parameters|attribute\.(?!axis|perms)\w+"
 )
 
@@ -229,6 +230,21 @@ def _whole_factors(op: Subject) -> bool:
     return len(factors) == 2 and all(each.is_integer() and each < 2**15 for each in factors)
 
 
+def _chained_table_bytes(op: Subject) -> int:
+    """This table's, and those of the tables up to three elementwise ops before it."""
+    tables, values, size = {op.op: None}, [op.value(0)], math.prod(op.shape(0))
+    for distance in range(4):
+        whole = (x for x in values if math.prod(static_shape_of(x) or ()) == size)
+        paths = [list(_behind(value, (*_FUSED, "tosa.clamp"))) for value in whole]
+        # A chain hands on only what nothing else reads.
+        sources = [ops[-1] for ops in paths if ops and all(len(users(x.result)) == 1 for x in ops)]
+        if distance:
+            tables |= {each: None for each in sources if each.name == "tosa.table"}
+        chained = (x for x in sources if x.name in (*ELEMENTWISE_OPS, "tosa.cast", "tosa.mul"))
+        values = [value for each in chained for value in operands(each)]
+    return sum(256 if Subject(each).element(0) == "i8" else 2048 for each in tables)
+
+
 def _unpadded_convolutions(op: Subject) -> list[Subject]:
     names = ("tosa.conv2d", "tosa.depthwise_conv2d")
     found = [Subject(reader) for reader, index in _reads(op) if reader.name in names and not index]
@@ -253,6 +269,7 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "sources": lambda op: [name for value in operands(op.op) for name in sources_of(value)],
     "consumers": _consumers,
     "whole-factors": _whole_factors,
+    "chained-table-bytes": _chained_table_bytes,
     "uses": lambda op: len(uses(op.value(None))),
     "reader-batch": _reader_batch,
     "reader-stride": lambda op: [

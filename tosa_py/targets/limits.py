@@ -21,6 +21,7 @@ FACTS: dict[str, tuple[type, str]] = {
     "sources": (str, "straight after {}"),
     "consumers": (str, "straight before {}"),
     "whole-factors": (bool, "of narrow operands with unequal whole factors"),
+    "chained-table-bytes": (int, "in a chain of ops with {} bytes of tables"),
     "uses": (int, "whose result is read {} times"),
     "reader-batch": (int, "before an op with a batch of {}"),
     "reader-stride": (int, "before a convolution with a stride of {}"),
