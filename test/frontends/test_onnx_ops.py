@@ -223,3 +223,16 @@ def test_weights_that_onnx_runtime_packed():
     nodes = [f"{product}(x, w, scales)", f"{product}(x, w, scales, zeros)"]
     model = side_by_side(nodes, "float[2, 40] x", scales=normal(5, 3) / 8, **weights)
     assert_matches(model, normal(2, 40))
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["y = GatherElements<axis = 1>(x, at)", "y = GatherND(x, at)", "y = ScatterND(x, at, v)"],
+)
+def test_an_index_past_an_inner_axis_does_not_reach_the_next_row(body):
+    model = model_of(body, "float[3, 4] x, int64[1, 2] at", v=np.float32([9]))
+    x, run = normal(3, 4), tosa_py.compile(tosa_py.from_onnx(model))
+    assert_matches(model, x, np.array([[1, -4]]))
+    for index in (4, -5):
+        with pytest.raises(tosa_py.TosaPyError, match="out of range"):
+            run(x, np.array([[1, index]]))

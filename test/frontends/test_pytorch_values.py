@@ -30,6 +30,21 @@ def test_results(family):
             np.testing.assert_array_equal(ours, right, where, strict=True)
 
 
+def test_an_index_past_an_inner_axis_does_not_reach_the_next_row():
+    values = runpy.run_path(str(Path(__file__).parent / "Inputs/torch_values.py"))
+    x, first = values["torch"].rand(3, 4), values["torch"].tensor([0])
+    for function in (
+        lambda x, at: x.gather(1, at[None]),
+        lambda x, at: x[first, at],
+        lambda x, at: x.index_put((first, at), x[2, 2]),
+        lambda x, at: x.index_add(1, at, x[:, :1]),
+    ):
+        model = values["Each"]([function])
+        compiled = tosa_py.compile(tosa_py.from_torch(model, ((x, first),)))
+        with pytest.raises(tosa_py.TosaPyError, match="out of range"):
+            compiled(x.numpy(), np.array([4]))
+
+
 def test_a_sample_of_pytorchs_own_cases():
     suite = [sys.executable, ROOT / "test/suites/pytorch.py", "--entries=10", "--seed=1"]
     done = run(suite, capture_output=True, text=True)

@@ -21,6 +21,7 @@ from tosa_py.frontends.aten import (
 )
 from tosa_py.frontends.aten.dtypes import BOOL, F32
 from tosa_py.frontends.aten.halves import compute_halves_in_f32
+from tosa_py.frontends.aten.indices import guard_indices
 from tosa_py.frontends.aten.signs import drop_unsigned
 from tosa_py.frontends.aten.sites import (
     Rule,
@@ -70,6 +71,7 @@ class ConversionError(Exception):
 def convert_ops(function: Op) -> None:
     """Casts between the two kinds of tensor stay, which torch-mlir's conversion removes."""
     compute_halves_in_f32(block_ops(blocks(function)[0]))
+    guard_indices(block_ops(blocks(function)[0]))
     for op in block_ops(blocks(function)[0]):
         try:
             if is_aten(op):

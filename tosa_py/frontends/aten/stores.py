@@ -63,6 +63,11 @@ def _combined(
     """A place may repeat, so each row reduces all values, and masks those for other rows."""
     (batches, size, width), count, name = rows.shape, values.shape[1], _REDUCTIONS[kind]
     limit_pairs(rows.size, count)
+    if isinstance(places, Tensor):
+        # A place out of range would hit no row, in silence. A gather raises for it.
+        places = gathered(
+            places.like(np.arange(size).reshape(1, size, 1)), places.reshape([1, places.size])
+        ).reshape(places.shape)
     targets = site.tensor(places, I32).reshape([places.shape[0], 1, count, 1])
     is_hit = targets.equals(np.arange(size).reshape(size, 1, 1))
     rows, values = rows.widened(), values.widened().reshape([batches, 1, count, width])

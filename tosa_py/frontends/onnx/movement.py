@@ -102,12 +102,29 @@ def _dropout(edit: Editor, node: Node) -> list[str]:
     return [node.input[0], *masks]
 
 
+def _guard_indices(edit: Editor, node: Node) -> str | None:
+    """torch-mlir sums the indices of all axes, so one out of range would land in the next row."""
+    x, indices, *updates = node.input
+    first = attributes(node).get("batch_dims", 0)
+    shape = np.array(edit.shape(x)[: first + edit.shape(indices)[-1]], np.int64)
+    if edit.is_constant(indices) or len(shape) < 2:
+        return None
+    sizes, beyond = shape[first:], shape.cumprod()[first:]
+    is_inside = edit.op(
+        "And", edit.op("Less", indices, sizes), edit.op("Greater", indices, -sizes - 1)
+    )
+    guarded = edit.op("Where", is_inside, indices, beyond)
+    return edit.op(node.op_type, x, guarded, *updates, **attributes(node))
+
+
 RULES: dict[str, Rule] = {
     "DepthToSpace": _depth_to_space,
     "Dropout": _dropout,
     "EyeLike": _eye,
+    "GatherND": _guard_indices,
     "OneHot": _one_hot,
     "Pad": _pad,
+    "ScatterND": _guard_indices,
     "Slice": _slice,
     "Trilu": _triangle,
 }
