@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import load_dialect
@@ -63,6 +63,8 @@ class Legalize(Pass):
     fast_math: bool = option(False, "Allow the rules that can turn an infinity into NaN.")
     strict: bool = option(True, "Fail if 64-bit arithmetic is likely to go wrong in 32 bits.")
 
+    _estimated: ClassVar[tuple[str, ...]] = ("i64", "f64")
+
     def expand(self) -> None:
         """Refuse a wrong name while the pipeline is resolved, before any pass has run."""
         self._selection(load_target(self.target))
@@ -74,14 +76,15 @@ class Legalize(Pass):
         rules = [rule for rule in rules_for(target) if rule.name in selected]
         _report_unknown_ops(root, rules, report)
         narrowings = [name for name in selected if name in NARROWINGS]
-        narrow(root, narrowings, report, self.strict)
+        strict = self._estimated * self.strict
+        narrow(root, narrowings, report, strict)
         if STORAGE_TYPES in selected:
             use_storage_types(root, report)
         remarks_before = len(report.remarks)
         for _ in range(_MOST_ROUNDS):
             # A rule may have built 64-bit ops, and other rules may fit them once they are narrow.
             changed = apply_patterns(root, rules, report, target, fast_math=self.fast_math)
-            if not (changed and narrow(root, narrowings, report, self.strict)):
+            if not (changed and narrow(root, narrowings, report, strict)):
                 break
             del report.remarks[remarks_before:]
         else:

@@ -61,7 +61,7 @@ class _Memo:
     mentions: dict[str, int] | None = None
 
 
-def narrow(root: Op, names: list[str], report: Report, strict: bool) -> bool:
+def narrow(root: Op, names: list[str], report: Report, strict: tuple[str, ...]) -> bool:
     """Apply the named NARROWINGS, wholly or not at all; return whether a value changed its type."""
     return bool(names) and _Plan(root, names, report).rewrite(strict)
 
@@ -211,7 +211,7 @@ class _Plan:
         type_: Any = self._narrow_type(value.type)
         return type_.element_type
 
-    def rewrite(self, strict: bool) -> bool:
+    def rewrite(self, strict: tuple[str, ...]) -> bool:
         narrowed = {
             value: value.type
             for op, _ in self._retyped

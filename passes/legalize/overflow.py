@@ -29,8 +29,11 @@ _ORDINARY = 2**15
 _COARSE = 2**23
 
 
-def check_narrowing(values: list[Value], report: Report, strict: bool) -> None:
-    """`values` are all that will be narrowed, each after those that it is made of."""
+def check_narrowing(values: list[Value], report: Report, strict: tuple[str, ...]) -> None:
+    """`values` are all that will be narrowed, each after those that it is made of.
+
+    `strict` names the wide types whose likely faults are errors.
+    """
     for wide, narrow, likely, possible in (
         ("i64", "i32", _overflows, _may_overflow),
         ("f64", "f32", _large_offsets, _float_arithmetic),
@@ -38,7 +41,7 @@ def check_narrowing(values: list[Value], report: Report, strict: bool) -> None:
         own = [value for value in values if element_of(value) == wide]
         if found := next(likely(own), None):
             op, problem = found
-            if strict:
+            if wide in strict:
                 way_out = "if that cannot matter, first run --tosa-legalize with strict=false"
                 raise error_at(op, f"{problem}; {way_out}")
             report.warning(op, problem)

@@ -53,6 +53,11 @@ class _TuneAfterPermuting(Tune):
     _marks: ClassVar[str] = " permute-signature"
 
 
+class _LegalizeAfterSamples(Legalize):
+    # Samples show whether an integer overflows, so there is no need to estimate it.
+    _estimated: ClassVar[tuple[str, ...]] = ("f64",)
+
+
 @dataclass(frozen=True)
 class Prepare(Pass):
     """Run the passes that a target needs, and fail if it still cannot run an op.
@@ -86,7 +91,7 @@ class Prepare(Pass):
     | A region in float, on a target that has floats | warning | error | warning |
     | With `partition`, a region in float | warning | warning | warning |
     | With `partition`, a model with no Q for a target with no floats | warning | error | warning |
-    | Without samples, a narrowing that is likely to change results | error | error | warning |
+    | A narrowing that is likely to change results | error | error | warning |
 
     Each step runs once. In rare graphs a later step frees a region that stayed in float, which a
     second run then converts.
@@ -120,7 +125,8 @@ class Prepare(Pass):
         kernels = [X86Kernels(self.target)] * has_kernels(target)
         separations = tuple(rule.name for rule in rules_for(target) if rule.name in SEPARATIONS)
         fast_math = self.calibration is not None if self.fast_math is None else self.fast_math
-        simplify = Simplify(fast_math=fast_math, target=self.target)
+        kept_wide = ("f64-detour",) * (fast_math and not target.narrows)
+        simplify = Simplify(fast_math=fast_math, skip=kept_wide, target=self.target)
         qdq_handling, is_strict = self._qdq_handling(target), self.strict is not False
         # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
         # the transposes, since swapping a matmul's operands would hide its weights from them.
@@ -130,13 +136,12 @@ class Prepare(Pass):
             simplify,
             *self._quantizing(),
             *qdq_handling,
-            Legalize(
+            (Legalize if self.calibration is None else _LegalizeAfterSamples)(
                 target=self.target,
                 skip=(KERNELS,) * len(kernels) + separations,
                 warn=False,
                 fast_math=fast_math,
-                # Samples show whether a narrowing overflows, so there is no need to estimate it.
-                strict=is_strict and self.calibration is None,
+                strict=is_strict,
             ),
             # Lowering and legalization leave chains of reshapes and slices.
             simplify,

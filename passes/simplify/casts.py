@@ -127,6 +127,9 @@ def _rounded(site: Site, exact: Array) -> Array:
     rounded = exact.astype(np.float32)
     fits = np.allclose(rounded, exact, rtol=2.0**-23, atol=0, equal_nan=True)
     site.require(fits, "a constant does not fit f32")
+    # Such a number, as in `seconds - 1.7e9`, is why a model asks for f64.
+    is_coarse = np.isfinite(exact) & (np.abs(exact) >= 2**23)
+    site.require(not is_coarse.any(), "beside this constant, f32 has no fractions")
     return rounded
 
 

@@ -23,6 +23,7 @@ _LARGEST_F16 = 65504.0
 _LARGEST_WIDE_INPUT = 2.0**64
 # A constant this many times the size of a result leaves it 13 bits in f32, and 4 in f16.
 _MOST_CANCELLED = {"f16": 64, "bf16": 64, "f32": 1024, "f64": 1024}
+_LEAST_MASK = 100
 SWALLOWED = "a large constant, such as a mask's, would round the rest of the sum away"
 
 #: Operand index -> its new elements.
@@ -145,6 +146,11 @@ def swallows(scale: Array, inner: Array, outer: Array, like: Value) -> bool:
 
 
 def is_dominant(term: Array, other: Array, like: Value) -> bool:
-    """Whether the rounding of `term` would spoil a result of the size of `other`, or of 1."""
-    most = _MOST_CANCELLED.get(element_of(like), 0) * np.maximum(np.abs(other), 1)
+    """Whether the rounding of `term` would spoil a result of the size of `other`, or of 1.
+
+    Under a mask, `other` is the whole result, however small it is.
+    """
+    is_masked = (np.abs(term) >= _LEAST_MASK) & (other != 0)
+    size = np.where(is_masked, np.abs(other), np.maximum(np.abs(other), 1))
+    most = _MOST_CANCELLED.get(element_of(like), 0) * size
     return bool((np.abs(term) > most).any())

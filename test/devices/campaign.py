@@ -26,12 +26,12 @@ def judge(seed):
     except tosa_py.TosaPyError as error:
         return target, "invalid", str(error)
     tosa_py.run(after, tosa_py.Prepare(target=target, strict=False))
-    prepared, alarm = str(after), None
+    prepared, alarm = _work(after), None
     try:
         tosa_py.run(after, tosa_py.Prepare(target=target))
     except tosa_py.TosaPyError as error:
         alarm = str(error)
-    if str(after) != prepared:
+    if _work(after) != prepared:
         return target, "changed again", ""
     is_changed = _work(before) != _work(after)
     if is_changed and not _computes_the_same(before, after):

@@ -236,3 +236,10 @@ def test_an_index_past_an_inner_axis_does_not_reach_the_next_row(body):
     for index in (4, -5):
         with pytest.raises(tosa_py.TosaPyError, match="out of range"):
             run(x, np.array([[1, index]]))
+
+
+def test_onnx_runtimes_own_dequantize_of_four_bits():
+    body = "v = com.microsoft.DequantizeLinear(w, scale) y = Add(x, v)"
+    weights = {"w": np.array([-8, -1, 0, 7], ml_dtypes.int4), "scale": np.float32(0.5)}
+    model = model_of(body, "float[4] x", opset=17, **weights)
+    assert result_of(model, np.ones(4, np.float32)) == [-3, 0.5, 1, 4.5]

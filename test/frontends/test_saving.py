@@ -79,7 +79,9 @@ def test_the_command_writes_the_same_file_and_prints_what_it_lacks(tmp_path):
         "tosa_py.scale = 0.25 : f64, tosa_py.zero_point = -3, tosa_py.permutation = array<i32: 0>"
     )
     text = WIDE.replace("-> tensor<3xf32> {", f"-> (tensor<3xf32> {{{marks}}}) {{", 1)
-    tosa_py.write_module(parse(text), tmp_path / "api.tosa")
+    with pytest.warns(tosa_py.TosaPyWarning) as caught:
+        tosa_py.write_module(parse(text), tmp_path / "api.tosa")
+    assert "permutation [0]" in str(caught[-1].message)
     done = command("tosa-py-opt", "-o", tmp_path / "command.TOSA", input=text)
     assert (tmp_path / "command.TOSA").read_bytes()[4:8] == b"TOSA"
     assert len({str(tosa_py.read_module(each)) for each in tmp_path.iterdir()}) == 1

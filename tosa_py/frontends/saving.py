@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from tosa_py.analysis.moves import element_sources
-from tosa_py.errors import Diagnostic, TosaPyError
+from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
 from tosa_py.formats.atomic import replacing
 from tosa_py.formats.writing import write_bytecode, write_text
 from tosa_py.ir import signature
@@ -32,11 +33,14 @@ def write_module(module: Any, path: str | os.PathLike[str]) -> None:
 
     A flatbuffer has no 64-bit or unsigned types. If the module has some, as a fresh import may,
     the file holds what `--tosa-legalize=target=tosa-1.0` makes of it, and that pass's warnings are
-    issued. Arithmetic in f64 is refused. The module does not change. On any error, a file that was
-    at `path` stays as it was.
+    issued, as is one for a permuted signature. Arithmetic in f64 is refused. The module does not
+    change. On any error, a file that was at `path` stays as it was.
     """
     package_of(module)
-    save(module.operation, os.fspath(path))
+    for note in save(module.operation, os.fspath(path)):
+        # Callers expect to carry scales over themselves, but not another order of the axes.
+        if _MARKS[signature.PERMUTATION] in note.message:
+            warnings.warn(TosaPyWarning(Diagnostic("warning", note.message)), stacklevel=2)
 
 
 def save(root: Op, name: str) -> list[Diagnostic]:
@@ -69,6 +73,8 @@ def write_flatbuffer(module: Op, file: BinaryIO) -> list[Diagnostic]:
 
     if module.name != "builtin.module":
         raise error_at(module, f"a flatbuffer holds a whole module, and this is a {module.name}")
+    if not functions(module):
+        raise error_at(module, "a flatbuffer needs a function, and this module has none")
     if len(functions(module)) > 1 and (choices := choice_of_pieces(module)):
         raise TosaPyError(f"a flatbuffer holds one piece of a partitioned module{choices}")
     for op in filter(_computes_in_f64, walk(module)):
@@ -83,8 +89,8 @@ def write_flatbuffer(module: Op, file: BinaryIO) -> list[Diagnostic]:
     for op in walk(module):
         if _is_foreign(op):
             raise error_at(op, f"a flatbuffer cannot hold '{op.name}', which is not TOSA")
-        if "f64" in _defined_elements(op):
-            raise error_at(op, f"a flatbuffer has no f64, and this {op.name} cannot do without")
+        for wide in {"f64", "i64"}.intersection(_defined_elements(op)):
+            raise error_at(op, f"a flatbuffer has no {wide}, and this {op.name} cannot do without")
     file.write(serialize(module))
     return [Diagnostic("note", note) for each in functions(module) for note in _meanings(each)]
 

@@ -66,7 +66,10 @@ PLAIN_FACT = re.compile(
     r"attribute\.(?P<attribute>\w+)"
     r"|(?:operand(?P<operand>\d{1,3})|result)\.(?P<part>type|rank|shape|dim\d|constant|values)"
 )
-ELEMENT = r"[su]?i(1|2|4|8|16|32|48|64)|index|bf16|tf32|f(16|32|64)|f[468]E\dM\d\w*"
+ELEMENT = (
+    r"[su]?i(1|2|4|8|16|32|48|64)|index|bf16|tf32|f(16|32|64)"
+    r"|f[468]E\dM\d(FN|FNU|FNUZ|B11FNUZ)?"
+)
 _OP = r"\w+\.[\w.]+"
 #: For the facts whose values are names: the fact, the names that it can have, and words for those.
 _NAMES = (

@@ -38,7 +38,8 @@ def vela_summary(name, folder, options):
     tosa_py.write_module(load_model(name), folder / "model.mlirbc")
     flags = (f"--tosa-prepare=target=ethos-u85 integer-io=true {options}", "--emit-tosa")
     prepared = command("tosa-py-opt", "model.mlirbc", *flags, "-o", "m.tosa", cwd=folder)
-    assert (prepared.returncode, prepared.stderr) == (0, "")
+    assert prepared.returncode == 0
+    assert all("does not record" in line for line in prepared.stderr.splitlines())
     compiled = command("vela", "m.tosa", "--accelerator-config", "ethos-u85-256", cwd=folder)
     assert re.search(r"NPU operators = \d+ \(100\.0%\)", compiled.stdout), compiled
     header, row = next(folder.glob("output/m_summary_*.csv")).read_text().splitlines()

@@ -93,10 +93,26 @@ def test_an_offset_that_leaves_no_fractions_is_an_error():
 
 def test_a_result_that_overflows_on_a_sample_is_an_error():
     g = Graph()
-    x = g.cast(g.argument([2]), "f64")
-    text = g.text(g.cast(g.op("log", g.op("mul", x, x)), "f32"))
+    x = g.argument([2])
+    text = g.text(g.op("log", g.op("mul", x, x)))
     with pytest.raises(TosaPyError, match="a result overflows on sample 0"):
         transformed(text, Prepare("host", calibration=[np.float32([1, 1e25])]))
+
+
+def test_fast_math_narrows_nothing_for_the_host():
+    g = Graph()
+    x = g.cast(g.argument([2]), "f64")
+    text = g.text(g.cast(g.op("log", g.op("mul", x, x)), "f32"))
+    assert "f64" in str(transformed(text, Prepare("host", fast_math=True)))
+    assert "f64" not in str(transformed(text, Prepare("tosa-1.0", fast_math=True)))
+
+
+@pytest.mark.parametrize("options", [{"fast_math": True}, {"calibration": [np.float32([1, 30])]}])
+def test_neither_fast_math_nor_samples_excuse_an_offset(options):
+    g = Graph()
+    x = g.with_number("add", g.cast(g.argument([2]), "f64"), 1.7e9)
+    with pytest.raises(TosaPyError, match="loses all fractions"):
+        transformed(g.text(g.cast(g.op("sin", x), "f32")), Prepare("tosa-1.0", **options))
 
 
 def test_a_constant_that_becomes_0_is_an_error():

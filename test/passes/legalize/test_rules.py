@@ -183,7 +183,8 @@ def test_weights_too_wide_for_a_conv2d_are_multiplied_by_bytes_on_the_u55():
 
 def test_other_matmuls_stay():
     assert_declines(tiled_matmul("i16", "i48", rescaled=True, factor=2)[1], U85, "do not fit")
-    assert_declines(tiled_matmul("i16", "i48")[1], U55, "cannot move i48")
+    unseparated = "tosa-legalize{target=ethos-u55 skip=separate-operand}"
+    assert_declines(tiled_matmul("i16", "i48")[1], unseparated, "cannot move i48")
     for seed, reason in ((0, "differ from batch to batch"), (1, "neither operand is a constant")):
         function, result = random_product(seed, "matmul")
         assert_declines(function.text(result), U55, reason)

@@ -39,6 +39,13 @@ def test_a_mask_before_a_bias():
     assert_keeps(text, np.ones([1, 1, 1, 2], np.float32), [3, -0.5])
 
 
+def test_a_small_mask_before_a_tiny_bias():
+    g = Graph()
+    mask = g.with_number("mul", g.with_number("sub", g.argument([1, 1, 1, 2]), 1), 1000)
+    text = g.text(g.with_number("add", mask, 2e-5))
+    assert_keeps(text, np.ones([1, 1, 1, 2], np.float32), [2e-5, 2e-5])
+
+
 def test_a_mask_before_a_convolution():
     g = Graph()
     text = g.text(convolution(g, masked(g, g.argument([1, 1, 1, 2])), np.eye(2), [3, -0.5]))

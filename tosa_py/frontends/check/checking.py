@@ -37,8 +37,9 @@ def check_import(module: Op, source: Source) -> None:
         raise _refusal(source, fault, "any inputs") from None
     is_large = sum(map(byte_size, program.producers)) > _LARGE_BYTES
     examples = [] if source.examples is None else [("example", source.examples)]
+    seeded = seeded_inputs(function, source.examples, wide_first=is_large)
     runs, reasons = 0, []
-    for kind, inputs in itertools.chain(examples, seeded_inputs(function, source.examples)):
+    for kind, inputs in itertools.chain(examples, seeded):
         try:
             with np.errstate(all="ignore"):
                 expected = source.run(inputs)

@@ -13,7 +13,7 @@ from tosa_py.evaluate.ops import dtype_of
 from tosa_py.ir import signature
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
-from tosa_py.ir.types import Shape, static_shape_of
+from tosa_py.ir.types import Shape, element_of, static_shape_of
 
 # A time stamp in milliseconds has 41 bits.
 _WIDEST = 2**42
@@ -72,11 +72,17 @@ _SETS: list[tuple[str, _Floats, _Integers]] = [
 
 
 def seeded_inputs(
-    function: Op, examples: Sequence[Array] | None
+    function: Op, examples: Sequence[Array] | None, wide_first: bool = False
 ) -> Iterator[tuple[str, list[Array]]]:
-    """Each set with its description. In the first, integers stay in the examples' range."""
+    """Each set with its description. In "ordinary", integers stay in the examples' range.
+
+    `wide_first` is for a caller that takes few sets: only wide integers show what i32 loses.
+    """
     marks = signature.signature_attributes(function, "arg_attrs")
-    for seed, (description, floats, integers) in enumerate(_SETS):
+    sets = list(enumerate(_SETS))
+    if wide_first and any(element_of(each) == "i64" for each in signature.arguments(function)):
+        sets.sort(key=lambda each: each[1][0] != "wide")
+    for seed, (description, floats, integers) in sets:
         random, arrays = np.random.default_rng(seed), []
         for index, argument in enumerate(signature.arguments(function)):
             shape, dtype = static_shape_of(argument), dtype_of(argument)

@@ -18,6 +18,7 @@ from tosa_py.errors import TosaPyError
 from tosa_py.formats.advice import OTHER_WAYS_IN
 from tosa_py.frontends.lowering import first_line
 from tosa_py.frontends.onnx.editing import ModelError
+from tosa_py.frontends.onnx.upgrading import with_standard_quantizers
 
 
 def loaded(model: Any) -> onnx.ModelProto:
@@ -39,6 +40,7 @@ def loaded(model: Any) -> onnx.ModelProto:
     for each in (*read.opset_import, *read.graph.node):
         each.domain = "" if each.domain == "ai.onnx" else each.domain
     _densify(read.graph)
+    read = with_standard_quantizers(read)
     _name_nodes(read.graph)
     return _flattened(read)
 

@@ -13,6 +13,7 @@ from tosa_py.frontends.onnx.resizing import OLD_ROUNDING
 
 # torch-mlir knows many ops only in their later forms.
 _LEAST_OPSET = 17
+_FOUR_BIT_OPSET = 21
 _FUNCTIONS = ("GroupNormalization", "RMSNormalization", "RotaryEmbedding", "Swish")
 
 
@@ -20,15 +21,7 @@ def upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
     version = opset_of(model)
     if version < 13:
         Editor(model).apply({"Hardmax": _flat_hardmax})
-    if version < _LEAST_OPSET:
-        try:
-            model = onnx.version_converter.convert_version(model, _LEAST_OPSET)
-        except (RuntimeError, onnx.version_converter.ConvertError) as error:
-            reason = first_line(str(error).rpartition("failed: ")[2])
-            raise ModelError(
-                f"ONNX cannot upgrade this model from opset {version} ({reason}); export it "
-                f"again with opset {_LEAST_OPSET} or later"
-            ) from None
+    model = _converted(model, _LEAST_OPSET)
     rules: dict[str, Rule] = dict.fromkeys(("AveragePool", "MaxPool", "LpPool"), _floor_pool)
     Editor(model).apply(rules | ({"Resize": _corner_resize} if version < 11 else {}))
     return model
@@ -51,6 +44,33 @@ def expanded(model: onnx.ModelProto) -> onnx.ModelProto:
     )
     kinds = [("", kind) for kind in _FUNCTIONS]
     return inline_selected_functions(model, kinds, inline_schema_functions=True)
+
+
+def with_standard_quantizers(model: onnx.ModelProto) -> onnx.ModelProto:
+    """ONNX Runtime writes its own Q and DQ for 4 and 16 bits, in the opsets that lack those."""
+    # Before opset 13, the upgrade would change what other ops mean.
+    if opset_of(model) >= 13 and any(map(_is_runtimes_quantizer, model.graph.node)):
+        model = _converted(model, _FOUR_BIT_OPSET)
+        for node in filter(_is_runtimes_quantizer, model.graph.node):
+            node.domain = ""
+    return model
+
+
+def _is_runtimes_quantizer(node: Node) -> bool:
+    return node.domain == "com.microsoft" and node.op_type in ("QuantizeLinear", "DequantizeLinear")
+
+
+def _converted(model: onnx.ModelProto, least: int) -> onnx.ModelProto:
+    if (version := opset_of(model)) >= least:
+        return model
+    try:
+        return onnx.version_converter.convert_version(model, least)
+    except (RuntimeError, onnx.version_converter.ConvertError) as error:
+        reason = first_line(str(error).rpartition("failed: ")[2])
+        raise ModelError(
+            f"ONNX cannot upgrade this model from opset {version} ({reason}); export it "
+            f"again with opset {least} or later"
+        ) from None
 
 
 def _flat_hardmax(edit: Editor, node: Node) -> str:

@@ -12,6 +12,7 @@ from torch.fx.node import map_arg
 from tosa_py.frontends.pytorch.masks import compute_before_masking, has_fixed_shape
 from tosa_py.frontends.pytorch.unsigned import quantize_with_sign
 
+_EVALUATE = "export it in evaluation mode (after PT2E, with move_exported_model_to_eval)"
 _QUANTIZED = "quantized_decomposed"
 _WEIGHT_TYPES = (torch.int8, torch.uint8, torch.int16, torch.int32)
 # A larger constant is left as the ops that compute it.
@@ -121,7 +122,7 @@ def _keep_user_outputs(program: torch.export.ExportedProgram) -> None:
         # A counter of calls that no result reads, as batch norm has, is no state.
         if name in read or _ancestors([node]).intersection(arguments):
             raise NodeError(
-                f"the model changes '{name}' as it runs; export it in evaluation mode, or make "
+                f"the model changes '{name}' as it runs; {_EVALUATE}, or make "
                 "that state an input and an output",
                 node,
             )
@@ -156,7 +157,7 @@ def _refuse_the_impossible(node: Node) -> None:
     if not has_fixed_shape(node):
         problem = "the shape of this step's result depends on the data, and TOSA needs fixed shapes"
     elif torch.Tag.nondeterministic_seeded in getattr(target, "tags", ()):
-        problem = f"{target} draws random numbers; export the model in evaluation mode"
+        problem = f"{target} draws random numbers; {_EVALUATE}"
     elif str(target).startswith(f"{_QUANTIZED}.choose_qparams"):
         problem = "the model is quantized dynamically; import the float model, and calibrate it"
     elif _dtype(node) in (torch.uint16, torch.uint64):
