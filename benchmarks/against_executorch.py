@@ -8,7 +8,6 @@ network on the NPU, or is more than 1 dB less accurate.
 """
 
 import argparse
-import csv
 import hashlib
 import json
 import os
@@ -28,7 +27,7 @@ from npu_networks import NETWORKS, seeded
 from tosa_py.check.boundary import call_each
 from tosa_py.check.reference_model import run_samples
 from tosa_py.ir.graph import functions
-from vela_cycles import NotOnNpuError, run
+from vela_cycles import cycles
 
 REQUIREMENTS = ("executorch[ethos-u]==1.5.1", "torch==2.13.0")
 CALIBRATION, UNSEEN = 8, 4
@@ -76,13 +75,6 @@ def decibels(expected: list[np.ndarray], actual: list[np.ndarray]) -> float:
     return min(10 * np.log10(np.square(y).sum() / np.square(y - z).sum()) for y, z in pairs)
 
 
-def cycles(flatbuffer: Path, accelerator: str) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        run("vela", flatbuffer, "--accelerator-config", accelerator, "--output-dir", folder)
-        with next(Path(folder).glob("*_summary_*.csv")).open() as summary:
-            return round(float(next(csv.DictReader(summary))["cycles_total"]))
-
-
 def ours(case: Case, accelerator: str) -> Outcome:
     target = accelerator.rpartition("-")[0]
     with tempfile.TemporaryDirectory() as folder:
@@ -91,7 +83,7 @@ def ours(case: Case, accelerator: str) -> Outcome:
         options = {"calibration": case.calibration, "integer_io": True, "strict": True}
         tosa_py.run(module, tosa_py.Prepare(target=target, **options))
         tosa_py.write_module(module, Path(folder, "net.tosa"))
-        estimate = cycles(Path(folder, "net.tosa"), accelerator)
+        estimate = cycles(Path(folder, "net.tosa").read_bytes(), accelerator)
         seconds = cpu_seconds() - start
     main = functions(module.operation)[0]
     runs = call_each(module.operation, main, [[x] for x in case.unseen], None, run_samples)
@@ -139,7 +131,7 @@ def theirs(folder: Path, case: Case, accelerator: str) -> Outcome:
         return Outcome(*json.loads(measured.read_text()))
     result = json.loads((folder / "result.json").read_text())
     if "error" in result:
-        raise NotOnNpuError(result["error"])
+        raise tosa_py.TosaPyError(result["error"])
     pieces = sorted(folder.glob("output*.tosa"))
     if result["boundary"]:
         coverage, outputs = "all", on_reference_model(pieces[0], result["boundary"], case.unseen)
@@ -148,7 +140,7 @@ def theirs(folder: Path, case: Case, accelerator: str) -> Outcome:
         outputs = list(np.load(folder / "simulated.npz").values())
     outcome = Outcome(
         coverage,
-        sum(cycles(piece, accelerator) for piece in pieces),
+        sum(cycles(piece.read_bytes(), accelerator) for piece in pieces),
         float(decibels(case.expected, outputs)),
         result["seconds"] + float((folder / "export_seconds").read_text()),
     )
@@ -159,7 +151,7 @@ def theirs(folder: Path, case: Case, accelerator: str) -> Outcome:
 def attempt(label: str, flow, *arguments) -> Outcome:
     try:
         return flow(*arguments)
-    except (tosa_py.TosaPyError, NotOnNpuError) as error:
+    except tosa_py.TosaPyError as error:
         print(f"{label}: {str(error)[:2000]}", file=sys.stderr)
         return Outcome("fails")
 

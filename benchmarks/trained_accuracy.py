@@ -11,9 +11,7 @@ Runtime, if MiniLM's cosine at 16 bits is below 0.99, or if Vela refuses a netwo
 import argparse
 import itertools
 import logging
-import subprocess
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,8 +24,10 @@ from onnxruntime import quantization
 
 import tosa_py
 from tosa_py.evaluate import Interpreter
+from tosa_py.formats.arm_tools import serialize
 from tosa_py.ir import signature
 from tosa_py.ir.graph import functions
+from vela_cycles import cycles
 
 # These are inside scikit-image's wheel.
 PHOTOGRAPHS = (
@@ -167,12 +167,11 @@ def closeness(expected: np.ndarray, results: list[np.ndarray]) -> tuple[float, f
     return float(cosines.mean()), float(cosines.min()), float(ratio)
 
 
-def compiles(module: Any, folder: Path) -> bool:
-    tosa_py.write_module(module, folder / "net.tosa")
-    vela = [Path(sysconfig.get_path("scripts"), "vela"), "net.tosa"]
-    command = [*vela, "--accelerator-config", "ethos-u85-256"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    return "CPU operators = 0 " in done.stdout
+def compiles(module: Any) -> bool:
+    try:
+        return cycles(serialize(module.operation), "ethos-u85-256") > 0
+    except tosa_py.TosaPyError:
+        return False
 
 
 def measure(name: str, network: Network, folder: Path) -> bool:
@@ -190,14 +189,14 @@ def measure(name: str, network: Network, folder: Path) -> bool:
 
     peer = row("ONNX Runtime, 8 bits", with_onnx_runtime(network, folder))
     results, module = with_tosa_py(network, folder / "net.mlirbc")
-    passed = row("tosa-py, 8 bits", results, compiles(module, folder)) >= peer
+    passed = row("tosa-py, 8 bits", results, compiles(module)) >= peer
     row(
         "tosa-py, 8 bits, min-max",
         with_tosa_py(network, folder / "net.mlirbc", ranges="min-max")[0],
     )
     if name == "minilm":
         results, module = with_tosa_py(network, folder / "net.mlirbc", activation_bits=16)
-        passed &= row("tosa-py, 16 bits", results, compiles(module, folder)) >= 0.99
+        passed &= row("tosa-py, 16 bits", results, compiles(module)) >= 0.99
     return passed
 
 

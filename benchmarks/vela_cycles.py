@@ -6,56 +6,37 @@ It needs the `vela` extra. The status is 1 if a model does not run wholly on the
 """
 
 import argparse
-import csv
-import lzma
-import re
-import subprocess
 import sys
-import sysconfig
-import tempfile
+import warnings
 from pathlib import Path
 
-SCRIPTS = Path(sysconfig.get_path("scripts"))
+import tosa_py
+from tosa_py.formats.arm_tools import serialize
+from tosa_py.vela.driver import run_vela
+from tosa_py.vela.program import read_program
 
 
-class NotOnNpuError(Exception):
-    pass
-
-
-def pipelines(target: str) -> dict[str, list[str]]:
+def pipelines(target: str) -> dict[str, list[object]]:
+    options = {"integer_io": True, "strict": True}
     return {
-        "No transpose pass": [
-            "--tosa-qdq-to-integer=integer-io strict",
-            f"--tosa-legalize=target={target}",
-            "--cse",
-        ],
-        "`--tosa-prepare`": [f"--tosa-prepare=target={target} integer-io strict"],
-        "With an NHWC input": [
-            f"--tosa-prepare=target={target} integer-io strict permute-signature"
-        ],
+        "No transpose pass": [tosa_py.QdqToInteger(**options), tosa_py.Legalize(target), "cse"],
+        "`--tosa-prepare`": [tosa_py.Prepare(target, **options)],
+        "With an NHWC input": [tosa_py.Prepare(target, permute_signature=True, **options)],
     }
 
 
-def run(program: str, *arguments: object) -> str:
-    done = subprocess.run([SCRIPTS / program, *map(str, arguments)], capture_output=True, text=True)
-    if done.returncode:
-        raise NotOnNpuError(f"{program} failed:\n{(done.stdout + done.stderr)[-2000:]}")
-    return done.stdout
+def cycles(flatbuffer: bytes, accelerator: str) -> int:
+    """It is an error unless the NPU runs all of the network."""
+    compiled = run_vela(flatbuffer, tosa_py.Board(accelerator))
+    read_program(compiled.tflite)
+    return round(compiled.estimates["cycles_total"])
 
 
-def cycles(model: Path, flags: list[str], accelerator: str) -> int:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        if model.suffix == ".xz":
-            packed, model = model, folder / model.stem
-            model.write_bytes(lzma.decompress(packed.read_bytes()))
-        run("tosa-py-opt", model, *flags, "--emit-tosa", "-o", folder / "m.tosa")
-        options = ("--accelerator-config", accelerator, "--output-dir", folder)
-        printed = run("vela", folder / "m.tosa", *options)
-        if not re.search(r"NPU operators = \d+ \(100\.0%\)", printed):
-            raise NotOnNpuError(f"some ops are not on the NPU:\n{printed}")
-        with next(folder.glob("m_summary_*.csv")).open() as summary:
-            return round(float(next(csv.DictReader(summary))["cycles_total"]))
+def cycles_after(model: Path, passes: list[object], accelerator: str) -> int:
+    module = tosa_py.read_module(model)
+    with warnings.catch_warnings(action="ignore"):
+        tosa_py.run(module, *passes)
+    return cycles(serialize(module.operation), accelerator)
 
 
 def main() -> int:
@@ -70,8 +51,8 @@ def main() -> int:
     status = 0
     for model in options.models:
         try:
-            found = [cycles(model, each, options.accelerator_config) for each in columns.values()]
-        except (NotOnNpuError, OSError, lzma.LZMAError) as error:
+            found = [cycles_after(model, x, options.accelerator_config) for x in columns.values()]
+        except tosa_py.TosaPyError as error:
             print(f"{model}: {error}", file=sys.stderr)
             status = 1
         else:

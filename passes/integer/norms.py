@@ -178,19 +178,22 @@ class Norm(RowLowering):
         zeros = with_number(op, "tosa.minimum", zeros, 32 - max(roots).bit_length())
         shift = with_number(op, "tosa.sub", zeros, 2)
         d, bits = elementwise(op, "tosa.logical_left_shift", d, shift), (n + 1).bit_length()
+
+        def square(x: PlannedValue) -> PlannedValue:
+            """Over 2**(30 + bits), within 0.5 + 2**-(bits + 1)."""
+            product = elementwise(op, "tosa.mul", x, x, 30)
+            return with_number(op, "tosa.arithmetic_right_shift", product, bits)
+
         # Rounding each square costs little in a short row.
         if n <= 128:
-            terms = elementwise(op, "tosa.mul", d, d, 30 + bits)
-            squares, rounding = self.reduced("tosa.reduce_sum", terms), (n + 1) / 2
+            squares, rounding = self.reduced("tosa.reduce_sum", square(d)), (n + 2) / 2
         else:
             squares, rounding = self.wide_sum(elementwise(op, "tosa.mul", d, d, 30), bits)
-            rounding += 1  # of all the squares, and of epsilon's
+            rounding += 1.1  # of all the squares, and of epsilon's
         for name, root in zip(("tosa.add", "tosa.maximum"), roots, strict=True):
             if root:
                 term = with_number(op, "tosa.logical_left_shift", shift, root, first=True)
-                squares = elementwise(
-                    op, name, squares, elementwise(op, "tosa.mul", term, term, 30 + bits)
-                )
+                squares = elementwise(op, name, squares, square(term))
         low = 2 ** (28 - bits)
         least = steps**2 * (n * (n - 1) if centers else 1) if is_exact else 0
         slip = max(abs(roots[0] ** 2 - added), abs(roots[1] ** 2 - floor))

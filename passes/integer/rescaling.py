@@ -248,7 +248,8 @@ def _multiplied(at: Op, source: QuantizedValue, ratio: Array, before: int) -> Re
     """A `mul` takes what a `rescale` does not: negative factors, and channels on any axis."""
     max_abs = source.max_abs + abs(before)
     exact = _rounding(ratio, max_abs) < 1e-6
-    shift = 0 if exact else min(30 - math.frexp(largest(ratio))[1], 62)
+    # A shift of 31 already keeps the factor's error below half a step, and costs least on an NPU.
+    shift = 0 if exact else min(30 - math.frexp(largest(ratio))[1], 31)
     factors = np.rint(np.ldexp(ratio, shift))
     node = _as_i32(at, source.node, before)
     product = elementwise(at, "tosa.mul", node, beside(at, node, factors), shift)

@@ -148,9 +148,9 @@ def swallows(scale: Array, inner: Array, outer: Array, like: Value) -> bool:
 def is_dominant(term: Array, other: Array, like: Value) -> bool:
     """Whether the rounding of `term` would spoil a result of the size of `other`, or of 1.
 
-    Under a mask, `other` is the whole result, however small it is.
+    Under a mask, `other` is the whole result. However small it is, it must keep 7 bits in f32.
     """
     is_masked = (np.abs(term) >= _LEAST_MASK) & (other != 0)
-    size = np.where(is_masked, np.abs(other), np.maximum(np.abs(other), 1))
+    size = np.maximum(np.abs(other), np.where(is_masked, np.minimum(64 * np.abs(other), 1), 1))
     most = _MOST_CANCELLED.get(element_of(like), 0) * size
     return bool((np.abs(term) > most).any())

@@ -1,6 +1,7 @@
 """Compare `--tosa-prepare` with Vela on seeded modules: python test/devices/campaign.py 3000"""
 
 import sys
+import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -25,7 +26,8 @@ def judge(seed):
         before, after = parse(text), parse(text)
     except tosa_py.TosaPyError as error:
         return target, "invalid", str(error)
-    tosa_py.run(after, tosa_py.Prepare(target=target, strict=False))
+    with warnings.catch_warnings(action="ignore"):
+        tosa_py.run(after, tosa_py.Prepare(target=target, strict=False))
     prepared, alarm = _work(after), None
     try:
         tosa_py.run(after, tosa_py.Prepare(target=target))

@@ -4,7 +4,6 @@ A module counts once `--tosa-prepare` has passed it. Its stream must then give w
 """
 
 import random
-import re
 import sys
 import warnings
 from collections import Counter
@@ -15,7 +14,7 @@ if __name__ == "__main__":
 
 import tosa_py
 from support import parse
-from support.device_graphs import random_chain, random_module
+from support.device_graphs import random_chain, random_module, random_sandwich
 from support.float_chains import random_network
 from support.vela import on_chip
 from tosa_py.vela.chips import CHIPS
@@ -35,8 +34,8 @@ def case(seed):
     system, modes = _SYSTEMS[chip.product]
     board = tosa_py.Board(chip.name, system, pick(modes), optimise=pick(["Performance", "Size"]))
     options = {}
-    if seed % 3:
-        text = (random_chain if seed % 12 > 1 else random_module)(seed)
+    if seed % 4:
+        text = pick([random_module, *[random_chain] * 3, *[random_sandwich] * 5])(seed)
         # TOSA lets that mode round either way.
         text = text.replace("INEXACT_ROUND", "SINGLE_ROUND")
     else:
@@ -60,20 +59,7 @@ def judge(seed):
         is_undefined = "tosa_reference_model" in str(error)
         return "undefined in TOSA" if is_undefined else "refused", str(error)
     text = f"{board.chip}: {comparison}"
-    if "DIFFERENT" not in text:
-        return "equal", text
-    if "if it overflows" in text:
-        return "unsettled overflow", text
-    return "rounded twice" if _rounds_twice(module, text) else "different", text
-
-
-def _rounds_twice(module, text):
-    """Whether the first op that departs is a mul with a shift above 31."""
-    printed = str(module)
-    shifts = re.findall(r"(%\w+) = .tosa.const.*dense<(\d+)> : tensor<1xi8>", printed)
-    large = [name for name, shift in shifts if int(shift) > 31]
-    has_such = any(re.search(rf"tosa.mul .*, {name} :", printed) for name in large)
-    return has_such and "at this tosa.mul" in text
+    return "different" if "DIFFERENT" in text else "equal", text
 
 
 def main(count, first=0):

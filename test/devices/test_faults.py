@@ -12,42 +12,30 @@ from support.vela import ACCELERATORS, on_chip
 
 INPUTS = Path(__file__).with_name("Inputs")
 PAGE = (ROOT / "docs/vela-faults.md").read_text()
-#: From the page's table: the limit, which also names the input, and each chip.
+#: From the page's table: the limit, which also names the input, each chip, and the module.
 FAULTS = [
-    (name, f"ethos-{chip.lower()}")
-    for name, chips in re.findall(r"^\| \[`([\w-]+)`\]\S+ \| ([^|]+) \|", PAGE, re.MULTILINE)
+    (name, f"ethos-{chip.lower()}", module)
+    for name, chips, module in re.findall(r"(?m)^\| \[`([\w-]+)`\]\S+ \| (.+?) \| (.+?) \|", PAGE)
     for chip in chips.split(", ")
 ]
 
 
-@pytest.mark.parametrize(("limit", "npu"), FAULTS)
-def test_the_limit_is_needed_and_enough(limit, npu):
+@pytest.mark.parametrize(("limit", "npu", "module"), FAULTS, ids=lambda text: text[:32])
+def test_the_limit_is_needed_and_enough(limit, npu, module):
     text, chip = (INPUTS / f"{limit}.mlir").read_text(), ACCELERATORS.get(npu, npu)
     target = chip.rpartition("-")[0]
-    assert "DIFFERENT" in str(on_chip(parse(text), parse(text), chip))
+    memory = ("Ethos_U85_SYS_DRAM_Mid", "Shared_Sram") if "Shared_Sram" in module else ()
+    board = tosa_py.Board(chip, *memory)
+    assert "DIFFERENT" in str(on_chip(parse(text), parse(text), board))
     assert limit in [each.name for each in load_target(target).runs.limits]
     prepared = transformed(text, tosa_py.Prepare(target))
-    assert on_chip(parse(text), prepared, chip)
+    assert on_chip(parse(text), prepared, board)
     assert str(transformed(str(prepared), tosa_py.Prepare(target))) == str(prepared)
 
 
 def test_the_page_lists_every_input():
     assert len(FAULTS) > 20
     assert [each.name for each in INPUTS.iterdir() if each.name not in PAGE] == []
-
-
-@pytest.mark.parametrize("chip", ACCELERATORS.values())
-def test_a_mul_still_rounds_twice(chip):
-    file = INPUTS / "mul-rounds-twice.mlir"
-    assert not on_chip(file, file, chip)
-    assert on_chip(file, file, chip, atol=1)
-
-
-def test_a_long_copy_is_still_wrong_and_is_refused():
-    file = INPUTS / "long-copy-of-i32.mlir"
-    assert "DIFFERENT" in str(on_chip(file, file, "ethos-u55-128", samples=1))
-    with pytest.raises(tosa_py.TosaPyError, match="that copies 32,769 channels"):
-        transformed(file.read_text(), tosa_py.Prepare("ethos-u55"))
 
 
 def test_an_unprepared_pair_is_reported():

@@ -28,7 +28,11 @@ def test_a_wrong_conversion_is_an_error_at_its_node(plant):
     assert on_cpu(tosa_py.from_onnx(model, check=False), normal(4, 4))[0].shape == (4, 4)
 
 
-def test_a_fault_that_only_large_integers_show(plant):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_fault_that_only_large_integers_show(plant, monkeypatch, is_large):
+    if is_large:
+        monkeypatch.setattr("tosa_py.frontends.check.checking._LARGE_BYTES", 0)
+
     def in_32_bits(edit, node):
         narrow = [edit.cast(each, onnx.TensorProto.INT32) for each in node.input]
         return edit.cast(edit.op("Add", *narrow), onnx.TensorProto.INT64)

@@ -2,6 +2,8 @@
 
 import random
 
+import numpy as np
+
 from support.device_writer import Writer
 
 _NARROW, _INTEGERS = ("i8", "i8", "i16"), ("i8", "i16", "i32")
@@ -38,6 +40,20 @@ def random_chain(seed):
         if chain.chance(0.06):
             results.append(chain.last)
     return chain.text(*dict.fromkeys([*results, chain.last]))
+
+
+def random_sandwich(seed):
+    """One op between moves along every axis, or with two readers. Vela fuses those with the op."""
+    chain = _Chain(seed)
+    shape = [chain.pick(1, 1, 2), *chain.several(2, 3, 4, 7), chain.pick(3, 4, 8, 20, 40)]
+    chain.last = chain.argument(shape[chain.pick(0, 0, 0, 1, 2) :], chain.pick(*_INTEGERS))
+    for steps in (_HARSH_MOVES, chain.pick(_STEPS, _STEPS, [_rescale]), _HARSH_MOVES):
+        if chain.last.size <= 12_000 and chain.last.element != "i48":
+            chain.last = chain.pick(*steps)(chain)
+    if chain.last.element == "i48" or chain.chance(0.6):
+        return chain.text(chain.last)
+    readers = chain.several(chain.pick(1, 2), _rescale, _rescale, _binary, _unary, _cut)
+    return chain.text(*(reader(chain) for reader in readers))
 
 
 class _Chain(Writer):
@@ -101,6 +117,9 @@ class _Chain(Writer):
     def weights(self, x, shape):
         if self.chance(0.04):
             return self.argument(shape)
+        if self.chance(0.1):  # a U85 has a format for weights of which half are 0
+            numbers = self.numbers.integers(-127, 128, shape)
+            return self.constant(numbers * (np.arange(shape[-1]) % 2), "i8")
         return self.random(shape, "i4" if x.element == "i8" and self.chance(0.04) else "i8")
 
     def finished(self, total):
@@ -123,6 +142,8 @@ def _convolution(c):
     name = c.pick("conv2d", "conv2d", "conv2d", "depthwise_conv2d", "depthwise_conv2d", "conv3d")
     axes = 3 if name == "conv3d" else 2
     kernel, outputs = c.several(axes, 1, 1, 2, 3, 3, 5), c.pick(1, 2, 3)
+    if name != "depthwise_conv2d" and c.chance(0.25):
+        outputs = c.pick(20, 40)
     if c.last is None and axes == 2 and c.chance(0.12):
         *kernel, channels = c.pick(
             (64, 1, 2), (65, 1, 2), (64, 64, 1), (64, 65, 1), (1, 1, 65536), (1, 1, 65537)
@@ -222,7 +243,7 @@ def _binary(c):
         return c.op(name, [x, c.other(x, low=0)], x.shape, **extra)
     if name == "mul":
         x = c.input(_INTEGERS)
-        shift = c.pick(0, 5, 31) * (x.element == "i32")
+        shift = c.pick(0, 5, 31, 32, 37) * (x.element == "i32")
         shift = c.argument([1], "i8") if c.chance(0.1) else c.constant([shift], "i8")
         return c.op(name, [x, c.other(x), shift], x.shape, "i32")
     x = c.input(["i1"] if name[:3] == "log" else _INTEGERS if name[0] == "b" else ["i32"])
@@ -263,8 +284,13 @@ def _conversion(c):
     x = c.input(_MOVED)
     if x.element == "i1" or c.chance(0.4):
         return c.cast(x, c.pick(*(each for each in _MOVED if each != x.element)))
+    return _rescale(c, x)
+
+
+def _rescale(c, x=None):
+    x = x or c.input(_INTEGERS)
     rounding = c.pick("SINGLE_ROUND", "DOUBLE_ROUND", "INEXACT_ROUND")
-    per_channel = x.shape[-1] < 100 and c.chance(0.3)
+    per_channel = x.shape[-1] < 100 and c.chance(0.5)
     return c.rescale(x, c.pick(*_INTEGERS), c.pick(1, 4, 20), per_channel, rounding)
 
 
@@ -324,9 +350,16 @@ def _cut(c):
     return c.op("slice", [x, c.dims(start), c.dims(size)], size)
 
 
+def _trim(c):
+    x = c.input(_MOVED)
+    start = [int(dim > 1 and c.chance(0.8)) for dim in x.shape]
+    size = [dim - at - (dim > 3 and c.chance(0.3)) for dim, at in zip(x.shape, start, strict=True)]
+    return c.op("slice", [x, c.dims(start), c.dims(size)], size)
+
+
 def _join(c):
     x = c.input(_MOVED)
-    axis, parts = c.axis(x), [x]
+    axis, parts = c.pick(c.axis(x), c.axis(x), len(x.shape) - 1), [x]
     for _ in range(c.pick(1, 1, 2)):
         shape = [c.pick(1, 3, dim) if i == axis else dim for i, dim in enumerate(x.shape)]
         if x.element != "i1" and c.chance(0.4):
@@ -350,3 +383,4 @@ def _regroup(c):
 
 
 _MOVES = (_cut, _cut, _cut, _join, _join, _regroup, _regroup, _transpose, _movement, _movement)
+_HARSH_MOVES = (_trim, _trim, _trim, _join, _join, _join, _regroup, _transpose, _movement)

@@ -72,6 +72,8 @@ def test_a_condition_on_attributes_shapes_or_constants(condition, message, tmp_p
         ("[limits.a]\nrequire.operand1.type = ['i8', 'i61']", "not 'i61'"),
         ("[limits.a]\nrequire.attribute.acc_type = 'int32'", "not 'int32'"),
         ("[limits.a]\nrequire.attribute.mode = 'nearest'", "takes NEAREST_NEIGHBOR or BILINEAR"),
+        ("[limits.a]\nrequire.attribute.kernel = '2x2'", "takes numbers, not '2x2'"),
+        ("[limits.a]\nrequire.attribute.round = 'true'", "takes true or false"),
         ("[limits.a]\nrequire.stride-pair = '2,2'", "takes pairs such as"),
         ("[limits.a]\nrequire.readers = 'rescale'", "takes op names such as"),
         ("[limits.a]\nrequire.producer = 'tosa.conv2'", "did you mean 'tosa.conv2d'"),

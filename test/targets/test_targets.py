@@ -29,6 +29,7 @@ def test_a_file_inherits_from_a_file_beside_it(tmp_path):
         ('device = "tpu"', 'one of "cpu", "npu", "gpu", "generic", not .tpu.'),
         ("[capabilities]\nstrips-qdq = 1", 'takes true, false or "unknown"'),
         ("[capabilities]\ninput-channel-multiple = 0", "from 1 to 4096"),
+        ('[capabilities]\ncpu-features = ["sse2", "avx512vnni"]', '"avx512_vnni", not'),
         ('parent = "u55"', "the targets are ethos-u55, ethos-u65"),
         ('parent = "t.toml"', "inherit from itself"),
         ('parent = "gone.toml"', "cannot read target file"),

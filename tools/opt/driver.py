@@ -67,7 +67,7 @@ def main(arguments: list[str]) -> int:
     with progress("reading"):
         source = open_source(line.input)
     # A command that fails earlier in a pipe leaves nothing, and a good file would be lost.
-    if line["o"] not in ("-", os.devnull) and not source.read(1):
+    if line["o"] not in ("-", os.devnull) and re.fullmatch(rb"\s{0,999}", source.read(1000)):
         raise TosaPyError(
             f"the input is empty, so '{line['o']}' is not written", Position(source.name)
         )

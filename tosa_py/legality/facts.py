@@ -36,8 +36,10 @@ PARAMETERS: dict[str, tuple[int, ...]] = {
     "tosa.table": (1,),
 }
 
+_MOST_AMOUNT_OPS = 256
 _RESHAPES = ("tosa.reshape", "tosa.identity")
 _FUSED = (*_RESHAPES, "tosa.rescale")
+_NEVER_ELEMENTWISE = {*CONVOLUTION_OPS, "tosa.matmul", "tosa.transpose", "tosa.reduce_max"}
 #: The facts that stay the same if an op runs in another axis order.
 ORDER_FREE_FACTS = re.compile(
     r"\w+-type|producer|readers|uses|inputs|rank|largest-axis|bytes|axis-length|wraps|nesting"
@@ -169,13 +171,36 @@ def _wraps(op: Subject) -> bool | None:
     source, target = integer_range(op.element(0)), integer_range(op.element(None))
     if source is None or target is None:
         return None
-    if source[1] <= target[1]:
+    is_shift = op.name == "tosa.logical_left_shift"
+    if _counts_zeros(op.value(1)) if is_shift else source[1] <= target[1]:
         return False
     # It brings the evaluator, which would slow the start of every pass that asks about limits.
     from tosa_py.analysis.ranges import integer_bounds
 
     low, high = integer_bounds(op.value(0))
+    if is_shift:
+        amount = min(max(integer_bounds(op.value(1))[1], 0), 32)
+        low, high = low << amount, high << amount
     return low < target[0] or high > target[1]
+
+
+def _counts_zeros(amount: Value) -> bool:
+    """Whether it comes from a clz. A shift by that normalizes a number, which bounds cannot see."""
+    pending, seen = [amount], {amount}
+    while pending and len(seen) < _MOST_AMOUNT_OPS:
+        op = producer(pending.pop())
+        if op is not None and op.name == "tosa.clz":
+            return True
+        inputs = [each for each in operands(op)[:2] if is_tensor(each)] if op else []
+        pending += [each for each in inputs if each not in seen]
+        seen.update(inputs)
+    return False
+
+
+def _result_strides(op: Subject) -> list[int]:
+    added = [max(each, 0) for each in op.attribute("out_pad") or [0] * 6]
+    sizes = [size - sum(added[2 * i : 2 * i + 2]) for i, size in enumerate(op.shape(None)[1:-1])]
+    return [n // max(step, 1) for n, step in zip(sizes, op.attribute("stride") or (), strict=False)]
 
 
 def _stride_pair(op: Subject) -> str | None:
@@ -213,6 +238,18 @@ def _consumers(op: Subject) -> list[str]:
         if reader.name in _FUSED:
             readers += users(reader.result)
     return [reader.name for reader in readers]
+
+
+def _shared_by(op: Subject) -> int:
+    """The uses of the result, also through reshapes and slices; 0 unless all can be elementwise."""
+    values, readers = [op.value(None)], []
+    for value in values:
+        for reader, _ in uses(value):
+            if reader.name in (*_RESHAPES, "tosa.slice"):
+                values.append(reader.result)
+            else:
+                readers.append(reader.name)
+    return len(readers) * _NEVER_ELEMENTWISE.isdisjoint(readers)
 
 
 def _whole_factors(op: Subject) -> bool:
@@ -271,6 +308,7 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "whole-factors": _whole_factors,
     "chained-table-bytes": _chained_table_bytes,
     "uses": lambda op: len(uses(op.value(None))),
+    "shared-by": _shared_by,
     "reader-batch": _reader_batch,
     "reader-stride": lambda op: [
         max(each.attribute("stride")) for each in _unpadded_convolutions(op)
@@ -310,9 +348,6 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "kept-last-axis": _kept_last_axis,
     "wraps": _wraps,
     "stride-pair": lambda op: op.attribute("stride") and _stride_pair(op),
-    "result-strides": lambda op: [
-        size // max(step, 1)
-        for size, step in zip(op.shape(None)[1:], op.attribute("stride") or (), strict=False)
-    ],
+    "result-strides": _result_strides,
     "nesting": lambda op: _nesting(producer(op.value(None))),
 }

@@ -117,10 +117,9 @@ def neighbour_facts(op: Op, target: Target) -> tuple[bool, bool]:
         return False, False
     subject = Subject(op)
     facts = {each.fact for limit in _limits_for(subject, target) for each in limit.require}
-    narrows = "wraps" in facts and (bit_width(subject.element(0)) or 0) > (
-        bit_width(subject.element(None)) or 0
-    )
-    return "producer" in facts or narrows, "readers" in facts
+    before, after = (bit_width(subject.element(each)) or 0 for each in (0, None))
+    needs_bounds = "wraps" in facts and (before > after or op.name != "tosa.cast")
+    return "producer" in facts or needs_bounds, "readers" in facts
 
 
 def _limits_for(

@@ -63,12 +63,14 @@ _TOP_LEVEL = {
     "limits": _TABLE,
     "costs": _TABLE,
 }
+# Only the names from "avx" on choose kernels, so one of those that is misspelt would go unseen.
+_CPU_FEATURE = r"(?!avx)[\w.]+|avx(2|(10|512)?_\w+|10|512(f|cd|dq|bw|vl|er|pf|ifma|vbmi))?"
 CAPABILITIES = {
     "strips-qdq": _Kind('true, false or "unknown"', lambda v: type(v) is bool or v == "unknown"),
     "input-channel-multiple": _MULTIPLE,
     "output-channel-multiple": _MULTIPLE,
     "prefers-conv2d": _SWITCH,
-    "cpu-features": _list_of('names such as "avx2"', r"[\w.]+"),
+    "cpu-features": _list_of('Linux\'s names, such as "avx2" or "avx512_vnni"', _CPU_FEATURE),
 }
 _CYCLES = _Kind("a number of cycles", lambda v: type(v) in (int, float) and 0 < v < 1e9)
 _COUNT = _Kind("a whole number from 1", lambda v: type(v) is int and 1 <= v < 2**40)

@@ -23,6 +23,7 @@ FACTS: dict[str, tuple[type, str]] = {
     "whole-factors": (bool, "of narrow operands with unequal whole factors"),
     "chained-table-bytes": (int, "in a chain of ops with {} bytes of tables"),
     "uses": (int, "whose result is read {} times"),
+    "shared-by": (int, "whose result {} ops share"),
     "reader-batch": (int, "before an op with a batch of {}"),
     "reader-stride": (int, "before a convolution with a stride of {}"),
     "reader-zero-point": (int, "before a convolution with a zero point of {}"),
@@ -80,7 +81,12 @@ _NAMES = (
     (r"attribute\.mode", "NEAREST_NEIGHBOR|BILINEAR", ""),
     (r"attribute\.nan_mode", "PROPAGATE|IGNORE", ""),
     (r"attribute\.rounding_mode", "SINGLE_ROUND|INEXACT_ROUND|DOUBLE_ROUND", ""),
-    (r".*\.values", "(?!)", "numbers"),
+    (
+        r".*\.values|attribute\.(axis|perms|kernel|stride|dilation|\w*pad|m.._val)",
+        "(?!)",
+        "numbers",
+    ),
+    (r"attribute\.(round|per_channel|scale32|\w+_unsigned|local_bound)", "(?!)", "true or false"),
 )
 _KEYS = ("ops", "when", "unless", "require", "advice", "unsettled")
 

@@ -12,6 +12,8 @@ from tosa_py.vela.chips import CHIPS, Chip
 
 # By the numbers of TensorFlow Lite's schema.
 _DTYPES = {2: "int32", 3: "uint8", 4: "int64", 6: "bool", 7: "int16", 9: "int8", 16: "uint16"}
+# Only an input that nothing reads can be a float.
+_DTYPES |= {0: "float32", 1: "float16"}
 _HEADER_WORDS = 8
 
 

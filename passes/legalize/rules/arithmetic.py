@@ -4,6 +4,8 @@ select(c, a, b)      = m * a + (1 - m) * b, where m is c as 0 or 1
 greater(a, b)        = min(max(a - b, 0), 1)
 x >> s               = round_shift(x - 2**(s - 1), s)
 cast(x, i8)          = x - 256 * round(x / 256)
+x << s               = (x - 2**(32 - s) * round(x / 2**(32 - s))) * 2**s
+mul(a, b, shift)     = the four products of their halves, added from the lowest up
 bitwise_not(x)       = -1 - x
 """
 
@@ -136,7 +138,7 @@ def shift_by_rounding(site: Site, _: Stuck) -> Value | None:
         half, shifts, largest = x.like((1 << known) >> 1), np.minimum(known, 1), int(known.max())
     else:
         shifts = amount.at_most(1)
-        half, largest = shifts << (amount - shifts), integer_bounds(amount.value)[1]
+        half, largest = shifts << (amount - shifts).at_most(30), integer_bounds(amount.value)[1]
     if integer_bounds(x.value)[0] - (1 << min(max(largest, 0), 31) >> 1) >= _LEAST:
         return (x - half).shifted(amount, rounds=True).value
     # Below 0 the half is added instead, which gives 1 too much.
@@ -152,6 +154,9 @@ def widen_shift(site: Site, _: Stuck) -> Value | None:
         return None
     x, amount = (Wide.of(site.builder, each) for each in site.operands)
     if site.name == "tosa.logical_left_shift":
+        # TOSA allows no larger amount, and with this bound nothing can overflow i32.
+        if integer_bounds(amount.value)[1] > (largest := (bit_width(element) or 0) - 1):
+            amount = amount.at_most(largest)
         return site.builder.cast((x << amount).value, element)
     return x.shifted(amount, rounds=site.attribute("round")).narrowed(element)
 
@@ -167,6 +172,39 @@ def wrap_by_arithmetic(site: Site, _: Stuck) -> Value | None:
     if integer_bounds(x.value)[1] > _GREATEST - (1 << bits):
         x = x - x.at_least(0).at_most(1) * (1 << bits)
     return (x - x.shifted(bits, rounds=True) * (1 << bits)).narrowed(element)
+
+
+@remedy("tosa.logical_left_shift", around=("wraps",))
+def shift_without_overflow(site: Site, _: Stuck) -> Value | None:
+    """A left shift that may wrap subtracts the bits that it would lose, and multiplies."""
+    if element_of(site.result) != "i32":
+        return None
+    x, amount = (Wide(site.builder, each) for each in site.operands)
+    shifts, one = amount.at_most(1), amount.like(1)
+    # What is lost can be 2**31, and so can the factor. Each is therefore taken in two steps.
+    lost = x.shifted((32 - amount).at_most(31), rounds=True)
+    half = lost * (shifts * (one << (31 - amount).at_most(30)))
+    return ((x - half - half) * (one << (amount - shifts).at_most(30)) * (shifts + 1)).value
+
+
+@remedy("tosa.mul", around=("operand2.values",))
+def mul_by_halves(site: Site, _: Stuck) -> Value | None:
+    """A mul with a shift above 31 multiplies the halves of its operands."""
+    shift = int(site.require_constant(site.operands[2], "its shift").item())
+    if shift < 32 or element_of(site.operands[0]) != "i32":
+        return None
+    (a_high, a_low), (b_high, b_low) = (_halves(Wide(site.builder, x)) for x in site.operands[:2])
+    # A high half is -2**15 only where its low half is not negative, so this sum fits.
+    middle = a_high * b_low + a_low * b_high + (a_low * b_low).shifted(16, rounds=False)
+    high = a_high * b_high + middle.shifted(16, rounds=shift == 32)
+    return (high.shifted(shift - 32, rounds=True) if shift > 32 else high).value
+
+
+def _halves(x: Wide) -> tuple[Wide, Wide]:
+    """x = high * 2**16 + low, where neither is beyond ±2**15."""
+    high = x.shifted(16, rounds=True)
+    half = high * 2**15
+    return high, x - half - half
 
 
 @remedy("tosa.bitwise_not", around=(MISSING_OP,))

@@ -154,7 +154,42 @@ def split_concat(site: Site, stuck: Stuck) -> Value:
     return joined(site.builder, [joined(site.builder, each, axis) for each in groups], axis)
 
 
-@remedy("tosa.pad", around=(MISSING_OP, "reader-stride", "reader-zero-point"))
+@remedy(
+    *("tosa.concat", "tosa.identity", "tosa.reshape", "tosa.slice", "tosa.tile"),
+    around=("copied-channels",),
+)
+def split_copy(site: Site, stuck: Stuck) -> Value:
+    """A copy of too many channels runs in parts."""
+    builder, x, result = site.builder, site.operands[0], ranked_shape(site.result)
+    last, most = len(ranked_shape(x)) - 1, stuck.obstacle.most("copied-channels")
+
+    def pieces(value: Value) -> list[Value]:
+        return [
+            part(builder, value, last, *at) for at in _parts(site, ranked_shape(value)[-1], most)
+        ]
+
+    if site.name == "tosa.slice":
+        *others, first = site.require_constant(site.operands[1], "its start").tolist()
+        spans = _parts(site, result[-1], most)
+        parts = [builder.slice(x, [*others, first + at], [*result[:-1], n]) for at, n in spans]
+        return joined(builder, parts, last)
+    if site.name == "tosa.concat" and (axis := site.attribute("axis")) != last:
+        columns = zip(*map(pieces, site.operands), strict=True)
+        return joined(builder, [joined(builder, each, axis) for each in columns], last)
+    if site.name == "tosa.concat":
+        return joined(builder, [each for value in site.operands for each in pieces(value)], last)
+    if site.name != "tosa.tile":
+        return reshaped(builder, joined(builder, pieces(x), last), result)
+    *others, times = site.require_constant(site.operands[1], "its multiples").tolist()
+    site.require(times <= _MOST_PARTS, f"it would take more than {_MOST_PARTS} parts")
+    tiled = []
+    for each in pieces(x):
+        type_ = builder.tensor([*result[:-1], ranked_shape(each)[-1]], element_of(x))
+        tiled.append(site.clone([each, builder.shape([*others, 1])], type_))
+    return joined(builder, tiled * times, last)
+
+
+@remedy("tosa.pad", around=(MISSING_OP, "reader-stride", "reader-zero-point", "copied-channels"))
 def pad_to_concat(site: Site, _: Stuck) -> Value:
     """A pad becomes concats with constants."""
     builder, (x, padding, fill) = site.builder, site.operands

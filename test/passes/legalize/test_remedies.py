@@ -46,6 +46,35 @@ def transposed(w, element, stride, pad):
     return w.rescale(w.transposed_convolution(x, weights, stride, pad), element, 4, True)
 
 
+@case("transpose-conv-to-conv2d")
+def transposed_into_one_row(w):
+    x, weights = w.argument([1, 1, 1, 5]), w.random([3, 2, 3, 5], "i8")
+    return w.transposed_convolution(x, weights, [2, 2], [-1, 1, 1, 0])
+
+
+@case(
+    "split-copy",
+    ["slice"],
+    ["concat", 0],
+    ["concat", 1],
+    ["tile"],
+    ["reshape"],
+    ["identity"],
+    ["pad"],
+)
+def long_copy(w, name, axis=0):
+    x = w.argument([2, 40000], "i32")
+    inputs, shape = {
+        "slice": ([w.dims([1, 5]), w.dims([1, 39000])], [1, 39000]),
+        "concat": ([x], [[4, 40000], [2, 80000]][axis]),
+        "tile": ([w.dims([2, 2])], [4, 80000]),
+        "reshape": ([w.dims([4, 20000])], [4, 20000]),
+        "identity": ([], x.shape),
+        "pad": ([w.dims([1, 0, 2, 1]), w.constant([7], "i32")], [3, 40003]),
+    }[name]
+    return w.op(name, [x, *inputs], shape, **{"axis": axis} if name == "concat" else {})
+
+
 @case("conv3d-to-conv2d", ["i8"], ["i16"])
 def deep_conv3d(w, element):
     x, weights = w.argument([2, 5, 4, 4, 2], element), w.random([3, 2, 3, 1, 2], "i8")
@@ -238,6 +267,38 @@ def test_a_cast_wraps_at_the_ends_of_i32(element):
     w = Writer()
     after = legalized(w.text(w.cast(w.argument([12], "i32"), element)), "wrap-by-arithmetic")
     assert np.array_equal(results_of(after, [EXTREMES])[0], EXTREMES.astype(f"int{element[1:]}"))
+
+
+@pytest.mark.parametrize("is_constant", [True, False])
+def test_a_left_shift_wraps_without_an_overflow(is_constant):
+    w, amounts = Writer(), np.arange(32, dtype=np.int32)[None]
+    x = w.argument([12, 1], "i32")
+    by = w.constant(amounts, "i32") if is_constant else w.argument([1, 32], "i32")
+    text = w.text(w.op("logical_left_shift", [x, by], [12, 32]))
+    inputs = [EXTREMES[:, None], amounts][: len(w.arguments)]
+    after = legalized(text, "shift-without-overflow")
+    assert np.array_equal(results_of(after, inputs)[0], EXTREMES[:, None] << amounts)
+    comparison = on_chip(parse(text), after, ACCELERATORS[U55], inputs=inputs)
+    assert comparison and "assumes" not in str(comparison)
+
+
+@pytest.mark.parametrize("shift", [32, 33, 47, 63])
+def test_a_mul_rounds_once_at_the_ends_of_each_half(shift):
+    edges = [0, 1, 2**15, 2**16, 2**30, 2**31 - 2**15, 2**31]
+    near = {sign * edge + step for edge in edges for sign in (1, -1) for step in (-1, 0, 1)}
+    drawn = np.random.default_rng(0).integers(-(2**31), 2**31, 40).tolist()
+    numbers = np.array([*(each for each in near if -(2**31) <= each < 2**31), *drawn], object)
+    w, count = Writer(), len(numbers)
+    a, b = w.argument([count, 1], "i32"), w.argument([1, count], "i32")
+    text = w.text(w.op("mul", [a, b, w.constant([shift], "i8")], [count, count]))
+    after, inputs = (
+        legalized(text, "mul-by-halves"),
+        [np.int32(numbers[:, None]), np.int32([numbers])],
+    )
+    expected = numbers[:, None] * numbers + (1 << shift - 1) >> shift
+    assert results_of(after, inputs)[0].tolist() == expected.tolist()
+    comparison = on_chip(after, after, ACCELERATORS[U55], inputs=inputs)
+    assert comparison and "assumes" not in str(comparison)
 
 
 def test_a_matmul_beyond_i32_is_within_one_step():

@@ -101,12 +101,9 @@ def test_the_stream_gives_what_the_tosa_gives(name, bits):
     for target in ["ethos-u85"] if name == "bert" else ["ethos-u55", "ethos-u85"]:
         module = prepared(name, "f32", target, activation_bits=bits)
         with np.load(NETWORKS / f"{name}.io.npz") as arrays:
-            comparison = on_chip(
-                module, module, ACCELERATORS[target], inputs=[arrays["input0"]], steps=1
-            )
-        # A mul that rounds twice can move a result by one step.
+            comparison = on_chip(module, module, ACCELERATORS[target], inputs=[arrays["input0"]])
         assert comparison, comparison
-        assert "departs" not in str(comparison) or "at this tosa.mul" in str(comparison)
+        assert "departs" not in str(comparison)
 
 
 @pytest.mark.parametrize("name", RECORD)

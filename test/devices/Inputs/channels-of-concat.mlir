@@ -1,0 +1,9 @@
+func.func @main(%arg0: tensor<2x2xi8>, %arg1: tensor<2x2xi8>) -> tensor<2x4xi8> {
+  %0 = tosa.concat %arg0, %arg1 {axis = 1 : i32} : (tensor<2x2xi8>, tensor<2x2xi8>) -> tensor<2x4xi8>
+  %1 = "tosa.const"() <{values = dense<[1987092631, 1757674227, 1622570440, 1363423102]> : tensor<4xi32>}> : () -> tensor<4xi32>
+  %2 = "tosa.const"() <{values = dense<32> : tensor<4xi8>}> : () -> tensor<4xi8>
+  %3 = "tosa.const"() <{values = dense<-3> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %4 = "tosa.const"() <{values = dense<3> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %5 = tosa.rescale %0, %1, %2, %3, %4 {input_unsigned = false, output_unsigned = false, per_channel = true, rounding_mode = SINGLE_ROUND, scale32 = true} : (tensor<2x4xi8>, tensor<4xi32>, tensor<4xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<2x4xi8>
+  return %5 : tensor<2x4xi8>
+}
