@@ -1,7 +1,7 @@
 """What it costs to get around Vela's faults: python benchmarks/remedy_cycles.py [NAME ...]
 
-Each network is prepared with and without the limits that docs/vela-faults.md lists. It needs the
-`torch` and `vela` extras.
+Each network is prepared with and without the limits that docs/vela-faults.md lists, and those
+that avoid unsettled behaviour. It needs the `torch` and `vela` extras.
 """
 
 import statistics
@@ -16,7 +16,8 @@ from tosa_py.formats.arm_tools import serialize
 from tosa_py.targets import load_target
 from vela_cycles import cycles
 
-FAULTS = {each.stem for each in (Path(__file__).parents[1] / "test/devices/Inputs").iterdir()}
+INPUTS = Path(__file__).parents[1] / "test/devices/Inputs"
+FAULTS = {*(each.stem for each in INPUTS.iterdir()), "overflowing-shift", "scaled-sum"}
 CHIPS = {"ethos-u55": "ethos-u55-128", "ethos-u85": "ethos-u85-256"}
 COLUMNS = [(target, bits) for target in CHIPS for bits in (8, 16)]
 

@@ -1,5 +1,7 @@
 """The simulator against TensorFlow Lite Micro, and what it makes of a wrong stream."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from tflite_micro.python.tflite_micro import runtime
@@ -9,6 +11,7 @@ from support import MODELS, load_model, model_io
 from support.tflite_ops import OneOp
 from support.vela import ACCELERATORS, compiled, on_chip
 from tosa_py.vela.chips import CHIPS
+from tosa_py.vela.simulator import weights
 from tosa_py.vela.simulator.running import Simulator
 
 OPS = [
@@ -63,6 +66,17 @@ def test_one_op(name, dtype):
             apart = steps_apart(op.flatbuffer(), op.inputs, chip)
             # Vela works out the scale of a product in f32, and TensorFlow Lite in f64.
             assert apart.max() <= (name == "mul") and apart.mean() < 0.002, chip
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16"])
+def test_sparse_weights(dtype):
+    formats = []
+    with mock.patch.object(weights, "_reordered", wraps=weights._reordered) as reordered:
+        for seed, chip in enumerate([each for each in CHIPS if "u85" in each] * 4):
+            op = OneOp("conv_2d", dtype, seed, is_sparse=True)
+            assert not steps_apart(op.flatbuffer(), op.inputs, chip).any(), chip
+            formats.append(reordered.call_args.args[0].is_sparse)
+    assert sum(formats) >= 5
 
 
 @pytest.mark.parametrize(

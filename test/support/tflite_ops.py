@@ -10,13 +10,13 @@ _SAME, _VALID = schema.Padding.SAME, schema.Padding.VALID
 class OneOp:
     """Each method that is named as an op builds that op."""
 
-    def __init__(self, name, dtype, seed):
+    def __init__(self, name, dtype, seed, is_sparse=False):
         self.random, self.dtype, self.name = np.random.default_rng(seed), np.dtype(dtype), name
         self.top = np.iinfo(dtype).max + 1
         self.model, self.graph = schema.ModelT(), schema.SubGraphT()
         self.model.version, self.model.subgraphs = 3, [self.graph]
         self.model.buffers, self.graph.tensors, self.graph.inputs = [schema.BufferT()], [], []
-        self.inputs = []
+        self.inputs, self.is_sparse = [], is_sparse
         self.shape = [1, *self.random.integers(5, 12, 2).tolist(), self.pick(3, 8, 19, 40)]
         getattr(self, name)()
 
@@ -75,6 +75,8 @@ class OneOp:
         scales = np.float32(scales)
         weights = self.random.integers(-127, 128, shape).astype(np.int8)
         weights = self.pick(weights, weights, weights // 64 * 50, weights // 16 * 9)
+        if self.is_sparse:
+            weights[..., ::2] = 0
         bias = self.random.integers(-9999, 9999, count).astype("i4" if self.top == 128 else "i8")
         return [
             self.tensor(shape, (scales, 0), weights, axis=axis),
