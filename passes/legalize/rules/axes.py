@@ -48,6 +48,16 @@ def argmax_on_last_axis(site: Site, stuck: Stuck) -> Value:
     return reshaped(builder, joined(builder, results, 2), ranked_shape(site.result))
 
 
+@remedy("tosa.argmax", around=("axes-after",), priority=1)
+def argmax_on_middle_axis(site: Site, stuck: Stuck) -> Value | None:
+    """An argmax that may not run on the last axis runs on the middle one of three."""
+    if stuck.obstacle.allows(0):
+        return None
+    rows = around_axis(site.builder, site.operands[0], site.attribute("axis"))
+    type_ = site.builder.tensor(ranked_shape(rows)[::2], element_of(site.result))
+    return reshaped(site.builder, site.clone([rows], type_, axis=1), ranked_shape(site.result))
+
+
 @remedy("tosa.reverse", around=(MISSING_OP, *_PLACE_FACTS))
 def reverse_on_middle_axis(site: Site, _: Stuck) -> Value:
     """A reverse runs on the middle one of three axes, or else becomes slices and a concat."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Mapping
@@ -109,7 +110,13 @@ def _without_shapes(model: onnx.ModelProto) -> onnx.ModelProto:
 def _folded(model: onnx.ModelProto) -> onnx.ModelProto:
     """With the sizes fixed, all that the model computes from shapes is constant."""
     graph = onnx_ir.from_proto(model)
-    optimizer.fold_constants(graph, onnx_shape_inference=True, should_fold=_is_small_fill)
+    # A node that it fails to fold stays as it is, so its warning is no concern of the user's.
+    logger = logging.getLogger("onnxscript.optimizer._constant_folding")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        optimizer.fold_constants(graph, onnx_shape_inference=True, should_fold=_is_small_fill)
+    finally:
+        logger.disabled = was_disabled
     common.RemoveUnusedNodesPass()(graph)
     common.LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0)(graph)
     return _inferred(onnx_ir.to_proto(graph))
