@@ -124,6 +124,9 @@ class Prepare(Pass):
         may_swap = channel_multiples(target) == (1, 1) and target.device != "cpu"
         kernels = [X86Kernels(self.target)] * has_kernels(target)
         separations = tuple(rule.name for rule in rules_for(target) if rule.name in SEPARATIONS)
+        separating: list[Pass] = [SinkConstants(self.target)]
+        if separations:
+            separating.append(Legalize(self.target, only=separations, warn=False))
         fast_math = self.calibration is not None if self.fast_math is None else self.fast_math
         kept_wide = ("f64-detour",) * (fast_math and not target.narrows)
         simplify = Simplify(fast_math=fast_math, skip=kept_wide, target=self.target)
@@ -155,9 +158,9 @@ class Prepare(Pass):
             "cse",
             *[(_TuneAfterPermuting if self.permute_signature else Tune)(self.target)]
             * bool(target.costs),
-            SinkConstants(self.target),
-            *[Legalize(self.target, only=separations, warn=False)] * bool(separations),
-            *[Partition(self.target)] * self.partition,
+            *separating,
+            # A piece has new arguments and results, and so new neighbours.
+            *[Partition(self.target), *separating] * self.partition,
             # A pass that handles QDQ has checked the zero points already.
             ReportUnsupported(self.target, is_strict, zero_points=not qdq_handling),
             *kernels,

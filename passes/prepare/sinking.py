@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 from typing import ClassVar
 
+from tosa_py.analysis.constants import is_compact
 from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import CONSTANT_OPS, constant_array
 from tosa_py.ir.graph import block_ops, blocks, erase_dead, operands, producer, uses, walk
 from tosa_py.ir.handles import Block, Op, Value
-from tosa_py.ir.traits import is_pure
+from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
 from tosa_py.legality import obstacles
+from tosa_py.legality.neighbours import is_shared_condition
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -28,7 +33,9 @@ class SinkConstants(Pass):
     which `--cse` removed.
 
     `--cse` may also give a result more readers than `target` allows, such as i48 on an Ethos-U55.
-    Each reader then gets a copy of the op.
+    Each reader then gets a copy of the op. If `target` has a limit on `tied-weights`, equal weights
+    become one constant, so that the limit sees them. With one on `shared-conditions`, a function
+    returns a copy of each i1 that another op reads too.
     """
 
     name = "tosa-sink-constants"
@@ -43,12 +50,45 @@ class SinkConstants(Pass):
         copied = [value for body in bodies for value in _sink(body, constants)]
         report.count("copied-ops", len(copied))
         if self.target:
-            report.count("copied-ops", _copy_for_readers(ops, load_target(self.target)))
+            target = load_target(self.target)
+            report.count("copied-ops", _copy_for_readers(ops, target))
+            if _has_limit_on("tied-weights", target):
+                _share_equal_weights(ops)
+            if _has_limit_on("shared-conditions", target):
+                report.count("copied-ops", _copy_returned_conditions(ops))
         erase_dead(ops)
 
 
+def _has_limit_on(fact: str, target: Target) -> bool:
+    return any(each.fact == fact for limit in target.runs.limits for each in limit.require)
+
+
+def _share_equal_weights(ops: list[Op]) -> None:
+    """The compiler goes by their bytes, and the limit by the readers of one constant."""
+    first: dict[object, Value] = {}
+    for op in ops:
+        reads = uses(op.result) if op.name in CONSTANT_OPS else []
+        if reads := [(x, at) for x, at in reads if at == 1 and x.name in CONVOLUTION_OPS]:
+            numbers = constant_array(op.result)
+            if numbers is not None and is_compact(numbers):
+                digest = hashlib.sha256(numbers.tobytes()).digest()
+                shared = first.setdefault((op.block, op.result.type, digest), op.result)
+                for reader, index in reads:
+                    reader.operands[index] = shared
+
+
+def _copy_returned_conditions(ops: list[Op]) -> int:
+    copies = 0
+    for op in ops:
+        for index, x in enumerate(operands(op) if op.name == "func.return" else ()):
+            if is_shared_condition(x):
+                op.operands[index] = Builder(op).op("tosa.logical_or", [x, x], x.type)
+                copies += 1
+    return copies
+
+
 def _copy_for_readers(ops: list[Op], target: Target) -> int:
-    if not any(each.fact == "uses" for limit in target.runs.limits for each in limit.require):
+    if not _has_limit_on("uses", target):
         return 0
     copies = 0
     for op in reversed(ops):

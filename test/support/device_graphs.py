@@ -47,7 +47,8 @@ def random_sandwich(seed):
     chain = _Chain(seed)
     shape = [chain.pick(1, 1, 2), *chain.several(2, 3, 4, 7), chain.pick(3, 4, 8, 20, 40)]
     chain.last = chain.argument(shape[chain.pick(0, 0, 0, 1, 2) :], chain.pick(*_INTEGERS))
-    for steps in (_HARSH_MOVES, chain.pick(_STEPS, _STEPS, [_rescale]), _HARSH_MOVES):
+    after = chain.pick(_HARSH_MOVES, _HARSH_MOVES, [_rescale, _rescale, _unary])
+    for steps in (_HARSH_MOVES, chain.pick(_STEPS, _STEPS, [_rescale]), after):
         if chain.last.size <= 12_000 and chain.last.element != "i48":
             chain.last = chain.pick(*steps)(chain)
     if chain.last.element == "i48" or chain.chance(0.6):
@@ -117,6 +118,8 @@ class _Chain(Writer):
     def weights(self, x, shape):
         if self.chance(0.04):
             return self.argument(shape)
+        if self.chance(0.1):  # so that two ops may have equal ones
+            return self.constant(np.full(shape, 5), "i8")
         if self.chance(0.1):  # a U85 has a format for weights of which half are 0
             numbers = self.numbers.integers(-127, 128, shape)
             return self.constant(numbers * (np.arange(shape[-1]) % 2), "i8")
@@ -291,7 +294,17 @@ def _rescale(c, x=None):
     x = x or c.input(_INTEGERS)
     rounding = c.pick("SINGLE_ROUND", "DOUBLE_ROUND", "INEXACT_ROUND")
     per_channel = x.shape[-1] < 100 and c.chance(0.5)
-    return c.rescale(x, c.pick(*_INTEGERS), c.pick(1, 4, 20), per_channel, rounding)
+    element = c.pick(*_INTEGERS)
+    if "i32" in (x.element, element) or c.chance(0.6):
+        return c.rescale(x, element, c.pick(1, 4, 20), per_channel, rounding, c.pick(0, 3))
+    # Vela fuses most eagerly a rescale by 1, and one with a zero point of 0.
+    zeros = [c.zero_point(each, c.pick(0, 0, -128)) for each in (x.element, element)]
+    unsigned = c.pick(None, "input", "output")
+    flags = {f"{side}_unsigned": side == unsigned for side in ("input", "output")}
+    flags |= {"scale32": True, "per_channel": False}
+    operands = [x, c.constant([2**30], "i32"), c.constant([c.pick(30, 30, 31)], "i8"), *zeros]
+    mode = "#tosa.rounding_mode<SINGLE_ROUND>"
+    return c.op("rescale", operands, x.shape, element, rounding_mode=mode, **flags)
 
 
 @_step(5)

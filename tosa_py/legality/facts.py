@@ -8,21 +8,21 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from tosa_py.ir.graph import operands, parent_of, producer, users, uses
-from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.traits import CONVOLUTION_OPS, ELEMENTWISE_OPS
+from tosa_py.ir.graph import operands, parent_of, producer, uses
+from tosa_py.ir.handles import Op
+from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import (
     Shape,
     element_bytes,
     integer_range,
     is_tensor,
-    static_shape_of,
 )
+from tosa_py.legality import neighbours
 from tosa_py.legality.subject import Subject, UnknownFactError
 from tosa_py.targets.limits import PLAIN_FACT, Scalar
 
@@ -36,10 +36,6 @@ PARAMETERS: dict[str, tuple[int, ...]] = {
     "tosa.table": (1,),
 }
 
-_MOST_AMOUNT_OPS = 256
-_RESHAPES = ("tosa.reshape", "tosa.identity")
-_FUSED = (*_RESHAPES, "tosa.rescale")
-_NEVER_ELEMENTWISE = {*CONVOLUTION_OPS, "tosa.matmul", "tosa.transpose", "tosa.reduce_max"}
 #: The facts that stay the same if an op runs in another axis order.
 ORDER_FREE_FACTS = re.compile(
     r"\w+-type|producer|readers|uses|inputs|rank|largest-axis|bytes|axis-length|wraps|nesting"
@@ -172,7 +168,7 @@ def _wraps(op: Subject) -> bool | None:
     if source is None or target is None:
         return None
     is_shift = op.name == "tosa.logical_left_shift"
-    if _counts_zeros(op.value(1)) if is_shift else source[1] <= target[1]:
+    if neighbours.counts_zeros(op.value(1)) if is_shift else source[1] <= target[1]:
         return False
     # It brings the evaluator, which would slow the start of every pass that asks about limits.
     from tosa_py.analysis.ranges import integer_bounds
@@ -184,113 +180,10 @@ def _wraps(op: Subject) -> bool | None:
     return low < target[0] or high > target[1]
 
 
-def _counts_zeros(amount: Value) -> bool:
-    """Whether it comes from a clz. A shift by that normalizes a number, which bounds cannot see."""
-    pending, seen = [amount], {amount}
-    while pending and len(seen) < _MOST_AMOUNT_OPS:
-        op = producer(pending.pop())
-        if op is not None and op.name == "tosa.clz":
-            return True
-        inputs = [each for each in operands(op)[:2] if is_tensor(each)] if op else []
-        pending += [each for each in inputs if each not in seen]
-        seen.update(inputs)
-    return False
-
-
-def _result_strides(op: Subject) -> list[int]:
-    added = [max(each, 0) for each in op.attribute("out_pad") or [0] * 6]
-    sizes = [size - sum(added[2 * i : 2 * i + 2]) for i, size in enumerate(op.shape(None)[1:-1])]
-    return [n // max(step, 1) for n, step in zip(sizes, op.attribute("stride") or (), strict=False)]
-
-
 def _stride_pair(op: Subject) -> str | None:
     """Such as `2x2`. An axis on which the input and the kernel are 1 long counts as `-`."""
     axes = zip(op.attribute("stride")[-2:], op.shape(0)[-3:-1], _taps(op)[-2:], strict=True)
     return "x".join("-" if step == size == taps == 1 else str(step) for step, size, taps in axes)
-
-
-def _reads(op: Subject) -> Iterator[tuple[Op, int]]:
-    """The uses of the result, also through the ops that a planner may take away."""
-    values = [op.value(None)]
-    for value in values:
-        for reader, index in uses(value):
-            if reader.name in ("tosa.reshape", "tosa.transpose", "tosa.identity"):
-                values.append(reader.result)
-            else:
-                yield reader, index
-
-
-def sources_of(value: Value) -> list[str]:
-    """The op that makes a tensor, and the ops on the way that a compiler drops or fuses."""
-    return [op.name for op in _behind(value, _FUSED)]
-
-
-def _behind(value: Value, passed: tuple[str, ...]) -> Iterator[Op]:
-    op = producer(value) if is_tensor(value) else None
-    while op is not None:
-        yield op
-        op = producer(op.operands[0]) if op.name in passed else None
-
-
-def _consumers(op: Subject) -> list[str]:
-    readers = users(op.value(None))
-    for reader in readers:
-        if reader.name in _FUSED:
-            readers += users(reader.result)
-    return [reader.name for reader in readers]
-
-
-def _shared_by(op: Subject) -> int:
-    """The uses of the result, also through reshapes and slices; 0 unless all can be elementwise."""
-    values, readers = [op.value(None)], []
-    for value in values:
-        for reader, _ in uses(value):
-            if reader.name in (*_RESHAPES, "tosa.slice"):
-                values.append(reader.result)
-            else:
-                readers.append(reader.name)
-    return len(readers) * _NEVER_ELEMENTWISE.isdisjoint(readers)
-
-
-def _whole_factors(op: Subject) -> bool:
-    """Whether rescales widen both operands, by whole numbers of 16 bits that differ."""
-    factors = set()
-    for index in (0, 1):
-        source = [None, *_behind(op.value(index), _RESHAPES)][-1]
-        if source is None or source.name != "tosa.rescale":
-            return False
-        rescale = Subject(source)
-        multipliers, shifts = rescale.numbers(1) or [], rescale.numbers(2) or []
-        if rescale.element(0) not in ("i8", "i16") or len(multipliers) != 1 or len(shifts) != 1:
-            return False
-        factors.add(multipliers[0] / 2 ** shifts[0])
-    return len(factors) == 2 and all(each.is_integer() and each < 2**15 for each in factors)
-
-
-def _chained_table_bytes(op: Subject) -> int:
-    """This table's, and those of the tables up to three elementwise ops before it."""
-    tables, values, size = {op.op: None}, [op.value(0)], math.prod(op.shape(0))
-    for distance in range(4):
-        whole = (x for x in values if math.prod(static_shape_of(x) or ()) == size)
-        paths = [list(_behind(value, (*_FUSED, "tosa.clamp"))) for value in whole]
-        # A chain hands on only what nothing else reads.
-        sources = [ops[-1] for ops in paths if ops and all(len(users(x.result)) == 1 for x in ops)]
-        if distance:
-            tables |= {each: None for each in sources if each.name == "tosa.table"}
-        chained = (x for x in sources if x.name in (*ELEMENTWISE_OPS, "tosa.cast", "tosa.mul"))
-        values = [value for each in chained for value in operands(each)]
-    return sum(256 if Subject(each).element(0) == "i8" else 2048 for each in tables)
-
-
-def _unpadded_convolutions(op: Subject) -> list[Subject]:
-    names = ("tosa.conv2d", "tosa.depthwise_conv2d")
-    found = [Subject(reader) for reader, index in _reads(op) if reader.name in names and not index]
-    return [each for each in found if not any(each.attribute("pad"))]
-
-
-def _reader_batch(op: Subject) -> int | None:
-    shapes = [Subject(reader).shape(index) for reader, index in _reads(op) if len(reader.results)]
-    return max((shape[0] for shape in shapes if len(shape) == 4), default=None)
 
 
 def _nesting(op: Op | None) -> int:
@@ -303,18 +196,20 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "result-type": lambda op: op.element(None),
     "producer": lambda op: getattr(producer(op.value(0)), "name", "an argument"),
     "readers": lambda op: [reader.name for reader, _ in uses(op.value(None))],
-    "sources": lambda op: [name for value in operands(op.op) for name in sources_of(value)],
-    "consumers": _consumers,
-    "whole-factors": _whole_factors,
-    "chained-table-bytes": _chained_table_bytes,
+    "sources": lambda op: [name for x in operands(op.op) for name in neighbours.sources_of(x)],
+    "consumers": neighbours.consumers,
+    "whole-factors": neighbours.whole_factors,
+    "chained-table-bytes": neighbours.chained_table_bytes,
     "uses": lambda op: len(uses(op.value(None))),
-    "shared-by": _shared_by,
-    "reader-batch": _reader_batch,
+    "shared-by": neighbours.shared_by,
+    "tied-weights": neighbours.has_tied_weights,
+    "shared-conditions": lambda op: any(map(neighbours.is_shared_condition, operands(op.op))),
+    "reader-batch": neighbours.reader_batch,
     "reader-stride": lambda op: [
-        max(each.attribute("stride")) for each in _unpadded_convolutions(op)
+        max(each.attribute("stride")) for each in neighbours.unpadded_convolutions(op)
     ],
     "reader-zero-point": lambda op: [
-        n for each in _unpadded_convolutions(op) for n in each.numbers(3) or ()
+        n for each in neighbours.unpadded_convolutions(op) for n in each.numbers(3) or ()
     ],
     "inputs": lambda op: op.operand_count(),
     "rank": lambda op: len(op.shape(0)),
@@ -348,6 +243,9 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "kept-last-axis": _kept_last_axis,
     "wraps": _wraps,
     "stride-pair": lambda op: op.attribute("stride") and _stride_pair(op),
-    "result-strides": _result_strides,
+    "result-strides": lambda op: [
+        size // max(step, 1)
+        for size, step in zip(op.shape(None)[1:], op.attribute("stride") or (), strict=False)
+    ],
     "nesting": lambda op: _nesting(producer(op.value(None))),
 }

@@ -24,6 +24,8 @@ FACTS: dict[str, tuple[type, str]] = {
     "chained-table-bytes": (int, "in a chain of ops with {} bytes of tables"),
     "uses": (int, "whose result is read {} times"),
     "shared-by": (int, "whose result {} ops share"),
+    "tied-weights": (bool, "whose weights another op reads in another way"),
+    "shared-conditions": (bool, "of an i1 that another op reads too"),
     "reader-batch": (int, "before an op with a batch of {}"),
     "reader-stride": (int, "before a convolution with a stride of {}"),
     "reader-zero-point": (int, "before a convolution with a zero point of {}"),
@@ -60,8 +62,8 @@ FACTS: dict[str, tuple[type, str]] = {
     "result-strides": (int, "whose result is {} strides long"),
     "nesting": (int, "inside {} regions"),
 }
-#: An op between two neighbours always gets around a limit on these, so only the last step asks.
-SEPARABLE = ("sources", "consumers")
+#: Other passes would undo what gets around a limit on these, so only the last step asks.
+SEPARABLE = ("sources", "consumers", "tied-weights", "shared-conditions")
 #: The facts that need no name of their own.
 PLAIN_FACT = re.compile(
     r"attribute\.(?P<attribute>\w+)"
@@ -71,6 +73,7 @@ ELEMENT = (
     r"[su]?i(1|2|4|8|16|32|48|64)|index|bf16|tf32|f(16|32|64)"
     r"|f[468]E\dM\d(FN|FNU|FNUZ|B11FNUZ)?"
 )
+_NEIGHBOUR_FACTS = ("producer", "readers", "sources", "consumers")
 _OP = r"\w+\.[\w.]+"
 #: For the facts whose values are names: the fact, the names that it can have, and words for those.
 _NAMES = (
@@ -127,9 +130,7 @@ class Limit(NamedTuple):
     @property
     def named_ops(self) -> list[str]:
         """Its own, and the neighbours that its conditions name."""
-        neighbours = (
-            each for each in self.conditions if each.fact in ("producer", "readers", *SEPARABLE)
-        )
+        neighbours = (each for each in self.conditions if each.fact in _NEIGHBOUR_FACTS)
         names = [str(name) for each in neighbours for name in each.choices]
         return [*self.ops, *(name for name in names if re.fullmatch(_OP, name))]
 

@@ -6,13 +6,18 @@ An op that changes nothing goes between them. Every other pass would take it awa
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of, integer_range
 from tosa_py.legality.conformance import SIGNATURES
-from tosa_py.legality.facts import sources_of
+from tosa_py.legality.neighbours import sources_of
+from tosa_py.passes.legalize.rules.copies import reshaped
+from tosa_py.passes.legalize.rules.kernels import constant_weights
+from tosa_py.passes.legalize.rules.operands import zero_points
 from tosa_py.rewrite.matching import ranked_shape
 from tosa_py.rewrite.remedies import Stuck, remedy
 from tosa_py.rewrite.site import Decline, Site
@@ -39,9 +44,30 @@ def separate_operand(site: Site, stuck: Stuck) -> Value:
 def separate_result(site: Site, stuck: Stuck) -> Value:
     """An op that changes nothing goes after an op that must not write into its neighbour."""
     result = site.clone(site.operands)
+    if not stuck.obstacle.allows("tosa.clamp") and element_of(result) in ("i8", "i16"):
+        return stuck.rescaled(_pooled(site.builder, result))
     if stuck.obstacle.allows(_RESCALE):
         return _unchanged(site.builder, stuck.rescaled(result))
     return stuck.rescaled(_unchanged(site.builder, result))
+
+
+@remedy("tosa.conv2d", "tosa.depthwise_conv2d", "tosa.conv3d", around=("tied-weights",))
+def separate_weights(site: Site, _: Stuck) -> Value:
+    """A convolution whose weights must be its own gets one more column of them, all 0."""
+    (x, old, *others), weights = site.operands, constant_weights(site)
+    more, pad = [(0, 0)] * weights.ndim, list(site.attribute("pad"))
+    more[1 if site.name == "tosa.depthwise_conv2d" else -2] = (0, 1)
+    pad[-1] += site.attribute("dilation")[-1]
+    weights = np.pad(weights, more, constant_values=zero_points(site)[1])
+    return site.clone([x, site.builder.constant(weights, element_of(old)), *others], pad=pad)
+
+
+def _pooled(builder: Builder, x: Value) -> Value:
+    """Where a clamp would be fused too."""
+    shape = ranked_shape(x)
+    image = reshaped(builder, x, [1, 1, math.prod(shape[:-1]), *(shape[-1:] or [1])])
+    window = {"kernel": [1, 1], "stride": [1, 1], "pad": [0] * 4}
+    return reshaped(builder, builder.op("tosa.max_pool2d", [image], image.type, **window), shape)
 
 
 def _unchanged(builder: Builder, x: Value) -> Value:

@@ -1,0 +1,154 @@
+"""Measure the facts that depend on the ops around an op, which a compiler may fuse with it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tosa_py.ir.graph import operands, producer, users, uses
+from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.traits import CONVOLUTION_OPS, ELEMENTWISE_OPS
+from tosa_py.ir.types import element_of, is_tensor, static_shape_of
+from tosa_py.legality.subject import Subject
+
+_MOST_AMOUNT_OPS = 256
+_RESHAPES = ("tosa.reshape", "tosa.identity")
+_FUSED = (*_RESHAPES, "tosa.rescale")
+_NEVER_ELEMENTWISE = {*CONVOLUTION_OPS, "tosa.matmul", "tosa.transpose", "tosa.reduce_max"}
+
+
+def _reads(op: Subject) -> Iterator[tuple[Op, int]]:
+    """The uses of the result, also through the ops that a planner may take away."""
+    values = [op.value(None)]
+    for value in values:
+        for reader, index in uses(value):
+            if reader.name in ("tosa.reshape", "tosa.transpose", "tosa.identity"):
+                values.append(reader.result)
+            else:
+                yield reader, index
+
+
+def sources_of(value: Value) -> list[str]:
+    """The op that makes a tensor, and the ops on the way that a compiler drops or fuses."""
+    return [op.name for op in _behind(value, _FUSED)]
+
+
+def _behind(value: Value, passed: tuple[str, ...]) -> Iterator[Op]:
+    op = producer(value) if is_tensor(value) else None
+    while op is not None:
+        yield op
+        op = producer(op.operands[0]) if op.name in passed else None
+
+
+def consumers(op: Subject) -> list[str]:
+    readers = users(op.value(None))
+    for reader in readers:
+        if reader.name in _FUSED:
+            readers += users(reader.result)
+    return [reader.name for reader in readers]
+
+
+def shared_by(op: Subject) -> int:
+    """The uses of the result, also through reshapes and slices; 0 unless all can be elementwise."""
+    values, readers = [op.value(None)], []
+    for value in values:
+        for reader, _ in uses(value):
+            if reader.name in (*_RESHAPES, "tosa.slice"):
+                values.append(reader.result)
+            else:
+                readers.append(reader.name)
+    return len(readers) * _NEVER_ELEMENTWISE.isdisjoint(readers)
+
+
+def whole_factors(op: Subject) -> bool:
+    """Whether rescales widen both operands, by whole numbers of 16 bits that differ."""
+    factors = set()
+    for index in (0, 1):
+        source = [None, *_behind(op.value(index), _RESHAPES)][-1]
+        if source is None or source.name != "tosa.rescale":
+            return False
+        rescale = Subject(source)
+        multipliers, shifts = rescale.numbers(1) or [], rescale.numbers(2) or []
+        if rescale.element(0) not in ("i8", "i16") or len(multipliers) != 1 or len(shifts) != 1:
+            return False
+        factors.add(multipliers[0] / 2 ** shifts[0])
+    return len(factors) == 2 and all(each.is_integer() and each < 2**15 for each in factors)
+
+
+def chained_table_bytes(op: Subject) -> int:
+    """This table's, and those of the tables up to three elementwise ops before it."""
+    tables, values, size = {op.op: None}, [op.value(0)], math.prod(op.shape(0))
+    for distance in range(4):
+        whole = (x for x in values if math.prod(static_shape_of(x) or ()) == size)
+        paths = [list(_behind(value, (*_FUSED, "tosa.clamp"))) for value in whole]
+        # A chain hands on only what nothing else reads.
+        sources = [ops[-1] for ops in paths if ops and all(len(users(x.result)) == 1 for x in ops)]
+        if distance:
+            tables |= {each: None for each in sources if each.name == "tosa.table"}
+        chained = (x for x in sources if x.name in (*ELEMENTWISE_OPS, "tosa.cast", "tosa.mul"))
+        values = [value for each in chained for value in operands(each)]
+    return sum(256 if Subject(each).element(0) == "i8" else 2048 for each in tables)
+
+
+def unpadded_convolutions(op: Subject) -> list[Subject]:
+    names = ("tosa.conv2d", "tosa.depthwise_conv2d")
+    found = [Subject(reader) for reader, index in _reads(op) if reader.name in names and not index]
+    return [each for each in found if not any(each.attribute("pad"))]
+
+
+def reader_batch(op: Subject) -> int | None:
+    shapes = [Subject(reader).shape(index) for reader, index in _reads(op) if len(reader.results)]
+    return max((shape[0] for shape in shapes if len(shape) == 4), default=None)
+
+
+def counts_zeros(amount: Value) -> bool:
+    """Whether it comes from a clz. A shift by that normalizes a number, which bounds cannot see."""
+    pending, seen = [amount], {amount}
+    while pending and len(seen) < _MOST_AMOUNT_OPS:
+        op = producer(pending.pop())
+        if op is not None and op.name == "tosa.clz":
+            return True
+        inputs = [each for each in operands(op)[:2] if is_tensor(each)] if op else []
+        pending += [each for each in inputs if each not in seen]
+        seen.update(inputs)
+    return False
+
+
+def has_tied_weights(op: Subject) -> bool:
+    """Whether a compiler that encodes one constant once could mix up two of its readers."""
+    if op.name not in CONVOLUTION_OPS or not op.is_constant(1):
+        return False
+    for reader, index in uses(op.value(1)):
+        if reader.name not in CONVOLUTION_OPS or index != 1 or reader == op.op:
+            continue
+        other = Subject(reader)
+        if other.name != op.name or not _has_same(op, other, 4):
+            return True
+        if not _has_same(op, other, 2) and _scales(op) == _scales(other):
+            return True
+    return False
+
+
+def _has_same(one: Subject, other: Subject, index: int) -> bool:
+    if one.value(index) == other.value(index):
+        return True
+    return one.is_constant(index) and one.numbers(index) == other.numbers(index)
+
+
+def _scales(op: Subject) -> list[float]:
+    """Those of the rescale that alone reads the result."""
+    readers = [reader for reader, _ in uses(op.value(None))]
+    while len(readers) == 1 and readers[0].name in _RESHAPES:
+        readers = [reader for reader, _ in uses(readers[0].result)]
+    if [reader.name for reader in readers] != ["tosa.rescale"]:
+        return [1.0]
+    multipliers, shifts = (Subject(readers[0]).numbers(index) or [0] for index in (1, 2))
+    return np.ldexp(multipliers, np.negative(shifts)).tolist()
+
+
+def is_shared_condition(value: Value) -> bool:
+    """Whether an i1 has a second use, also before the reshapes that make it."""
+    views = [value, *(op.operands[0] for op in _behind(value, _RESHAPES) if op.name in _RESHAPES)]
+    return is_tensor(value) and element_of(value) == "i1" and any(len(uses(x)) > 1 for x in views)
