@@ -43,6 +43,8 @@ def separate_operand(site: Site, stuck: Stuck) -> Value:
 @remedy(*_OPS, around=("consumers",), with_rescale=True, priority=-1)
 def separate_result(site: Site, stuck: Stuck) -> Value:
     """An op that changes nothing goes after an op that must not write into its neighbour."""
+    if site.name == _RESCALE and site.attribute("output_unsigned"):
+        return stuck.rescaled(_by_signed(site))
     result = site.clone(site.operands)
     if not stuck.obstacle.allows("tosa.clamp") and element_of(result) in ("i8", "i16"):
         return stuck.rescaled(_pooled(site.builder, result))
@@ -60,6 +62,16 @@ def separate_weights(site: Site, _: Stuck) -> Value:
     pad[-1] += site.attribute("dilation")[-1]
     weights = np.pad(weights, more, constant_values=zero_points(site)[1])
     return site.clone([x, site.builder.constant(weights, element_of(old)), *others], pad=pad)
+
+
+def _by_signed(site: Site) -> Value:
+    """Any reader of an unsigned result may misread it. So a table adds 128 to a signed one."""
+    site.require(element_of(site.result) == "i8", "no table has 16 bits")
+    builder, (*inputs, zero_point) = site.builder, site.operands
+    lowered = builder.constant(site.require_constant(zero_point) ^ np.int8(-128), "i8")
+    signed = site.clone([*inputs, lowered], output_unsigned=False)
+    table = builder.constant(np.arange(256, dtype=np.uint8).view(np.int8), "i8")
+    return builder.op("tosa.table", [signed, table], signed.type)
 
 
 def _pooled(builder: Builder, x: Value) -> Value:
