@@ -25,6 +25,8 @@ _BUILT_IN_MODULES = (
 KERNELS = "x86-kernels"
 KERNELS_PASS = "tosa-x86-kernels"
 SEPARATIONS = ("separate-operand", "separate-result", "separate-weights")
+#: Those, and a rule whose result is worth tuning, so that it also runs before them.
+LAST_RULES = (*SEPARATIONS, "unsigned-by-table")
 
 
 def has_kernels(target: Target) -> bool:

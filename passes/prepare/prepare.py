@@ -11,7 +11,7 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import TUNED
 from tosa_py.passes.integer.to_integer import QdqToInteger
-from tosa_py.passes.legalize.catalog import KERNELS, SEPARATIONS, has_kernels, rules_for
+from tosa_py.passes.legalize.catalog import KERNELS, LAST_RULES, SEPARATIONS, has_kernels, rules_for
 from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.passes.legalize.rules.channels import channel_multiples
 from tosa_py.passes.partition.partition import Partition
@@ -123,10 +123,11 @@ class Prepare(Pass):
         # operand, which should stay the weights.
         may_swap = channel_multiples(target) == (1, 1) and target.device != "cpu"
         kernels = [X86Kernels(self.target)] * has_kernels(target)
-        separations = tuple(rule.name for rule in rules_for(target) if rule.name in SEPARATIONS)
+        last_rules = tuple(rule.name for rule in rules_for(target) if rule.name in LAST_RULES)
+        separations = tuple(name for name in last_rules if name in SEPARATIONS)
         separating: list[Pass] = [SinkConstants(self.target)]
-        if separations:
-            separating.append(Legalize(self.target, only=separations, warn=False))
+        if last_rules:
+            separating.append(Legalize(self.target, only=last_rules, warn=False))
         fast_math = self.calibration is not None if self.fast_math is None else self.fast_math
         kept_wide = ("f64-detour",) * (fast_math and not target.narrows)
         simplify = Simplify(fast_math=fast_math, skip=kept_wide, target=self.target)

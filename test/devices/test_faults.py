@@ -7,6 +7,7 @@ import pytest
 
 import tosa_py
 from support import ROOT, command, parse, transformed
+from support.device_writer import Writer
 from support.internals import load_target
 from support.vela import ACCELERATORS, on_chip
 
@@ -36,6 +37,24 @@ def test_the_limit_is_needed_and_enough(limit, npu, module):
 def test_the_page_lists_every_input():
     assert len(FAULTS) > 20
     assert [each.name for each in INPUTS.iterdir() if each.name not in PAGE] == []
+
+
+def test_a_fault_with_no_remedy_is_still_there_and_is_refused():
+    file = INPUTS / "wide-input-and-weights-from-run-time.mlir"
+    assert "DIFFERENT" in str(on_chip(file, file, "ethos-u85-128"))
+    with pytest.raises(tosa_py.TosaPyError, match="with weights or a bias from run time"):
+        transformed(file.read_text(), tosa_py.Prepare("ethos-u85"))
+
+
+def test_a_reversal_of_channels_compiles_for_the_largest_chip():
+    w = Writer()
+    x = w.convolution(
+        "conv2d", w.argument([1, 3, 3, 3]), w.random([3, 2, 1, 3], "i8"), [1, 1], [0] * 4
+    )
+    text = w.text(w.op("reverse", [w.rescale(x, "i8", 3)], x.shape, axis=3))
+    with pytest.raises(tosa_py.TosaPyError, match="Vela refuses"):
+        on_chip(parse(text), parse(text), "ethos-u85-2048")
+    assert on_chip(parse(text), transformed(text, tosa_py.Prepare("ethos-u85")), "ethos-u85-2048")
 
 
 def test_an_unprepared_pair_is_reported():

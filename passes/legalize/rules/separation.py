@@ -43,8 +43,7 @@ def separate_operand(site: Site, stuck: Stuck) -> Value:
 @remedy(*_OPS, around=("consumers",), with_rescale=True, priority=-1)
 def separate_result(site: Site, stuck: Stuck) -> Value:
     """An op that changes nothing goes after an op that must not write into its neighbour."""
-    if site.name == _RESCALE and site.attribute("output_unsigned"):
-        return stuck.rescaled(_by_signed(site))
+    site.require(not _gives_unsigned(site), "no op may read its unsigned result")
     result = site.clone(site.operands)
     if not stuck.obstacle.allows("tosa.clamp") and element_of(result) in ("i8", "i16"):
         return stuck.rescaled(_pooled(site.builder, result))
@@ -64,14 +63,20 @@ def separate_weights(site: Site, _: Stuck) -> Value:
     return site.clone([x, site.builder.constant(weights, element_of(old)), *others], pad=pad)
 
 
-def _by_signed(site: Site) -> Value:
-    """Any reader of an unsigned result may misread it. So a table adds 128 to a signed one."""
-    site.require(element_of(site.result) == "i8", "no table has 16 bits")
+@remedy(_RESCALE, around=("consumers",))
+def unsigned_by_table(site: Site, _: Stuck) -> Value | None:
+    """A rescale to unsigned bytes that no op may read becomes a signed one, and a table."""
+    if not _gives_unsigned(site) or element_of(site.result) != "i8":
+        return None
     builder, (*inputs, zero_point) = site.builder, site.operands
     lowered = builder.constant(site.require_constant(zero_point) ^ np.int8(-128), "i8")
     signed = site.clone([*inputs, lowered], output_unsigned=False)
     table = builder.constant(np.arange(256, dtype=np.uint8).view(np.int8), "i8")
     return builder.op("tosa.table", [signed, table], signed.type)
+
+
+def _gives_unsigned(site: Site) -> bool:
+    return site.name == _RESCALE and site.attribute("output_unsigned")
 
 
 def _pooled(builder: Builder, x: Value) -> Value:
