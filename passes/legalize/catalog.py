@@ -24,7 +24,7 @@ _BUILT_IN_MODULES = (
 #: Kernels span several ops, so a pass makes them, after all patterns. This is its name as a rule.
 KERNELS = "x86-kernels"
 KERNELS_PASS = "tosa-x86-kernels"
-SEPARATIONS = ("separate-operand", "separate-result", "separate-weights")
+SEPARATIONS = ("separate-operand", "separate-result")
 #: Those, and a rule whose result is worth tuning, so that it also runs before them.
 LAST_RULES = (*SEPARATIONS, "unsigned-by-table")
 

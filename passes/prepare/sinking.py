@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass
 from typing import ClassVar
 
-from tosa_py.analysis.constants import is_compact
 from tosa_py.ir.bindings import ir_of
-from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import CONSTANT_OPS, constant_array
 from tosa_py.ir.graph import block_ops, blocks, erase_dead, operands, producer, uses, walk
 from tosa_py.ir.handles import Block, Op, Value
-from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
+from tosa_py.ir.traits import is_pure
 from tosa_py.legality import obstacles
-from tosa_py.legality.neighbours import is_shared_condition
+from tosa_py.passes.prepare.unsharing import copy_shared_results, untie_weights
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -33,13 +29,18 @@ class SinkConstants(Pass):
     which `--cse` removed.
 
     `--cse` may also give a result more readers than `target` allows, such as i48 on an Ethos-U55.
-    Each reader then gets a copy of the op. If `target` has a limit on `tied-weights`, equal weights
-    become one constant, so that the limit sees them. With one on `shared-conditions`, a function
-    returns a copy of each i1 that another op reads too.
+    Each reader then gets a copy of the op.
+
+    Under a limit on `shared-results` or `shared-channels`, a function returns a copy. Under one on
+    `tied-weights`, a convolution with the weights of another adds its bias afterwards, or gets one
+    more column of weights, all 0.
     """
 
     name = "tosa-sink-constants"
-    statistics: ClassVar[dict[str, str]] = {"copied-ops": "Ops copied into bodies or for readers"}
+    statistics: ClassVar[dict[str, str]] = {
+        "copied-ops": "Ops copied into bodies or for readers",
+        "untied-weights": "Changes to convolutions with equal weights",
+    }
 
     target: str = option("", "The name of a target, or the path of a target file.")
 
@@ -52,43 +53,13 @@ class SinkConstants(Pass):
         if self.target:
             target = load_target(self.target)
             report.count("copied-ops", _copy_for_readers(ops, target))
-            if _has_limit_on("tied-weights", target):
-                _share_equal_weights(ops)
-            if _has_limit_on("shared-conditions", target):
-                report.count("copied-ops", _copy_returned_conditions(ops))
+            report.count("copied-ops", copy_shared_results(ops, target))
+            report.count("untied-weights", untie_weights(walk(root), target))
         erase_dead(ops)
 
 
-def _has_limit_on(fact: str, target: Target) -> bool:
-    return any(each.fact == fact for limit in target.runs.limits for each in limit.require)
-
-
-def _share_equal_weights(ops: list[Op]) -> None:
-    """The compiler goes by their bytes, and the limit by the readers of one constant."""
-    first: dict[object, Value] = {}
-    for op in ops:
-        reads = uses(op.result) if op.name in CONSTANT_OPS else []
-        if reads := [(x, at) for x, at in reads if at == 1 and x.name in CONVOLUTION_OPS]:
-            numbers = constant_array(op.result)
-            if numbers is not None and is_compact(numbers):
-                digest = hashlib.sha256(numbers.tobytes()).digest()
-                shared = first.setdefault((op.block, op.result.type, digest), op.result)
-                for reader, index in reads:
-                    reader.operands[index] = shared
-
-
-def _copy_returned_conditions(ops: list[Op]) -> int:
-    copies = 0
-    for op in ops:
-        for index, x in enumerate(operands(op) if op.name == "func.return" else ()):
-            if is_shared_condition(x):
-                op.operands[index] = Builder(op).op("tosa.logical_or", [x, x], x.type)
-                copies += 1
-    return copies
-
-
 def _copy_for_readers(ops: list[Op], target: Target) -> int:
-    if not _has_limit_on("uses", target):
+    if not any(each.fact == "uses" for limit in target.runs.limits for each in limit.require):
         return 0
     copies = 0
     for op in reversed(ops):

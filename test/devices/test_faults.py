@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tosa_py
@@ -21,6 +22,19 @@ FAULTS = [
 ]
 
 
+def only_remedies_for(limit, target):
+    """Tuning and the other faults' remedies could hide that this one does not work."""
+    names = [each.name for each in load_target(target).runs.limits]
+    assert limit in names
+    # Some remedies build on the last two.
+    kept = limit, "rounding-shift", "split-pools"
+    lifted = {name: False for name in names if name not in kept and f"`{name}`" in PAGE}
+    tosa_py.register_target(
+        {"name": (name := f"{target}-{limit}"), "parent": target, "limits": lifted}
+    )
+    return [tosa_py.Legalize(name), f"tosa-sink-constants{{target={name}}}"]
+
+
 @pytest.mark.parametrize(("limit", "npu", "module"), FAULTS, ids=lambda text: text[:32])
 def test_the_limit_is_needed_and_enough(limit, npu, module):
     text, chip = (INPUTS / f"{limit}.mlir").read_text(), ACCELERATORS.get(npu, npu)
@@ -28,7 +42,7 @@ def test_the_limit_is_needed_and_enough(limit, npu, module):
     memory = ("Ethos_U85_SYS_DRAM_Mid", "Shared_Sram") if "Shared_Sram" in module else ()
     board = tosa_py.Board(chip, *memory)
     assert "DIFFERENT" in str(on_chip(parse(text), parse(text), board))
-    assert limit in [each.name for each in load_target(target).runs.limits]
+    assert on_chip(parse(text), transformed(text, only_remedies_for(limit, target)), board)
     prepared = transformed(text, tosa_py.Prepare(target))
     assert on_chip(parse(text), prepared, board)
     assert str(transformed(str(prepared), tosa_py.Prepare(target))) == str(prepared)
@@ -55,6 +69,31 @@ def test_a_reversal_of_channels_compiles_for_the_largest_chip():
     with pytest.raises(tosa_py.TosaPyError, match="Vela refuses"):
         on_chip(parse(text), parse(text), "ethos-u85-2048")
     assert on_chip(parse(text), transformed(text, tosa_py.Prepare("ethos-u85")), "ethos-u85-2048")
+
+
+@pytest.mark.parametrize("chip", ["ethos-u55-128", "ethos-u85-256"])
+@pytest.mark.parametrize(("element", "stride"), [("i8", 1), ("i8", 4), ("i16", 1)])
+def test_many_convolutions_with_equal_weights(chip, element, stride):
+    w = Writer()
+    x, results = w.argument([1, 5, 5, 2], element), []
+    for _ in range(4):
+        weights = w.constant([[[[5, 2]]], [[[0, -3]]]], "i8")
+        total = w.convolution("conv2d", x, weights, [stride] * 2, [0] * 4)
+        w.numbers, numbers = np.random.default_rng(0), w.numbers  # for equal scales
+        results.append(w.rescale(total, element, 2))
+        w.numbers = numbers
+    text = w.text(*results)
+    assert "DIFFERENT" in str(on_chip(parse(text), parse(text), chip))
+    assert on_chip(parse(text), transformed(text, tosa_py.Prepare(chip[:9])), chip)
+
+
+def test_a_shift_by_all_leading_zeros_overflows():
+    w = Writer()
+    x = w.argument([3], "i32")
+    text = w.text(w.op("logical_left_shift", [x, w.op("clz", [x], [3])], [3]))
+    prepared, inputs = transformed(text, tosa_py.Prepare("ethos-u55")), [np.int32([1, 77, 2**30])]
+    assert not on_chip(parse(text), parse(text), "ethos-u55-128", inputs=inputs)
+    assert on_chip(parse(text), prepared, "ethos-u55-128", inputs=inputs)
 
 
 def test_an_unprepared_pair_is_reported():

@@ -1,5 +1,7 @@
 """The driver of Vela, and quick samples of campaign.py and streams.py."""
 
+from dataclasses import replace
+
 import pytest
 
 import tosa_py
@@ -32,6 +34,13 @@ def test_a_refusal_is_one_message():
         run_vela(network, tosa_py.Board("ethos-u55-32"))
     with pytest.raises(tosa_py.TosaPyError, match=r"did not finish .* within 0.01 s"):
         run_vela(network, tosa_py.Board("ethos-u55-32"), seconds=0.01)
-    with pytest.raises(tosa_py.TosaPyError, match="Vela refuses"):
-        run_vela(network, tosa_py.Board("ethos-u85-128", memory_mode="None_Such"))
+    board = tosa_py.Board("ethos-u85-128", "Ethos_U85_SYS_DRAM_Mid", "Shared_Sram", "Arm/vela.ini")
+    assert run_vela(network, board).tflite
+    for change, message in [
+        ({"memory_mode": "None_Such"}, "None_Such"),
+        ({"memory_mode": None}, "needs both"),
+        ({"optimise": "size"}, "Performance or Size"),
+    ]:
+        with pytest.raises(tosa_py.TosaPyError, match=message):
+            run_vela(network, replace(board, **change))
     assert run_vela(network, tosa_py.Board("ethos-u85-128")).estimates["cycles_total"] > 0

@@ -16,7 +16,7 @@ from tosa_py.tools.progress import progress
 from tosa_py.vela.chips import CHIPS
 from tosa_py.vela.driver import Board
 
-_VELA_FLAGS = ("config", "system-config", "memory-mode", "optimise")
+_VELA_FLAGS = ("config", "system-config", "memory-mode", "optimise", "arena-cache-size")
 
 
 def _parser() -> ArgumentParser:
@@ -60,7 +60,8 @@ def _parser() -> ArgumentParser:
         f"and a simulator, for one of {', '.join(CHIPS)}",
     )
     for flag in _VELA_FLAGS:
-        add(f"--{flag}", metavar="VALUE", help="for Vela, which has the same flag")
+        kind = _size if flag == "arena-cache-size" else str
+        add(f"--{flag}", type=kind, metavar="VALUE", help="for Vela, which has the same flag")
     add("--weights", metavar="FILE", help="the file from --tosa-weights-as-inputs")
     add("--version", action="version", version=f"tosa-py {tosa_py.__version__}")
     return parser

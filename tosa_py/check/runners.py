@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tosa_py.check.reference_model import dtype_of
-from tosa_py.errors import TosaPyError
+from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.formats.arm_tools import serialize
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.constants import Array
@@ -21,6 +21,10 @@ from tosa_py.vela.driver import Board, run_vela
 from tosa_py.vela.simulator.running import Simulator
 
 Samples = Sequence[Sequence[Array]]
+_ADVICE = (
+    "the second module runs as it stands: run --tosa-prepare for this NPU first, and of a "
+    "partitioned module name a piece with --function"
+)
 
 
 class Compiling:
@@ -54,7 +58,11 @@ class Simulating:
         returned = operands(returns(main)[0])
         if None in map(static_shape_of, [*arguments(main), *returned]):
             raise error_at(main, "Vela needs static shapes")
-        simulator = Simulator(run_vela(serialize(copy), self.board).tflite)
+        self.board.flags()  # so that a wrong one gets no advice about the module
+        try:
+            simulator = Simulator(run_vela(serialize(copy), self.board).tflite)
+        except TosaPyError as error:
+            raise TosaPyError([*error.diagnostics, Diagnostic("note", _ADVICE)]) from None
         if len(simulator.program.outputs) != len(returned):
             raise TosaPyError(f"Vela's file has {len(simulator.program.outputs)} results")
         self.results = [

@@ -24,6 +24,7 @@ from tosa_py.ir.types import (
 )
 from tosa_py.legality import neighbours
 from tosa_py.legality.subject import Subject, UnknownFactError
+from tosa_py.legality.ties import has_tied_weights
 from tosa_py.targets.limits import PLAIN_FACT, Scalar
 
 #: The operands that TOSA wants constant unless its dynamic extension is there.
@@ -186,6 +187,10 @@ def _stride_pair(op: Subject) -> str | None:
     return "x".join("-" if step == size == taps == 1 else str(step) for step, size, taps in axes)
 
 
+def _shared_operands(op: Subject) -> list[int]:
+    return [index for index, x in enumerate(operands(op.op)) if neighbours.is_shared(x)]
+
+
 def _nesting(op: Op | None) -> int:
     parent = op and parent_of(op)
     return 0 if parent is None or not parent.name.startswith("tosa.") else 1 + _nesting(parent)
@@ -202,8 +207,11 @@ MEASURES: dict[str, Callable[[Subject], Any]] = {
     "chained-table-bytes": neighbours.chained_table_bytes,
     "uses": lambda op: len(uses(op.value(None))),
     "shared-by": neighbours.shared_by,
-    "tied-weights": neighbours.has_tied_weights,
-    "shared-conditions": lambda op: any(map(neighbours.is_shared_condition, operands(op.op))),
+    "tied-weights": has_tied_weights,
+    "shared-results": lambda op: [op.element(each) for each in _shared_operands(op)],
+    "shared-channels": lambda op: [
+        size for x in _shared_operands(op) if op.element(x) == "i32" for size in op.shape(x)[-1:]
+    ],
     "reader-batch": neighbours.reader_batch,
     "reader-stride": lambda op: [
         max(each.attribute("stride")) for each in neighbours.unpadded_convolutions(op)

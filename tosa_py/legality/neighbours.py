@@ -5,17 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from tosa_py.ir.graph import operands, producer, users, uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS, ELEMENTWISE_OPS
-from tosa_py.ir.types import element_of, is_tensor, static_shape_of
+from tosa_py.ir.types import is_tensor, static_shape_of
 from tosa_py.legality.subject import Subject
 
 _MOST_AMOUNT_OPS = 256
-_RESHAPES = ("tosa.reshape", "tosa.identity")
-_FUSED = (*_RESHAPES, "tosa.rescale")
+RESHAPES = ("tosa.reshape", "tosa.identity")
+_FUSED = (*RESHAPES, "tosa.rescale")
 _NEVER_ELEMENTWISE = {*CONVOLUTION_OPS, "tosa.matmul", "tosa.transpose", "tosa.reduce_max"}
 
 
@@ -55,7 +53,7 @@ def shared_by(op: Subject) -> int:
     values, readers = [op.value(None)], []
     for value in values:
         for reader, _ in uses(value):
-            if reader.name in (*_RESHAPES, "tosa.slice"):
+            if reader.name in (*RESHAPES, "tosa.slice"):
                 values.append(reader.result)
             else:
                 readers.append(reader.name)
@@ -66,7 +64,7 @@ def whole_factors(op: Subject) -> bool:
     """Whether rescales widen both operands, by whole numbers of 16 bits that differ."""
     factors = set()
     for index in (0, 1):
-        source = [None, *_behind(op.value(index), _RESHAPES)][-1]
+        source = [None, *_behind(op.value(index), RESHAPES)][-1]
         if source is None or source.name != "tosa.rescale":
             return False
         rescale = Subject(source)
@@ -104,51 +102,26 @@ def reader_batch(op: Subject) -> int | None:
 
 
 def counts_zeros(amount: Value) -> bool:
-    """Whether it comes from a clz. A shift by that normalizes a number, which bounds cannot see."""
-    pending, seen = [amount], {amount}
+    """Whether it comes from a clz, less a constant.
+
+    A shift by that normalizes a number and leaves its sign alone, which bounds cannot see.
+    """
+    pending, seen = [(amount, False)], {amount}
     while pending and len(seen) < _MOST_AMOUNT_OPS:
-        op = producer(pending.pop())
-        if op is not None and op.name == "tosa.clz":
+        value, is_lowered = pending.pop()
+        if (op := producer(value)) is None:
+            continue
+        if op.name == "tosa.clz" and is_lowered:
             return True
-        inputs = [each for each in operands(op)[:2] if is_tensor(each)] if op else []
-        pending += [each for each in inputs if each not in seen]
+        if sign := {"tosa.sub": 1, "tosa.add": -1}.get(op.name):
+            is_lowered |= min(sign * each for each in Subject(op).numbers(1) or [0]) > 0
+        inputs = [each for each in operands(op)[:2] if is_tensor(each) and each not in seen]
+        pending += [(each, is_lowered) for each in inputs]
         seen.update(inputs)
     return False
 
 
-def has_tied_weights(op: Subject) -> bool:
-    """Whether a compiler that encodes one constant once could mix up two of its readers."""
-    if op.name not in CONVOLUTION_OPS or not op.is_constant(1):
-        return False
-    for reader, index in uses(op.value(1)):
-        if reader.name not in CONVOLUTION_OPS or index != 1 or reader == op.op:
-            continue
-        other = Subject(reader)
-        if other.name != op.name or not _has_same(op, other, 4):
-            return True
-        if not _has_same(op, other, 2) and _scales(op) == _scales(other):
-            return True
-    return False
-
-
-def _has_same(one: Subject, other: Subject, index: int) -> bool:
-    if one.value(index) == other.value(index):
-        return True
-    return one.is_constant(index) and one.numbers(index) == other.numbers(index)
-
-
-def _scales(op: Subject) -> list[float]:
-    """Those of the rescale that alone reads the result."""
-    readers = [reader for reader, _ in uses(op.value(None))]
-    while len(readers) == 1 and readers[0].name in _RESHAPES:
-        readers = [reader for reader, _ in uses(readers[0].result)]
-    if [reader.name for reader in readers] != ["tosa.rescale"]:
-        return [1.0]
-    multipliers, shifts = (Subject(readers[0]).numbers(index) or [0] for index in (1, 2))
-    return np.ldexp(multipliers, np.negative(shifts)).tolist()
-
-
-def is_shared_condition(value: Value) -> bool:
-    """Whether an i1 has a second use, also before the reshapes that make it."""
-    views = [value, *(op.operands[0] for op in _behind(value, _RESHAPES) if op.name in _RESHAPES)]
-    return is_tensor(value) and element_of(value) == "i1" and any(len(uses(x)) > 1 for x in views)
+def is_shared(value: Value) -> bool:
+    """Whether it is an argument or has a second use, also before the reshapes that make it."""
+    views = [value, *(op.operands[0] for op in _behind(value, RESHAPES) if op.name in RESHAPES)]
+    return is_tensor(value) and any(producer(x) is None or len(uses(x)) > 1 for x in views)

@@ -25,7 +25,8 @@ FACTS: dict[str, tuple[type, str]] = {
     "uses": (int, "whose result is read {} times"),
     "shared-by": (int, "whose result {} ops share"),
     "tied-weights": (bool, "whose weights another op reads in another way"),
-    "shared-conditions": (bool, "of an i1 that another op reads too"),
+    "shared-results": (str, "of an {} that is an argument, or has another use"),
+    "shared-channels": (int, "of {} channels of i32 that are an argument, or have another use"),
     "reader-batch": (int, "before an op with a batch of {}"),
     "reader-stride": (int, "before a convolution with a stride of {}"),
     "reader-zero-point": (int, "before a convolution with a zero point of {}"),
@@ -63,7 +64,7 @@ FACTS: dict[str, tuple[type, str]] = {
     "nesting": (int, "inside {} regions"),
 }
 #: Other passes would undo what gets around a limit on these, so only the last step asks.
-SEPARABLE = ("sources", "consumers", "tied-weights", "shared-conditions")
+SEPARABLE = ("sources", "consumers", "tied-weights", "shared-results", "shared-channels")
 #: The facts that need no name of their own.
 PLAIN_FACT = re.compile(
     r"attribute\.(?P<attribute>\w+)"
@@ -77,7 +78,7 @@ _NEIGHBOUR_FACTS = ("producer", "readers", "sources", "consumers")
 _OP = r"\w+\.[\w.]+"
 #: For the facts whose values are names: the fact, the names that it can have, and words for those.
 _NAMES = (
-    (r".*[-._]type", ELEMENT, 'element types such as "i8" or "f32"'),
+    (r".*[-._]type|shared-results", ELEMENT, 'element types such as "i8" or "f32"'),
     ("producer", rf"{_OP}|an argument", 'op names such as "tosa.conv2d", or "an argument"'),
     ("readers|sources|consumers", _OP, 'op names such as "tosa.rescale"'),
     ("stride-pair", r"(\d+|-)x(\d+|-)", 'pairs such as "2x2" or "-x1"'),

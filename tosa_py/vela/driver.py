@@ -18,7 +18,7 @@ from tosa_py.errors import TosaPyError
 from tosa_py.vela.chips import chip_named
 
 _LINES_QUOTED = 4
-_CHATTER = re.compile(r"Warning: No |Traceback|\s|$")
+_CHATTER = re.compile(r"Warning: No |Traceback|\s(?!- )|$")
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,20 @@ class Board:
     arena_cache_size: int | None = None
 
     def flags(self) -> list[str]:
-        names_a_section = self.system_config or self.memory_mode
+        if (self.system_config is None) != (self.memory_mode is None):
+            raise TosaPyError(
+                "Vela needs both a system-config and a memory-mode, such as "
+                "Ethos_U55_High_End_Embedded and Shared_Sram"
+            )
+        if self.optimise not in (None, "Performance", "Size"):
+            raise TosaPyError(f"optimise is Performance or Size, not '{self.optimise}'")
+        # Vela looks among its own files for a name such as Arm/vela.ini.
+        config = self.config or (self.memory_mode and "Arm/vela.ini")
+        if self.config and Path(self.config).exists():
+            config = Path(self.config).resolve()
         values = {
             "accelerator-config": chip_named(self.chip).name,
-            "config": Path(self.config).resolve()
-            if self.config
-            else names_a_section and "Arm/vela.ini",
+            "config": config,
             "system-config": self.system_config,
             "memory-mode": self.memory_mode,
             "optimise": self.optimise,

@@ -18,7 +18,7 @@ from tosa_py.ir.types import element_of, is_float
 from tosa_py.legality import MISSING_OP
 from tosa_py.passes.legalize.rules.copies import around_axis, joined, part, reshaped, resized, take
 from tosa_py.passes.legalize.rules.integers import Wide
-from tosa_py.rewrite.matching import ranked_shape
+from tosa_py.rewrite.matching import converted, ranked_shape
 from tosa_py.rewrite.remedies import Stuck, remedy, runs
 from tosa_py.rewrite.site import Site
 
@@ -66,6 +66,20 @@ def reverse_on_middle_axis(site: Site, _: Stuck) -> Value:
     if runs(site, y := site.clone([rows], rows.type, axis=1)):
         return reshaped(builder, y, shape)
     return take(builder, x, axis, np.arange(shape[axis])[::-1], reverses=False)
+
+
+@remedy("tosa.reduce_min", around=("input-type",))
+def minimum_by_maximum(site: Site, _: Stuck) -> Value | None:
+    """A reduce_min of i8 or i16 takes the maximum of -1 - x."""
+    builder, element = site.builder, element_of(site.result)
+    if element not in ("i8", "i16"):
+        return None
+
+    def inverted(x: Value) -> Value:
+        return (-1 - Wide(builder, converted(builder, x, "i32"))).narrowed(element)
+
+    inputs, axis = [inverted(site.operands[0])], site.attribute("axis")
+    return inverted(builder.op("tosa.reduce_max", inputs, site.result.type, axis=axis))
 
 
 @remedy(

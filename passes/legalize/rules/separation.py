@@ -16,8 +16,6 @@ from tosa_py.ir.types import element_of, integer_range
 from tosa_py.legality.conformance import SIGNATURES
 from tosa_py.legality.neighbours import sources_of
 from tosa_py.passes.legalize.rules.copies import reshaped
-from tosa_py.passes.legalize.rules.kernels import constant_weights
-from tosa_py.passes.legalize.rules.operands import zero_points
 from tosa_py.rewrite.matching import ranked_shape
 from tosa_py.rewrite.remedies import Stuck, remedy
 from tosa_py.rewrite.site import Decline, Site
@@ -32,11 +30,12 @@ def separate_operand(site: Site, stuck: Stuck) -> Value:
     inputs, allows = site.operands, stuck.obstacle.allows
     index = next(at for at, x in enumerate(inputs) if not all(map(allows, sources_of(x))))
     # A rescale stays with the op, which does its work for free.
-    if (rescale := site.producer(inputs[index], _RESCALE)) and allows(_RESCALE):
+    rescale = site.producer(inputs[index], _RESCALE)
+    if rescale and allows(_RESCALE) and element_of(rescale.operands[0]) != "i48":
         x, *parameters = rescale.operands
-        inputs[index] = rescale.clone([_unchanged(site.builder, x), *parameters])
+        inputs[index] = rescale.clone([unchanged(site.builder, x), *parameters])
     else:
-        inputs[index] = _unchanged(site.builder, inputs[index])
+        inputs[index] = unchanged(site.builder, inputs[index])
     return site.clone(inputs)
 
 
@@ -48,19 +47,8 @@ def separate_result(site: Site, stuck: Stuck) -> Value:
     if not stuck.obstacle.allows("tosa.clamp") and element_of(result) in ("i8", "i16"):
         return stuck.rescaled(_pooled(site.builder, result))
     if stuck.obstacle.allows(_RESCALE):
-        return _unchanged(site.builder, stuck.rescaled(result))
-    return stuck.rescaled(_unchanged(site.builder, result))
-
-
-@remedy("tosa.conv2d", "tosa.depthwise_conv2d", "tosa.conv3d", around=("tied-weights",))
-def separate_weights(site: Site, _: Stuck) -> Value:
-    """A convolution whose weights must be its own gets one more column of them, all 0."""
-    (x, old, *others), weights = site.operands, constant_weights(site)
-    more, pad = [(0, 0)] * weights.ndim, list(site.attribute("pad"))
-    more[1 if site.name == "tosa.depthwise_conv2d" else -2] = (0, 1)
-    pad[-1] += site.attribute("dilation")[-1]
-    weights = np.pad(weights, more, constant_values=zero_points(site)[1])
-    return site.clone([x, site.builder.constant(weights, element_of(old)), *others], pad=pad)
+        return unchanged(site.builder, stuck.rescaled(result))
+    return stuck.rescaled(unchanged(site.builder, result))
 
 
 @remedy(_RESCALE, around=("consumers",))
@@ -87,7 +75,7 @@ def _pooled(builder: Builder, x: Value) -> Value:
     return reshaped(builder, builder.op("tosa.max_pool2d", [image], image.type, **window), shape)
 
 
-def _unchanged(builder: Builder, x: Value) -> Value:
+def unchanged(builder: Builder, x: Value) -> Value:
     """A clamp is free where the device can make it the activation of the op before."""
     element = element_of(x)
     if element in ("i8", "i16"):

@@ -81,7 +81,9 @@ def output_scale(state: State) -> Scale:
 def rescaled(state: State, sums: Array) -> Array:
     numbers = _rescaled(state, sums)
     if not state.chip.is_u85 and state.dtype("ofm").itemsize == 4 and (numbers != sums).any():
-        state.doubts.add("a sum gets its bias and scale even if its result has 32 bits")
+        state.doubts.add(
+            "a convolution or a sum gets its bias and scale even if its result has 32 bits"
+        )
     return numbers
 
 
