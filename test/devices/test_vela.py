@@ -37,7 +37,7 @@ def test_a_refusal_is_one_message():
     board = tosa_py.Board("ethos-u85-128", "Ethos_U85_SYS_DRAM_Mid", "Shared_Sram", "Arm/vela.ini")
     assert run_vela(network, board).tflite
     for change, message in [
-        ({"memory_mode": "None_Such"}, "None_Such"),
+        ({"memory_mode": "None_Such"}, "(?s)refuses its options.*None_Such"),
         ({"memory_mode": None}, "needs both"),
         ({"optimise": "size"}, "Performance or Size"),
     ]:

@@ -17,7 +17,7 @@ from tosa_py.ir.graph import functions, operands
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import arguments, returns
 from tosa_py.ir.types import static_shape_of
-from tosa_py.vela.driver import Board, run_vela
+from tosa_py.vela.driver import Board, BoardError, run_vela
 from tosa_py.vela.simulator.running import Simulator
 
 Samples = Sequence[Sequence[Array]]
@@ -58,9 +58,10 @@ class Simulating:
         returned = operands(returns(main)[0])
         if None in map(static_shape_of, [*arguments(main), *returned]):
             raise error_at(main, "Vela needs static shapes")
-        self.board.flags()  # so that a wrong one gets no advice about the module
         try:
             simulator = Simulator(run_vela(serialize(copy), self.board).tflite)
+        except BoardError:
+            raise
         except TosaPyError as error:
             raise TosaPyError([*error.diagnostics, Diagnostic("note", _ADVICE)]) from None
         if len(simulator.program.outputs) != len(returned):

@@ -21,6 +21,10 @@ _LINES_QUOTED = 4
 _CHATTER = re.compile(r"Warning: No |Traceback|\s(?!- )|$")
 
 
+class BoardError(TosaPyError):
+    """The options for Vela are at fault, and not the network."""
+
+
 @dataclass(frozen=True)
 class Board:
     """A chip and its memory, in the words of Vela's flags. None leaves the choice to Vela."""
@@ -35,12 +39,12 @@ class Board:
 
     def flags(self) -> list[str]:
         if (self.system_config is None) != (self.memory_mode is None):
-            raise TosaPyError(
+            raise BoardError(
                 "Vela needs both a system-config and a memory-mode, such as "
                 "Ethos_U55_High_End_Embedded and Shared_Sram"
             )
         if self.optimise not in (None, "Performance", "Size"):
-            raise TosaPyError(f"optimise is Performance or Size, not '{self.optimise}'")
+            raise BoardError(f"optimise is Performance or Size, not '{self.optimise}'")
         # Vela looks among its own files for a name such as Arm/vela.ini.
         config = self.config or (self.memory_mode and "Arm/vela.ini")
         if self.config and Path(self.config).exists():
@@ -81,6 +85,8 @@ def run_vela(network: bytes, board: Board, seconds: float = 600) -> Compiled:
             lines = [line[:300] for line in said.splitlines() if not _CHATTER.match(line)]
             outcome = f"crashes ({signal.strsignal(-status)}) on" if status < 0 else "refuses"
             quoted = "".join(f"\n  {line}" for line in lines[-_LINES_QUOTED:])
+            if re.search(r"\b(Cli|Config)OptionError|InputFileError", said):
+                raise BoardError(f"Vela refuses its options for {board.chip}{quoted}")
             raise TosaPyError(f"Vela {outcome} the network for {board.chip}{quoted}")
         (row,) = csv.DictReader(summaries[0].read_text().splitlines())
         numbers = {key: text for key, text in row.items() if re.fullmatch(r"\d[\d.e+-]*", text)}
