@@ -25,8 +25,8 @@ _BUILT_IN_MODULES = (
 KERNELS = "x86-kernels"
 KERNELS_PASS = "tosa-x86-kernels"
 SEPARATIONS = ("separate-operand", "separate-result")
-#: Those, and a rule whose result is worth tuning, so that it also runs before them.
-LAST_RULES = (*SEPARATIONS, "unsigned-by-table")
+#: Those, and rules that also run earlier, since the passes between can improve their results.
+LAST_RULES = (*SEPARATIONS, "unsigned-by-table", "reduce-on-middle-axis")
 
 
 def has_kernels(target: Target) -> bool:

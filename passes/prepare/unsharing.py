@@ -19,6 +19,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, constant_array
 from tosa_py.ir.graph import operands, uses
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import element_of
 from tosa_py.legality import Subject
 from tosa_py.legality.neighbours import is_shared
@@ -49,6 +50,9 @@ def untie_weights(ops: list[Op], target: Target) -> int:
     names, encoded, changes = {name for each in limits for name in each.ops}, EncodedWeights(), 0
     digests: dict[Value, Hashable] = {}
     for op in ops:
+        # Such a compiler also stores one axis order with the constant, for all of its readers.
+        if op.name in names and _has_other_readers(op.operands[1]):
+            op.operands[1] = op.operands[1].owner.clone(ir_of(op).InsertionPoint(op)).result
         while op.name in names and (weights := _weights_of(op)) is not None:
             if (value := op.operands[1]) not in digests:
                 digests[value] = op.block, value.type, hashlib.sha256(weights.tobytes()).digest()
@@ -61,6 +65,11 @@ def untie_weights(ops: list[Op], target: Target) -> int:
             else:
                 _add_column(op, weights)
     return changes
+
+
+def _has_other_readers(weights: Value) -> bool:
+    is_constant = constant_array(weights) is not None
+    return is_constant and any(at != 1 or x.name not in CONVOLUTION_OPS for x, at in uses(weights))
 
 
 def _weights_of(op: Op) -> Array | None:

@@ -87,6 +87,16 @@ def test_many_convolutions_with_equal_weights(chip, element, stride):
     assert on_chip(parse(text), transformed(text, tosa_py.Prepare(chip[:9])), chip)
 
 
+def test_weights_that_another_kind_of_op_reads():
+    w = Writer()
+    weights, x = w.random([2, 2, 3, 1], "i8"), w.argument([1, 4, 4, 3])
+    total = w.convolution("depthwise_conv2d", x, weights, [1, 1], [0] * 4)
+    text = w.text(total, w.op("concat", [weights, w.argument(weights.shape)], [4, 2, 3, 1], axis=0))
+    with pytest.raises(tosa_py.TosaPyError, match=r"(?s)Vela refuses.*run --tosa-prepare"):
+        on_chip(parse(text), parse(text), "ethos-u85-256")
+    assert on_chip(parse(text), transformed(text, tosa_py.Prepare("ethos-u85")), "ethos-u85-256")
+
+
 def test_a_shift_by_all_leading_zeros_overflows():
     w = Writer()
     x = w.argument([3], "i32")

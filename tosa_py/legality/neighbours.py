@@ -33,6 +33,19 @@ def sources_of(value: Value) -> list[str]:
     return [op.name for op in _behind(value, _FUSED)]
 
 
+def siblings_of(value: Value) -> list[str]:
+    """The ops that read a tensor, also before the reshapes that make it, but not those reshapes."""
+    path = [op for op in _behind(value, RESHAPES) if op.name in RESHAPES]
+    views = [value, *(op.operands[0] for op in path)] if is_tensor(value) else []
+    return [reader.name for x in views for reader in users(x) if reader not in path]
+
+
+def source_channels(op: Subject) -> int | None:
+    """The last axis of the input before its reshapes and rescales. None for an argument."""
+    source = [None, *_behind(op.value(0), _FUSED)][-1]
+    return None if source is None or source.name in RESHAPES else Subject(source).shape(None)[-1]
+
+
 def _behind(value: Value, passed: tuple[str, ...]) -> Iterator[Op]:
     op = producer(value) if is_tensor(value) else None
     while op is not None:

@@ -20,6 +20,9 @@ FACTS: dict[str, tuple[type, str]] = {
     "readers": (str, "whose result goes to {}"),
     "sources": (str, "straight after {}"),
     "consumers": (str, "straight before {}"),
+    "siblings": (str, "of a tensor that {} reads too"),
+    "source-channels": (int, "of a tensor that was written with {} channels"),
+    "broadcast-operands": (int, "that broadcasts {} operands"),
     "whole-factors": (bool, "of narrow operands with unequal whole factors"),
     "chained-table-bytes": (int, "in a chain of ops with {} bytes of tables"),
     "uses": (int, "whose result is read {} times"),
@@ -64,7 +67,14 @@ FACTS: dict[str, tuple[type, str]] = {
     "nesting": (int, "inside {} regions"),
 }
 #: Other passes would undo what gets around a limit on these, so only the last step asks.
-SEPARABLE = ("sources", "consumers", "tied-weights", "shared-results", "shared-channels")
+SEPARABLE = (
+    "sources",
+    "consumers",
+    "siblings",
+    "tied-weights",
+    "shared-results",
+    "shared-channels",
+)
 #: The facts that need no name of their own.
 PLAIN_FACT = re.compile(
     r"attribute\.(?P<attribute>\w+)"
@@ -74,13 +84,13 @@ ELEMENT = (
     r"[su]?i(1|2|4|8|16|32|48|64)|index|bf16|tf32|f(16|32|64)"
     r"|f[468]E\dM\d(FN|FNU|FNUZ|B11FNUZ)?"
 )
-_NEIGHBOUR_FACTS = ("producer", "readers", "sources", "consumers")
+_NEIGHBOUR_FACTS = ("producer", "readers", "sources", "consumers", "siblings")
 _OP = r"\w+\.[\w.]+"
 #: For the facts whose values are names: the fact, the names that it can have, and words for those.
 _NAMES = (
     (r".*[-._]type|shared-results", ELEMENT, 'element types such as "i8" or "f32"'),
     ("producer", rf"{_OP}|an argument", 'op names such as "tosa.conv2d", or "an argument"'),
-    ("readers|sources|consumers", _OP, 'op names such as "tosa.rescale"'),
+    ("readers|sources|consumers|siblings", _OP, 'op names such as "tosa.rescale"'),
     ("stride-pair", r"(\d+|-)x(\d+|-)", 'pairs such as "2x2" or "-x1"'),
     (r"attribute\.mode", "NEAREST_NEIGHBOR|BILINEAR", ""),
     (r"attribute\.nan_mode", "PROPAGATE|IGNORE", ""),

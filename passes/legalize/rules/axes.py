@@ -48,14 +48,20 @@ def argmax_on_last_axis(site: Site, stuck: Stuck) -> Value:
     return reshaped(builder, joined(builder, results, 2), ranked_shape(site.result))
 
 
-@remedy("tosa.argmax", around=("axes-after",), priority=1)
-def argmax_on_middle_axis(site: Site, stuck: Stuck) -> Value | None:
-    """An argmax that may not run on the last axis runs on the middle one of three."""
-    if stuck.obstacle.allows(0):
+@remedy(
+    *("tosa.argmax", "tosa.reduce_all", "tosa.reduce_any", *_COMBINE),
+    around=("axes-after",),
+    priority=1,
+)
+def reduce_on_middle_axis(site: Site, stuck: Stuck) -> Value | None:
+    """A reduction or argmax that may not run on the last axis runs on the middle of three."""
+    if stuck.obstacle.allows(0) or not stuck.obstacle.allows(1):
         return None
     rows = around_axis(site.builder, site.operands[0], site.attribute("axis"))
-    type_ = site.builder.tensor(ranked_shape(rows)[::2], element_of(site.result))
-    return reshaped(site.builder, site.clone([rows], type_, axis=1), ranked_shape(site.result))
+    before, _, after = ranked_shape(rows)
+    shape = [before, after] if site.name == "tosa.argmax" else [before, 1, after]
+    y = site.clone([rows], site.builder.tensor(shape, element_of(site.result)), axis=1)
+    return reshaped(site.builder, y, ranked_shape(site.result))
 
 
 @remedy("tosa.reverse", around=(MISSING_OP, *_PLACE_FACTS))

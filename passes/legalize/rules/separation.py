@@ -14,7 +14,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of, integer_range
 from tosa_py.legality.conformance import SIGNATURES
-from tosa_py.legality.neighbours import sources_of
+from tosa_py.legality.neighbours import siblings_of, sources_of
 from tosa_py.passes.legalize.rules.copies import reshaped
 from tosa_py.rewrite.matching import ranked_shape
 from tosa_py.rewrite.remedies import Stuck, remedy
@@ -24,14 +24,16 @@ _RESCALE = "tosa.rescale"
 _OPS = sorted(set(SIGNATURES) - {"tosa.fft2d", "tosa.rfft2d"})
 
 
-@remedy(*_OPS, around=("sources",), priority=-1)
+@remedy(*_OPS, around=("sources", "siblings"), priority=-1)
 def separate_operand(site: Site, stuck: Stuck) -> Value:
     """An op that changes nothing goes before an op that must not read from its neighbour."""
     inputs, allows = site.operands, stuck.obstacle.allows
-    index = next(at for at, x in enumerate(inputs) if not all(map(allows, sources_of(x))))
+    neighbours_of = sources_of if stuck.obstacle.cause == "sources" else siblings_of
+    index = next(at for at, x in enumerate(inputs) if not all(map(allows, neighbours_of(x))))
     # A rescale stays with the op, which does its work for free.
     rescale = site.producer(inputs[index], _RESCALE)
-    if rescale and allows(_RESCALE) and element_of(rescale.operands[0]) != "i48":
+    is_passed = neighbours_of is sources_of and allows(_RESCALE)
+    if rescale and is_passed and element_of(rescale.operands[0]) != "i48":
         x, *parameters = rescale.operands
         inputs[index] = rescale.clone([unchanged(site.builder, x), *parameters])
     else:
