@@ -35,7 +35,7 @@ def cycles(flatbuffer: bytes, accelerator: str) -> int:
 def cycles_after(model: Path, passes: list[object], accelerator: str) -> int:
     module = tosa_py.read_module(model)
     with warnings.catch_warnings(action="ignore"):
-        tosa_py.run(module, *passes)
+        tosa_py.run(module, passes)
     return cycles(serialize(module.operation), accelerator)
 
 
