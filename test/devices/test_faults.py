@@ -53,11 +53,18 @@ def test_the_page_lists_every_input():
     assert [each.name for each in INPUTS.iterdir() if each.name not in PAGE] == []
 
 
-def test_a_fault_with_no_remedy_is_still_there_and_is_refused():
-    file = INPUTS / "wide-input-and-weights-from-run-time.mlir"
-    assert "DIFFERENT" in str(on_chip(file, file, "ethos-u85-128"))
-    with pytest.raises(tosa_py.TosaPyError, match="with weights or a bias from run time"):
-        transformed(file.read_text(), tosa_py.Prepare("ethos-u85"))
+@pytest.mark.parametrize(
+    ("name", "chip", "reason"),
+    [
+        ("wide-input-and-weights-from-run-time", "ethos-u85-128", "or a bias from run time"),
+        ("long-matmul", "ethos-u55-128", "takes at most 65,536"),
+    ],
+)
+def test_a_fault_with_no_remedy_is_still_there_and_is_refused(name, chip, reason):
+    file = INPUTS / f"{name}.mlir"
+    assert "DIFFERENT" in str(on_chip(file, file, chip))
+    with pytest.raises(tosa_py.TosaPyError, match=reason):
+        transformed(file.read_text(), tosa_py.Prepare(chip[:9]))
 
 
 def test_a_reversal_of_channels_compiles_for_the_largest_chip():
