@@ -19,7 +19,7 @@ from torch import nn
 
 import tosa_py
 from tosa_py.check.reference_model import run_samples
-from tosa_py.formats.arm_tools import serialize
+from tosa_py.io.arm_tools import serialize
 from tosa_py.vela.driver import run_vela
 from tosa_py.vela.simulator.running import Simulator
 

@@ -27,8 +27,8 @@ from speed import unpacked
 from tosa_py.check.reference_model import run_function
 from tosa_py.ir.graph import functions, walk
 from tosa_py.ir.signature import symbol_name
-from tosa_py.passes.x86.cpus import cpu_with
-from tosa_py.passes.x86.jit.compiling import CompiledFunction
+from tosa_py.passes.cpu.cpus import cpu_with
+from tosa_py.runtime.compiling import CompiledFunction
 from tosa_py.targets.machine import cpu_features
 
 PARTS = ("speed", "exact", "iree", "gpt")

@@ -14,8 +14,8 @@ from mlir import ir
 import tosa_py
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import block_ops, blocks, functions
-from tosa_py.passes.x86.code import Code
-from tosa_py.passes.x86.cpus import cpu_with
+from tosa_py.passes.cpu.code import Code
+from tosa_py.passes.cpu.cpus import cpu_with
 from tosa_py.targets.machine import cpu_features
 
 

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import tosa_py
-from tosa_py.formats.arm_tools import serialize
+from tosa_py.io.arm_tools import serialize
 from tosa_py.targets import load_target
 from vela_cycles import cycles
 

@@ -12,7 +12,7 @@ import numpy as np
 import graphs
 import tosa_py
 from measuring import TOSA_PY_OPT, Command, compare, run_once
-from tosa_py.formats.writing import write_bytecode
+from tosa_py.io.writing import write_bytecode
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import walk
 from tosa_py.pipeline.registry import BUILT_IN

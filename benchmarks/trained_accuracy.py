@@ -24,7 +24,7 @@ from onnxruntime import quantization
 
 import tosa_py
 from tosa_py.evaluate import Interpreter
-from tosa_py.formats.arm_tools import serialize
+from tosa_py.io.arm_tools import serialize
 from tosa_py.ir import signature
 from tosa_py.ir.graph import functions
 from vela_cycles import cycles

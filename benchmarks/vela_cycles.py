@@ -11,7 +11,7 @@ import warnings
 from pathlib import Path
 
 import tosa_py
-from tosa_py.formats.arm_tools import serialize
+from tosa_py.io.arm_tools import serialize
 from tosa_py.vela.driver import run_vela
 from tosa_py.vela.program import read_program
 

@@ -10,9 +10,8 @@ from support import ROOT
 
 # From the bottom up. A package imports itself and those before it.
 LAYERS = [
-    *("errors", "ir", "syntax", "guards", "compat", "formats", "targets", "pipeline"),
-    *("vela", "check"),
-    *("evaluate", "analysis", "legality", "rewrite", "passes", "frontends", "tools"),
+    *("errors", "ir", "io", "targets", "pipeline", "vela", "check", "evaluate", "analysis"),
+    *("legality", "rewrite", "forms", "passes", "runtime", "frontends", "tools"),
 ]
 
 
@@ -61,6 +60,14 @@ def test_there_is_no_circle():
 def test_only_prepare_imports_other_families():
     between = [(a, b) for a, b in EDGES if a[0] == b[0] == "passes" and a[1:2] != b[1:2]]
     assert [(a, b) for a, b in between if a[1] != "prepare"] == []
+
+
+def test_no_family_reaches_another_by_name():
+    """Only the registries, which lie below the passes, may look a module or a pass up."""
+    lookups = ("find_pass", "import_module", "__import__")
+    files = {name: file.read_text() for name, file in FILES.items() if ".passes." in name}
+    assert files
+    assert [name for name, text in files.items() if any(each in text for each in lookups)] == []
 
 
 @pytest.mark.parametrize("package", ["passes", "rewrite", "analysis", "evaluate"])

@@ -10,11 +10,11 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from tosa_py.check.comparing import Comparison, compare
     from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
-    from tosa_py.formats.reading import read_module
-    from tosa_py.formats.weight_arguments import load_weights
     from tosa_py.frontends.onnx.importing import from_onnx
     from tosa_py.frontends.pytorch.importing import from_torch
     from tosa_py.frontends.saving import write_module
+    from tosa_py.io.reading import read_module
+    from tosa_py.io.weight_arguments import load_weights
     from tosa_py.ir.builder import Builder
     from tosa_py.ir.traits import ELEMENTWISE_OPS
     from tosa_py.passes.integer.to_integer import QdqToInteger
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from tosa_py.passes.transposes.rules import LayoutChanges, layout_rule
     from tosa_py.passes.weights.as_inputs import WeightsAsInputs
     from tosa_py.passes.weights.inline import InlineWeights
-    from tosa_py.passes.x86.jit.compiling import compile
     from tosa_py.pipeline.options import option
     from tosa_py.pipeline.passes import Pass
     from tosa_py.pipeline.plugins import load_plugin
@@ -41,6 +40,7 @@ if TYPE_CHECKING:
     from tosa_py.rewrite.legalizations import legalization
     from tosa_py.rewrite.patterns import PatternSet
     from tosa_py.rewrite.site import Decline, Site
+    from tosa_py.runtime.compiling import compile
     from tosa_py.targets import Target, register_target
     from tosa_py.vela.driver import Board
 
@@ -104,7 +104,7 @@ _HOMES = {
     "pipeline.runner": ("Result", "run"),
     "rewrite.patterns": ("PatternSet",),
     "rewrite.site": ("Decline", "Site"),
-    "formats.reading": ("read_module",),
+    "io.reading": ("read_module",),
     "frontends.pytorch.importing": ("from_torch",),
     "frontends.onnx.importing": ("from_onnx",),
     "frontends.saving": ("write_module",),
@@ -121,10 +121,10 @@ _HOMES = {
     "passes.integer.to_integer": ("QdqToInteger",),
     "passes.weights.as_inputs": ("WeightsAsInputs",),
     "passes.weights.inline": ("InlineWeights",),
-    "formats.weight_arguments": ("load_weights",),
+    "io.weight_arguments": ("load_weights",),
     "passes.partition.partition": ("Partition",),
     "passes.prepare.prepare": ("Prepare",),
-    "passes.x86.jit.compiling": ("compile",),
+    "runtime.compiling": ("compile",),
     "targets": ("Target", "register_target"),
 }
 

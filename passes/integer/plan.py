@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,22 +13,11 @@ from tosa_py.analysis.axes import can_expand, unbroadcast
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import DYNAMIC, Shape
+from tosa_py.ir.types import DYNAMIC, Shape, broadcast_shape
 from tosa_py.passes.integer.arrays import permuted
 from tosa_py.rewrite.site import Decline
 
 _serials = itertools.count()
-
-
-class Number(NamedTuple):
-    """An attribute that has the type of the op's elements."""
-
-    value: int
-
-
-class Enum(NamedTuple):
-    kind: str
-    case: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +62,7 @@ def elementwise(
 ) -> PlannedValue:
     if not 0 <= shift < 64:
         raise Decline("its scales are too far apart for i32", op=at)
-    dims = zip(one.shape, other.shape, strict=True)
-    shape = tuple(max(each) if max(each) > 1 or DYNAMIC not in each else DYNAMIC for each in dims)
+    shape = broadcast_shape(one.shape, other.shape)
     shifts = [constant(at, [shift], "i8")] if name == "tosa.mul" else []
     attributes = {"round": True} if name == "tosa.arithmetic_right_shift" else {}
     return PlannedValue(at, shape, one.element, name, [one, other, *shifts], attributes)
@@ -155,17 +143,5 @@ def _create(node: PlannedValue, made: Mapping[PlannedValue, Value]) -> Value:
             return made[each]
         return builder.shape(each) if isinstance(each, tuple) else each
 
-    def attribute(key: str, value: Any) -> Any:
-        if key == "acc_type":
-            return builder.type(value)
-        if key == "perms" and isinstance(value, tuple):
-            return builder.ir.DenseI32ArrayAttr.get(list(value), builder.context)
-        if isinstance(value, Number):
-            return builder.number(value.value, node.element)
-        if isinstance(value, Enum):
-            return builder.attribute(f"#tosa.{value.kind}<{value.case}>")
-        return value
-
-    attributes = {key: attribute(key, value) for key, value in node.attributes.items()}
     type_ = builder.tensor(node.shape, node.element)
-    return builder.create(node.name, list(map(operand, node.inputs)), [type_], attributes).result
+    return builder.op(node.name, list(map(operand, node.inputs)), type_, **node.attributes)

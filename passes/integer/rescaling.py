@@ -19,8 +19,6 @@ from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.passes.integer.arrays import largest, varies_only_along
 from tosa_py.passes.integer.encoding import SLACK, Encoding, QuantizedValue, Result, limits
 from tosa_py.passes.integer.plan import (
-    Enum,
-    Number,
     PlannedValue,
     beside,
     constant,
@@ -71,7 +69,7 @@ def clipped(
         return _bounded(at, node, target.low if below else None, target.high if above else None)
     if not (below or above):
         return node
-    bounds = {"min_val": Number(target.low), "max_val": Number(target.high)}
+    bounds = {"min_val": target.low, "max_val": target.high}
     return PlannedValue(at, node.shape, node.element, "tosa.clamp", [node], bounds)
 
 
@@ -106,7 +104,7 @@ def rescale(
     ]
     attributes = {
         "scale32": not wide,
-        "rounding_mode": Enum("rounding_mode", "SINGLE_ROUND"),
+        "rounding_mode": "SINGLE_ROUND",
         "per_channel": multiplier.size > 1,
         "input_unsigned": False,
         "output_unsigned": False,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import load_dialect
@@ -12,7 +12,6 @@ from tosa_py.ir.handles import Op
 from tosa_py.legality import SPECIFICATION, obstacles
 from tosa_py.legality.conformance import DYNAMIC_SHAPE
 from tosa_py.legality.obstacles import FOREIGN
-from tosa_py.passes.legalize.catalog import KERNELS, KERNELS_PASS, all_rules, has_kernels, rules_for
 from tosa_py.passes.legalize.narrowing import NARROWINGS, narrow
 from tosa_py.passes.legalize.storage_types import (
     STORAGE_TYPES,
@@ -21,10 +20,9 @@ from tosa_py.passes.legalize.storage_types import (
 )
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
-from tosa_py.pipeline.registry import find_pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.driver import apply_patterns
-from tosa_py.rewrite.legalizations import Legalization
+from tosa_py.rewrite.legalizations import Legalization, all_rules, final_rules, rules_for
 from tosa_py.targets import Target, load_target
 
 _MOST_WARNINGS = 20
@@ -92,9 +90,9 @@ class Legalize(Pass):
             raise TosaPyError(f"legalization does not end: rules among {names} form a cycle")
         if self.warn:
             _report_leftovers(root, target, report)
-        if KERNELS in selected:
-            kernels: Any = find_pass(KERNELS_PASS)
-            kernels(target=self.target).apply(root, report)
+        for rule in final_rules(target):
+            if rule.name in selected:
+                rule.apply(root, target, report)
 
     def _setup(self) -> tuple[Target, list[str]]:
         target = load_target(self.target)
@@ -106,9 +104,10 @@ class Legalize(Pass):
             *narrowings,
             *[STORAGE_TYPES] * needs_storage_types(target),
             *(rule.name for rule in rules_for(target)),
-            *[KERNELS] * has_kernels(target),
+            *(rule.name for rule in final_rules(target)),
         ]
-        known = [*NARROWINGS, STORAGE_TYPES, KERNELS, *(rule.name for rule in all_rules())]
+        known = [*NARROWINGS, STORAGE_TYPES, *(rule.name for rule in final_rules())]
+        known += [rule.name for rule in all_rules()]
         for name in self.skip:
             if name not in known:
                 raise TosaPyError(f"unknown rule '{name}'; the rules are {', '.join(known)}")

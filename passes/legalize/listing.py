@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from tosa_py.passes.legalize.catalog import KERNELS, KERNELS_PASS, all_rules, has_kernels, rules_for
 from tosa_py.passes.legalize.narrowing import NARROWINGS
 from tosa_py.passes.legalize.storage_types import STORAGE_TYPES, SUMMARY, needs_storage_types
 from tosa_py.pipeline.plugins import load_installed_plugins
-from tosa_py.rewrite.legalizations import Legalization
+from tosa_py.rewrite.legalizations import Legalization, all_rules, final_rules, rules_for
 from tosa_py.targets import Target, load_target, target_names
 
 
@@ -33,7 +32,7 @@ def _section(target: Target) -> str:
     lines = [f"  {name}: {narrowing.summary}" for name, narrowing in narrowings.items()]
     lines += [f"  {STORAGE_TYPES}: {SUMMARY}"] * needs_storage_types(target)
     lines += map(_line, rules_for(target))
-    lines += [f"  {KERNELS}: Vector loops, as --{KERNELS_PASS} makes them."] * has_kernels(target)
+    lines += [f"  {rule.name}: {rule.summary}" for rule in final_rules(target)]
     return "\n".join([heading, *(lines or ["  no rules"])])
 
 

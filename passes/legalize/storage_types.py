@@ -16,7 +16,6 @@ from tosa_py.ir.graph import blocks, functions, operands, producer, results, use
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of, storage_name
 from tosa_py.pipeline.report import Report
-from tosa_py.rewrite.matching import converted
 from tosa_py.targets import Target
 
 STORAGE_TYPES = "storage-types"
@@ -130,7 +129,7 @@ def _retype(function: Op, values: list[Value]) -> None:
     for value in values:
         value.set_type(Builder(function).tensor(shape_of(value) or (), _signless(value) or ""))
     for op in from_unsigned:
-        op.operands[0] = converted(Builder(op), op.operands[0], "i16", unsigned=(True, False))
+        op.operands[0] = Builder(op).rescale_by_one(op.operands[0], "i16", unsigned=(True, False))
     for op, numbers in constants:
         assert numbers is not None
         bits = np.broadcast_to(distinct(numbers).view(f"i{numbers.itemsize}"), numbers.shape)

@@ -10,8 +10,11 @@ from tosa_py.errors import TosaPyError
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import TUNED
+from tosa_py.passes.cpu.kernels import X86Kernels
+from tosa_py.passes.cpu.rule import KERNELS
+from tosa_py.passes.ethos_u.remedies.separation import LAST_RULES, SEPARATIONS
+from tosa_py.passes.ethos_u.tuning.tune import Tune
 from tosa_py.passes.integer.to_integer import QdqToInteger
-from tosa_py.passes.legalize.catalog import KERNELS, LAST_RULES, SEPARATIONS, has_kernels, rules_for
 from tosa_py.passes.legalize.legalize import Legalize
 from tosa_py.passes.legalize.rules.channels import channel_multiples
 from tosa_py.passes.partition.partition import Partition
@@ -28,10 +31,9 @@ from tosa_py.passes.quantize.quantize import (
 )
 from tosa_py.passes.simplify.simplify import Simplify
 from tosa_py.passes.transposes.minimize import MinimizeTransposes
-from tosa_py.passes.tune.tune import Tune
-from tosa_py.passes.x86.kernels import X86Kernels
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
+from tosa_py.rewrite.legalizations import final_rules, rules_for
 from tosa_py.targets import Target, load_target
 
 # What moving the transposes leaves behind. These patterns cannot undo its choices.
@@ -122,7 +124,7 @@ class Prepare(Pass):
         # A swap would exchange a matmul's padded channels for its rows. A CPU packs the second
         # operand, which should stay the weights.
         may_swap = channel_multiples(target) == (1, 1) and target.device != "cpu"
-        kernels = [X86Kernels(self.target)] * has_kernels(target)
+        kernels = [X86Kernels(self.target)] * (KERNELS in final_rules(target))
         last_rules = tuple(rule.name for rule in rules_for(target) if rule.name in LAST_RULES)
         separations = tuple(name for name in last_rules if name in SEPARATIONS)
         separating: list[Pass] = [SinkConstants(self.target)]
@@ -142,7 +144,7 @@ class Prepare(Pass):
             *qdq_handling,
             (Legalize if self.calibration is None else _LegalizeAfterSamples)(
                 target=self.target,
-                skip=(KERNELS,) * len(kernels) + separations,
+                skip=(KERNELS.name,) * len(kernels) + separations,
                 warn=False,
                 fast_math=fast_math,
                 strict=is_strict,

@@ -10,7 +10,7 @@ from tosa_py.ir.graph import block_ops, blocks, erase_dead, operands, producer, 
 from tosa_py.ir.handles import Block, Op, Value
 from tosa_py.ir.traits import is_pure
 from tosa_py.legality import obstacles
-from tosa_py.passes.prepare.unsharing import copy_shared_results, untie_weights
+from tosa_py.passes.ethos_u.unsharing import copy_shared_results, untie_weights
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report

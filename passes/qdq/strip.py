@@ -153,7 +153,7 @@ def _remove(pairs: list[Pair], clamped: dict[Pair, bool]) -> None:
 def _clamp(builder: Builder, value: Value, pair: Pair, stops_nan: bool) -> Value:
     low, high = clip_bounds(pair)
     axis, element, stopper = pair.quantize.axis, element_type_of(value), nan_stopper(pair)
-    mode = {"nan_mode": builder.attribute("#tosa.nan_mode<IGNORE>")} if stops_nan else {}
+    mode = {"nan_mode": "IGNORE"} if stops_nan else {}
     # NaN becomes the bound that it meets first.
     order = -1 if stopper is not None and stopper.name == "tosa.minimum" else 1
     if axis is None and order == 1:

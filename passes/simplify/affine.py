@@ -11,10 +11,10 @@ from tosa_py.analysis.axes import after_move, before_move, can_expand, compact
 from tosa_py.analysis.constants import is_compact
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
-from tosa_py.ir.types import shape_of
+from tosa_py.ir.types import shape_of, with_dim
 from tosa_py.passes.simplify.survey import SIGNLESS_ZERO
 from tosa_py.passes.simplify.weights import FLOATS, LARGEST_PARAMETER, swallows
-from tosa_py.rewrite.matching import changed, covers, given, is_frozen, need
+from tosa_py.rewrite.matching import covers, given, is_frozen, need
 from tosa_py.rewrite.site import Site
 
 STEP_OPS = ("tosa.add", "tosa.sub", "tosa.mul")
@@ -76,7 +76,7 @@ class Affine(NamedTuple):
         """For a tensor of this shape, of which it changes only a stretch of one axis."""
         wholes = []
         for numbers, neutral in zip(self, (1.0, 0.0), strict=True):
-            own = changed(numbers.shape or (1,) * len(shape), axis, shape[axis])
+            own = with_dim(numbers.shape or (1,) * len(shape), axis, shape[axis])
             need(can_expand(own, most=LARGEST_PARAMETER))
             whole = np.full(own, neutral)
             whole[(*[slice(None)] * axis, slice(start, start + count))] = numbers

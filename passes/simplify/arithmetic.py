@@ -9,10 +9,10 @@ import numpy as np
 
 from tosa_py.ir.constants import distinct
 from tosa_py.ir.handles import Value
-from tosa_py.ir.types import integer_range, is_float
+from tosa_py.ir.types import integer_range, is_float, with_dim
 from tosa_py.passes.simplify.storage import SMALL_GROWTH, replacement
 from tosa_py.passes.simplify.survey import SIGNLESS_ZERO
-from tosa_py.rewrite.matching import as_result, changed, covers, dims, given, need, source
+from tosa_py.rewrite.matching import as_result, covers, dims, given, need, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
 
@@ -177,7 +177,7 @@ def negate_into_factor(site: Site) -> Value:
     need(any(negations) and is_float(site.element(site.result)))
     factor, axis = site.operands[1 - index], concat.attribute("axis")
     numbers, lengths = given(site.constant(factor)), [dims(part)[axis] for part in concat.operands]
-    shape = changed(numbers.shape, axis, sum(lengths))
+    shape = with_dim(numbers.shape, axis, sum(lengths))
     need(dims(concat.result)[axis] == sum(lengths))
     need(math.prod(shape) <= max(distinct(numbers).size, SMALL_GROWTH // 8))
     numbers, parts = np.broadcast_to(numbers, shape).copy(), []

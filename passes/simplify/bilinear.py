@@ -17,7 +17,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.passes.simplify.gathers import computed, flat_indices, unflattened
 from tosa_py.passes.simplify.sampling import Sampling, resized, samplings
-from tosa_py.rewrite.matching import dims, given, need, readers, reshaped, source
+from tosa_py.rewrite.matching import dims, given, need, readers, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Decline, Site
 
@@ -62,7 +62,7 @@ def bilinear_resize(site: Site) -> Value:
     # A resize has two axes, and weighs the neighbours along one that it keeps by 0.
     if len(axes) == 1 or not all(_has_idle_taps(taps, *each) for each in fitted.items()):
         site.require_finite(x)
-    return reshaped(site, resized(site, x, fitted, "BILINEAR"), shape)
+    return site.builder.reshape(resized(site, x, fitted, "BILINEAR"), shape)
 
 
 def _weights(site: Site, value: Value, steps: Iterator[int]) -> dict[Value, Array]:

@@ -14,7 +14,7 @@ from tosa_py.ir.traits import ELEMENTWISE_OPS
 from tosa_py.ir.types import element_type_of, shape_of
 from tosa_py.passes.simplify.arithmetic import unchanged_operand
 from tosa_py.passes.simplify.storage import replacement
-from tosa_py.rewrite.matching import covers, dims, given, need, reshaped, source, tiled
+from tosa_py.rewrite.matching import covers, dims, given, need, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
 
@@ -59,7 +59,7 @@ def implicit_broadcast(site: Site) -> Value | None:
         need(all(a == b or site.has_one_use(a) for a, b in zip(old, new, strict=True)))
         need(site.element(site.result) in ("i1", "i8", "i16", "i32", "f16", "bf16", "f32"))
     type_ = site.builder.tensor(shape, element_type_of(site.result))
-    return tiled(site, site.clone([*new, *site.operands[len(new) :]], type_), whole)
+    return site.builder.tile(site.clone([*new, *site.operands[len(new) :]], type_), whole)
 
 
 @BROADCASTS.pattern(*_ELEMENTWISE)
@@ -112,13 +112,13 @@ def shared_matrix(site: Site) -> Value:
         perms, shape = move.attribute("perms"), dims(move.operands[0])
         first = next((axis for axis, other in enumerate(perms) if axis != other), len(perms))
         need(inner * columns % math.prod(shape[first:]) == 0)
-        b = reshaped(site, b, (math.prod(shape[:first]) // group, *shape[first:]))
+        b = site.builder.reshape(b, (math.prod(shape[:first]) // group, *shape[first:]))
         b = site.builder.transpose(b, [0, *(axis - first + 1 for axis in perms[first:])])
     batch //= group
-    a = reshaped(site, a, (batch, group * rows, inner))
-    b = reshaped(site, b, (batch, inner, columns))
+    a = site.builder.reshape(a, (batch, group * rows, inner))
+    b = site.builder.reshape(b, (batch, inner, columns))
     type_ = site.builder.tensor((batch, group * rows, columns), element_type_of(site.result))
-    return reshaped(site, site.clone([a, b, *zero_points], type_), dims(site.result))
+    return site.builder.reshape(site.clone([a, b, *zero_points], type_), dims(site.result))
 
 
 def _is_transposed(matmul: Site) -> bool:

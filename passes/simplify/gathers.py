@@ -16,18 +16,9 @@ import numpy as np
 from tosa_py.analysis.constants import Constants
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
-from tosa_py.ir.types import Shape
+from tosa_py.ir.types import Shape, with_dim
 from tosa_py.passes.simplify.sampling import RESIZED_TYPES, Sampling, resized, samplings
-from tosa_py.rewrite.matching import (
-    changed,
-    dims,
-    given,
-    joined,
-    need,
-    reshaped,
-    sliced,
-    tiled,
-)
+from tosa_py.rewrite.matching import dims, given, need
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Decline, Site
 
@@ -84,7 +75,7 @@ def spell_gather(site: Site) -> Value:
     is_reshaped = len(users) == 1 and users[0].name == "tosa.reshape"
     hint = (_without_last(dims(users[0].result), width) if is_reshaped else None) or ()
     axes = _split(indices, shape, hint, site.element(x) in RESIZED_TYPES)
-    x = reshaped(site, x, [axis.size for axis in axes] + [width] * (width > 1))
+    x = site.builder.reshape(x, [axis.size for axis in axes] + [width] * (width > 1))
     pending = {}
     for index, (_, form) in enumerate(axes):
         if isinstance(form, Sampling):
@@ -95,7 +86,7 @@ def spell_gather(site: Site) -> Value:
         last = max(pending)
         pair = {axis: pending.pop(axis) for axis in (last - 1, last) if axis in pending}
         x = resized(site, x, pair, "NEAREST_NEIGHBOR")
-    return reshaped(site, x, dims(site.result))
+    return site.builder.reshape(x, dims(site.result))
 
 
 def _split(indices: Array, shape: Shape, hint: Shape, may_resize: bool) -> list[_Axis]:
@@ -180,12 +171,12 @@ def _as_padding(indices: Array, size: int) -> Take | None:
 
 
 def _concatenated(runs: list[Take], site: Site, x: Value, axis: int) -> Value:
-    return joined(site, [run(site, x, axis) for run in runs], axis)
+    return site.builder.concat([run(site, x, axis) for run in runs], axis)
 
 
 def _repeated(run: Take, times: int, site: Site, x: Value, axis: int) -> Value:
     x = run(site, x, axis)
-    return tiled(site, x, changed(dims(x), axis, dims(x)[axis] * times))
+    return site.builder.tile(x, with_dim(dims(x), axis, dims(x)[axis] * times))
 
 
 def _run(start: int, step: int, count: int, site: Site, x: Value, axis: int) -> Value:
@@ -204,14 +195,14 @@ def _run(start: int, step: int, count: int, site: Site, x: Value, axis: int) -> 
         first = partial(_run, start, step if count > 2 else 1, count - 1)
         return _concatenated([first, last], site, x, axis)
     begin = min(start, shape[axis] - length)
-    x = sliced(site, x, changed(origin, axis, begin), changed(shape, axis, length))
+    x = site.builder.slice(x, with_dim(origin, axis, begin), with_dim(shape, axis, length))
     if step == 1:
         return x
     # The other axes stay apart where the rank allows, which leaves their order free.
     head, tail = (shape[:axis], shape[axis + 1 :])
     if len(shape) > 4:
         head, tail = (math.prod(head),), (math.prod(tail),)
-    x = reshaped(site, x, (*head, count, step, *tail))
-    at = changed((0,) * len(dims(x)), len(head) + 1, start - begin)
-    x = sliced(site, x, at, (*head, count, 1, *tail))
-    return reshaped(site, x, changed(shape, axis, count))
+    x = site.builder.reshape(x, (*head, count, step, *tail))
+    at = with_dim((0,) * len(dims(x)), len(head) + 1, start - begin)
+    x = site.builder.slice(x, at, (*head, count, 1, *tail))
+    return site.builder.reshape(x, with_dim(shape, axis, count))

@@ -10,22 +10,9 @@ from tosa_py.analysis.ranges import value_range
 from tosa_py.ir.constants import bytes_of, constant_shape
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import REDUCTION_OPS
-from tosa_py.ir.types import Shape, is_float, shape_of
+from tosa_py.ir.types import Shape, is_float, shape_of, with_dim
 from tosa_py.passes.simplify.survey import SIGNLESS_ZERO
-from tosa_py.rewrite.matching import (
-    as_result,
-    changed,
-    dims,
-    given,
-    joined,
-    need,
-    readers,
-    reshaped,
-    sliced,
-    source,
-    tiled,
-    window,
-)
+from tosa_py.rewrite.matching import as_result, dims, given, need, readers, source, window
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
 
@@ -98,7 +85,7 @@ def cancel_reverses(site: Site) -> Value:
 def merge_tiles(site: Site) -> Value:
     """tile(tile(x, m), n) == tile(x, m * n)"""
     inner = source(site, site.operands[0], "tosa.tile")
-    return tiled(site, inner.operands[0], dims(site.result))
+    return site.builder.tile(inner.operands[0], dims(site.result))
 
 
 @MOVEMENT.pattern("tosa.slice")
@@ -115,7 +102,7 @@ def merge_slices(site: Site) -> Value:
     need([size[axis] for axis in old] == [dims(value)[axis] for axis in new])
     for axis, own in zip(old, new, strict=True):
         start[axis], size[axis] = start[axis] + offsets[own], sizes[own]
-    return reshaped(site, sliced(site, inner.operands[0], start, size), sizes)
+    return site.builder.reshape(site.builder.slice(inner.operands[0], start, size), sizes)
 
 
 def _padding(pad: Site) -> list[tuple[int, int]]:
@@ -141,7 +128,7 @@ def slice_of_pad(site: Site) -> Value:
     x, (start, size) = pad.operands[0], window(site)
     inside = [at - before for at, (before, _) in zip(start, _padding(pad), strict=True)]
     need(all(0 <= at <= dim - n for at, n, dim in zip(inside, size, dims(x), strict=True)))
-    return sliced(site, x, inside, size)
+    return site.builder.slice(x, inside, size)
 
 
 @MOVEMENT.pattern("tosa.conv2d", "tosa.depthwise_conv2d", "tosa.conv3d", "tosa.max_pool2d")
@@ -196,11 +183,11 @@ def slice_of_concat(site: Site) -> Value:
     for part, length, end in zip(parts, lengths, accumulate(lengths), strict=True):
         low, high = max(start[axis], end - length), min(start[axis] + size[axis], end)
         if low < high:
-            at = changed(start, axis, low - end + length)
-            pieces.append((part, at, changed(size, axis, high - low)))
+            at = with_dim(start, axis, low - end + length)
+            pieces.append((part, at, with_dim(size, axis, high - low)))
     if len(pieces) > 1:
         need(site.has_one_use(concat.result) and sum(dims(p) != n for p, _, n in pieces) <= 1)
-    return joined(site, [sliced(site, *piece) for piece in pieces], axis)
+    return site.builder.concat([site.builder.slice(*piece) for piece in pieces], axis)
 
 
 @MOVEMENT.pattern("tosa.concat")
@@ -214,10 +201,12 @@ def concat_of_slices(site: Site) -> Value:
         x, (start, size) = (cut.operands[0], window(cut)) if cut else (part, ((), dims(part)))
         if cut and pieces and pieces[-1][0] == x and pieces[-1][1]:
             _, first, length, _ = pieces[-1]
-            if start == changed(first, axis, first[axis] + length[axis]):
-                pieces[-1] = x, first, changed(size, axis, length[axis] + size[axis]), None
+            if start == with_dim(first, axis, first[axis] + length[axis]):
+                pieces[-1] = x, first, with_dim(size, axis, length[axis] + size[axis]), None
                 continue
         pieces.append((x, start, size, part))
     need(len(pieces) < len(site.operands))
-    parts = [sliced(site, x, at, size) if part is None else part for x, at, size, part in pieces]
-    return as_result(site, joined(site, parts, axis))
+    parts = [
+        site.builder.slice(x, at, size) if part is None else part for x, at, size, part in pieces
+    ]
+    return as_result(site, site.builder.concat(parts, axis))

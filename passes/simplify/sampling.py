@@ -12,7 +12,7 @@ import numpy as np
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_type_of
-from tosa_py.rewrite.matching import dims, reshaped
+from tosa_py.rewrite.matching import dims
 from tosa_py.rewrite.site import Site
 
 RESIZED_TYPES = ("i8", "i16", "f16", "bf16", "f32")
@@ -86,10 +86,10 @@ def resized(site: Site, x: Value, axes: dict[int, Sampling], mode: str) -> Value
     # The channels of NCHW go last, as for a convolution, unless that would only add transposes.
     channels = shape[first - 1] if first > 1 and inner == 1 and not _leaves_as_is(site) else 1
     if channels > 1:
-        x = reshaped(site, x, (outer // channels, channels, rows.before, columns.before))
+        x = site.builder.reshape(x, (outer // channels, channels, rows.before, columns.before))
         x = builder.transpose(x, (0, 2, 3, 1))
     else:
-        x = reshaped(site, x, (outer, rows.before, columns.before, inner))
+        x = site.builder.reshape(x, (outer, rows.before, columns.before, inner))
     batch, _, _, depth = dims(x)
     scale = rows.up, rows.down, columns.up, columns.down
     parameters = scale, (rows.offset, columns.offset), (rows.border, columns.border)
@@ -97,10 +97,12 @@ def resized(site: Site, x: Value, axes: dict[int, Sampling], mode: str) -> Value
         "tosa.resize",
         [x, *map(builder.shape, parameters)],
         builder.tensor((batch, rows.after, columns.after, depth), element_type_of(x)),
-        mode=builder.attribute(f"#tosa.resize_mode<{mode}>"),
+        mode=mode,
     )
     x = builder.transpose(x, (0, 3, 1, 2)) if channels > 1 else x
-    return reshaped(site, x, [axes[a].after if a in axes else dim for a, dim in enumerate(shape)])
+    return site.builder.reshape(
+        x, [axes[a].after if a in axes else dim for a, dim in enumerate(shape)]
+    )
 
 
 def _leaves_as_is(site: Site) -> bool:

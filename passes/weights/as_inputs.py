@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from tosa_py.errors import TosaPyError
-from tosa_py.formats.weight_arguments import weight_keys
-from tosa_py.formats.weights_file import add_weights, open_if_present
+from tosa_py.io.weight_arguments import weight_keys
+from tosa_py.io.weights_file import add_weights, open_if_present
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import make_attribute
 from tosa_py.ir.builder import Builder

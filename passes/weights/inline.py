@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tosa_py.formats.weight_arguments import arrays_for, weight_keys
-from tosa_py.formats.weights_file import WeightsFile
+from tosa_py.io.weight_arguments import arrays_for, weight_keys
+from tosa_py.io.weights_file import WeightsFile
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder

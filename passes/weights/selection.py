@@ -6,7 +6,7 @@ from functools import partial
 
 from tosa_py.analysis.constants import constant_values
 from tosa_py.analysis.qdq.recognize import recognize
-from tosa_py.formats.weights_file import Weight, stored_dtype
+from tosa_py.io.weights_file import Weight, stored_dtype
 from tosa_py.ir.constants import (
     CONSTANT_OPS,
     Array,

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tosa_py.formats.weights_file import Weight, WeightsFile, key_of, stored_dtype
+from tosa_py.io.weights_file import Weight, WeightsFile, key_of, stored_dtype
 from tosa_py.ir.attributes import ints_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, numpy_dtype

@@ -9,7 +9,7 @@ from devices import streams
 from devices.campaign import FAULTS, judge
 from support import parse
 from support.device_writer import Writer
-from tosa_py.formats.arm_tools import serialize
+from tosa_py.io.arm_tools import serialize
 from tosa_py.vela.driver import run_vela
 
 

@@ -180,6 +180,5 @@ def test_a_clean_file_imports_nothing_of_the_slow_path(tmp_path):
     (path := tmp_path / "clean.mlir").write_text(str(parse(TEXT)))
     script = "import sys, tosa_py; tosa_py.read_module(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
-    packages = tuple(f"tosa_py.{each}." for each in ("formats", "syntax", "guards", "compat"))
-    ours = {name.rpartition(".")[2] for name in loaded if name.startswith(packages)}
-    assert ours == {"reading", "source", "limits", "parsing"}
+    ours = {name.rpartition(".")[2] for name in loaded if name.startswith("tosa_py.io.")}
+    assert ours == {"reading", "syntax", "source", "parsing", "guards", "limits"}

@@ -25,8 +25,8 @@ from tosa_py.ir.bindings import new_context
 from tosa_py.ir.graph import functions
 from tosa_py.ir.signature import arguments, signature_attributes
 from tosa_py.ir.types import DYNAMIC, element_of, shape_of
-from tosa_py.passes.x86.jit.program import Program
 from tosa_py.pipeline.standalone import inlined_copy
+from tosa_py.runtime.program import Program
 from tosa_py.targets import load_target
 
 _COMPILE = re.compile(r"compile\{target=(\S+) threads=(\d+)\}")

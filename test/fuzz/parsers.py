@@ -16,9 +16,9 @@ import tosa_py
 from fuzz.pipelines import OPTIONS, spelled
 from support import ROOT
 from tosa_py.errors import Diagnostic, Position, TosaPyError
-from tosa_py.formats.reading import Source, parse_source
-from tosa_py.formats.weights_file import Weight, WeightsFile, add_weights, key_of
-from tosa_py.formats.writing import write_bytecode, write_text
+from tosa_py.io.reading import Source, parse_source
+from tosa_py.io.weights_file import Weight, WeightsFile, add_weights, key_of
+from tosa_py.io.writing import write_bytecode, write_text
 from tosa_py.ir.bindings import new_context
 from tosa_py.pipeline.options import parse_options
 from tosa_py.pipeline.registry import find_pass

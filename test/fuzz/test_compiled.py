@@ -6,8 +6,8 @@ from fuzz.compiled import check, seeded
 from fuzz.graphs.compiled import whole_module
 from fuzz.properties import Case
 from tosa_py.legality.conformance import SIGNATURES
-from tosa_py.passes.x86 import elementwise
-from tosa_py.passes.x86.jit import memory
+from tosa_py.passes.cpu import elementwise
+from tosa_py.runtime import memory
 
 
 @pytest.mark.parametrize("first", range(0, 100, 50))

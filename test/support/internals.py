@@ -7,9 +7,9 @@ solvers and of callbacks, but no other test.
 from tosa_py.check.boundary import call, parameters
 from tosa_py.check.comparison import difference
 from tosa_py.check.inputs import seeded_inputs
-from tosa_py.formats import unpacking
-from tosa_py.formats.reading import Source, parse_source
-from tosa_py.formats.writing import write_bytecode
+from tosa_py.io import unpacking
+from tosa_py.io.reading import Source, parse_source
+from tosa_py.io.writing import write_bytecode
 from tosa_py.ir.bindings import new_context
 from tosa_py.ir.constants import constant_array, read_raw
 from tosa_py.passes.transposes.blocks import traffic

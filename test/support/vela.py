@@ -10,7 +10,7 @@ from unittest import mock
 from ethosu.vela import vela
 
 import tosa_py
-from tosa_py.formats.arm_tools import serialize
+from tosa_py.io.arm_tools import serialize
 from tosa_py.vela import driver
 from tosa_py.vela.program import read_program
 

@@ -7,9 +7,9 @@ import os
 import sys
 
 from tosa_py.errors import TosaPyError
-from tosa_py.formats.writing import write_text
 from tosa_py.frontends.onnx.importing import from_onnx
 from tosa_py.frontends.saving import format_of, save
+from tosa_py.io.writing import write_text
 from tosa_py.tools.command import ArgumentParser, print_diagnostic
 
 

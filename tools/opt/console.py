@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tosa_py.errors import Diagnostic, escaped
-from tosa_py.formats.reading import Source
-from tosa_py.formats.writing import write_text
+from tosa_py.io.reading import Source
+from tosa_py.io.writing import write_text
 from tosa_py.ir.handles import Op
 from tosa_py.pipeline.registry import find_pass
 from tosa_py.pipeline.report import Report

@@ -11,9 +11,9 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import BinaryIO
 
 from tosa_py.errors import Diagnostic, Position, TosaPyError
-from tosa_py.formats.atomic import replacing
-from tosa_py.formats.reading import Source, open_source, parse_source
-from tosa_py.formats.writing import write_bytecode, write_text
+from tosa_py.io.atomic import replacing
+from tosa_py.io.reading import Source, open_source, parse_source
+from tosa_py.io.writing import write_bytecode, write_text
 from tosa_py.ir import capi
 from tosa_py.ir.bindings import new_context, skip_op_classes
 from tosa_py.ir.handles import Module, Op

@@ -57,7 +57,7 @@ def version_text() -> str:
     import io
     import re
 
-    from tosa_py.formats.writing import write_bytecode
+    from tosa_py.io.writing import write_bytecode
     from tosa_py.ir.bindings import ir_of, new_context
 
     # The bindings state their version only as the producer of their bytecode.

@@ -9,7 +9,7 @@ from typing import Any
 import tosa_py
 from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.errors import escaped
-from tosa_py.formats.reading import read_module
+from tosa_py.io.reading import read_module
 from tosa_py.ir.bindings import new_context, skip_op_classes
 from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.graph import functions, results, walk

@@ -134,7 +134,7 @@ def _weights(function: Op, file: str | None) -> dict[int, Array]:
         return {}
     if file is None:
         raise error_at(function, "this function takes its weights as arguments; pass --weights")
-    from tosa_py.formats.weight_arguments import load_weights
+    from tosa_py.io.weight_arguments import load_weights
 
     return load_weights(function, file)
 

@@ -17,7 +17,7 @@ from tosa_py.check.reference_model import run_samples
 from tosa_py.check.runners import Compiling, Samples, Simulating
 from tosa_py.check.verdicts import Subject, Verdict, judge, signature_changes
 from tosa_py.errors import Position, TosaPyError, escaped
-from tosa_py.formats.reading import read_module
+from tosa_py.io.reading import read_module
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import new_context, package_of
 from tosa_py.ir.diagnostics import position_of

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_py.check.tracing import KEEP_VALUES, is_float, known_numbers
-from tosa_py.compat.quant_dialect import quant_parameters
+from tosa_py.io.compat.quant_dialect import quant_parameters
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.graph import uses

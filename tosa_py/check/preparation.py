@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tosa_py.check.narrowing import narrow
-from tosa_py.compat.quant_dialect import remove_quant_dialect
-from tosa_py.compat.unsigned import remove_unsigned
+from tosa_py.io.compat.quant_dialect import remove_quant_dialect
+from tosa_py.io.compat.unsigned import remove_unsigned
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array

@@ -13,7 +13,7 @@ import numpy as np
 
 from tosa_py.check.preparation import runnable_copy
 from tosa_py.errors import TosaPyError
-from tosa_py.formats.arm_tools import run_arm_tool, serialize
+from tosa_py.io.arm_tools import run_arm_tool, serialize
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import functions, operands, results, walk

@@ -9,7 +9,7 @@ import numpy as np
 
 from tosa_py.check.reference_model import dtype_of
 from tosa_py.errors import Diagnostic, TosaPyError
-from tosa_py.formats.arm_tools import serialize
+from tosa_py.io.arm_tools import serialize
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import error_at

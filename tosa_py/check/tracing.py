@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tosa_py.compat.quant_dialect import is_quantized, quant_parameters
+from tosa_py.io.compat.quant_dialect import is_quantized, quant_parameters
 from tosa_py.ir import signature
 from tosa_py.ir.constants import Array, constant_array
 from tosa_py.ir.graph import operands, producer, results, walk

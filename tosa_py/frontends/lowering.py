@@ -11,11 +11,11 @@ from collections.abc import Callable
 from functools import partial
 
 from tosa_py.errors import Position, TosaPyError
-from tosa_py.formats.reading import read_module
-from tosa_py.formats.writing import write_bytecode
 from tosa_py.frontends.aten.converting import KEPT_OPS, ConversionError, convert_ops
 from tosa_py.frontends.aten.dtypes import element
 from tosa_py.frontends.aten.signs import unsigned_type_of
+from tosa_py.io.reading import read_module
+from tosa_py.io.writing import write_bytecode
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import ir_of, new_context
 from tosa_py.ir.graph import functions, operands

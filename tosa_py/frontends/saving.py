@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 from tosa_py.analysis.moves import element_sources
 from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
-from tosa_py.formats.atomic import replacing
-from tosa_py.formats.writing import write_bytecode, write_text
+from tosa_py.io.atomic import replacing
+from tosa_py.io.writing import write_bytecode, write_text
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import package_of
 from tosa_py.ir.diagnostics import error_at, verify
@@ -69,7 +69,7 @@ def format_of(name: str) -> str:
 
 def write_flatbuffer(module: Op, file: BinaryIO) -> list[Diagnostic]:
     """Returns a note for each argument or result whose meaning the file cannot hold."""
-    from tosa_py.formats.arm_tools import serialize
+    from tosa_py.io.arm_tools import serialize
 
     if module.name != "builtin.module":
         raise error_at(module, f"a flatbuffer holds a whole module, and this is a {module.name}")

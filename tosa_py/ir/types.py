@@ -117,3 +117,13 @@ def with_quantized_axis(element: Type, axis: int) -> Type:
     start, end = quantized.span("axis")
     moved: Type = ir_of(element).Type.parse(f"{name[:start]}{axis}{name[end:]}", element.context)
     return moved
+
+
+def with_dim(shape: Sequence[int], axis: int, dim: int) -> Shape:
+    return (*shape[:axis], dim, *shape[axis + 1 :])
+
+
+def broadcast_shape(*shapes: Shape) -> Shape:
+    """That of an elementwise op on operands of one rank."""
+    dims = zip(*shapes, strict=True)
+    return tuple(max(each) if max(each) > 1 or DYNAMIC not in each else DYNAMIC for each in dims)

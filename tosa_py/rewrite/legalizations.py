@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 from tosa_py.errors import TosaPyError
+from tosa_py.ir.handles import Op
 from tosa_py.pipeline.plugins import describe_exception, raised_at
+from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.driver import Pattern
 from tosa_py.rewrite.patterns import F, checked_name, checked_ops
 from tosa_py.targets import Target
@@ -14,6 +19,8 @@ from tosa_py.targets.catalog import GENERIC
 
 #: Below the default, so that a user's rule comes before a built-in one for the same target.
 BUILT_IN_PRIORITY = -10
+# The modules below tosa_py.passes that register rules. They are imported when rules are asked for.
+_BUILT_IN = ("legalize.rules", "ethos_u.forms", "ethos_u.remedies", "cpu.rule")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +53,18 @@ class Legalization(Pattern):
         return distance, -self.priority
 
 
+class FinalRule(NamedTuple):
+    """A rule that is no pattern, since it spans several ops. It runs after all patterns."""
+
+    name: str
+    summary: str
+    #: It applies to this target and its descendants.
+    target: str
+    apply: Callable[[Op, Target, Report], None]
+
+
 _rules: dict[str, Legalization] = {}
+_final_rules: list[FinalRule] = []
 
 
 def legalization(
@@ -80,5 +98,28 @@ def legalization(
     return register
 
 
-def registered_rules() -> list[Legalization]:
+def register_final_rule(rule: FinalRule) -> None:
+    _final_rules.append(rule)
+
+
+@cache
+def _load_built_in_rules() -> None:
+    for module in _BUILT_IN:
+        importlib.import_module(f"tosa_py.passes.{module}")
+
+
+def all_rules() -> list[Legalization]:
+    _load_built_in_rules()
     return sorted(_rules.values(), key=lambda rule: rule.name)
+
+
+def rules_for(target: Target) -> list[Legalization]:
+    """The rules that apply, in the order in which they are tried: by rank, then by name."""
+    found = [rule for rule in all_rules() if rule.applies_to(target)]
+    return sorted(found, key=lambda rule: rule.rank(target))
+
+
+def final_rules(target: Target | None = None) -> list[FinalRule]:
+    """Those for a target, or all."""
+    _load_built_in_rules()
+    return [rule for rule in _final_rules if target is None or rule.target in target.lineage]

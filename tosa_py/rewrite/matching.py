@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TypeVar
 
+import numpy as np
+
+from tosa_py.analysis.constants import is_compact, stored_constant
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_shape
 from tosa_py.ir.handles import Op, Value
@@ -62,34 +65,6 @@ def window(site: Site) -> tuple[Shape, Shape]:
     return start, size
 
 
-def changed(numbers: Sequence[int], axis: int, number: int) -> Shape:
-    return (*numbers[:axis], number, *numbers[axis + 1 :])
-
-
-def reshaped(site: Site, value: Value, shape: Sequence[int]) -> Value:
-    return value if shape_of(value) == tuple(shape) else site.builder.reshape(value, shape)
-
-
-def sliced(site: Site, value: Value, start: Sequence[int], size: Sequence[int]) -> Value:
-    return value if shape_of(value) == tuple(size) else site.builder.slice(value, start, size)
-
-
-def tiled(site: Site, value: Value, shape: Sequence[int]) -> Value:
-    multiples = [new // old for new, old in zip(shape, dims(value), strict=True)]
-    if max(multiples, default=1) == 1:
-        return value
-    type_ = site.builder.tensor(shape, element_type_of(value))
-    return site.builder.op("tosa.tile", [value, site.builder.shape(multiples)], type_)
-
-
-def joined(site: Site, parts: Sequence[Value], axis: int) -> Value:
-    if len(parts) == 1:
-        return parts[0]
-    shape = changed(dims(parts[0]), axis, sum(dims(part)[axis] for part in parts))
-    type_ = site.builder.tensor(shape, element_type_of(parts[0]))
-    return site.builder.op("tosa.concat", parts, type_, axis=axis)
-
-
 def as_result(site: Site, value: Value) -> Value:
     """`value`, if it can stand for the site's result."""
     need(value.type == site.result.type)
@@ -104,36 +79,6 @@ def covers(value: Value, other: Value) -> bool:
     return all(dim == 1 or dim == size > 0 for dim, size in zip(small, shape, strict=True))
 
 
-def converted(
-    builder: Builder,
-    value: Value,
-    element: str,
-    zero_points: tuple[Value | None, Value | None] = (None, None),
-    unsigned: tuple[bool, bool] = (False, False),
-) -> Value:
-    """A rescale by 1, which saturates."""
-    source = element_of(value).removeprefix("u")
-    bits = 16 if source == "i48" else 32
-    before, after = zero_points
-    inputs = [
-        value,
-        builder.constant([1 << (bits - 2)], f"i{bits}"),
-        builder.constant([bits - 2], "i8"),
-        builder.constant([0], source) if before is None else before,
-        builder.constant([0], element.removeprefix("u")) if after is None else after,
-    ]
-    return builder.op(
-        "tosa.rescale",
-        inputs,
-        builder.tensor(dims(value), element),
-        scale32=bits == 32,
-        rounding_mode=builder.attribute("#tosa.rounding_mode<SINGLE_ROUND>"),
-        per_channel=False,
-        input_unsigned=unsigned[0],
-        output_unsigned=unsigned[1],
-    )
-
-
 def ranked_shape(value: Value) -> Shape:
     shape = shape_of(value)
     if shape is None:
@@ -144,3 +89,22 @@ def ranked_shape(value: Value) -> Shape:
 def feeds_only_a_rescale(op: Op) -> bool:
     readers = [(use.owner.operation.name, use.operand_number) for use in islice(op.result.uses, 2)]
     return readers == [("tosa.rescale", 0)]
+
+
+def zero_points(site: Site) -> tuple[int, int]:
+    """Those of the data and the weights, which are the last two operands."""
+    data, weights = map(stored_constant, site.operands[-2:])
+    if data is None or weights is None or data.size != 1 or weights.size != 1:
+        raise Decline("its zero points are not constants")
+    return int(data.item()), int(weights.item())
+
+
+def padded(builder: Builder, value: Value, padding: Sequence[tuple[int, int]], fill: int) -> Value:
+    """`value` with `fill` around it: a new constant if it is one, a `tosa.pad` if not."""
+    if not any(map(any, padding)):
+        return value
+    array = stored_constant(value)
+    if array is None or not is_compact(array):
+        return builder.pad(value, padding, fill)
+    wider = np.pad(array, padding, constant_values=np.array(fill).astype(array.dtype))
+    return builder.constant(wider, element_type_of(value))

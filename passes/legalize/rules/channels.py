@@ -17,9 +17,8 @@ from tosa_py.ir.graph import producer
 from tosa_py.ir.handles import Type, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, element_type_of
-from tosa_py.passes.legalize.rules.operands import padded, zero_points
 from tosa_py.rewrite.legalizations import BUILT_IN_PRIORITY, legalization
-from tosa_py.rewrite.matching import feeds_only_a_rescale, ranked_shape
+from tosa_py.rewrite.matching import feeds_only_a_rescale, padded, ranked_shape, zero_points
 from tosa_py.rewrite.site import Decline, Deferred, Site
 from tosa_py.targets import Target
 

@@ -7,9 +7,8 @@ import itertools
 import numpy as np
 
 from tosa_py.ir.handles import Value
-from tosa_py.passes.legalize.rules.operands import padded
 from tosa_py.rewrite.legalizations import BUILT_IN_PRIORITY, legalization
-from tosa_py.rewrite.matching import ranked_shape
+from tosa_py.rewrite.matching import padded, ranked_shape
 from tosa_py.rewrite.site import Site
 
 # Beyond this, the ops of the slices cost more compile time than the matmul saves.

@@ -17,8 +17,8 @@ import sysconfig
 from pathlib import Path
 
 import tosa_py
-from tosa_py.formats.reading import Source, open_source, parse_source
-from tosa_py.formats.writing import write_bytecode
+from tosa_py.io.reading import Source, open_source, parse_source
+from tosa_py.io.writing import write_bytecode
 from tosa_py.pipeline.registry import pass_names
 from tosa_py.pipeline.text import nest, parse_pipeline
 from tosa_py.tools.opt.flags import SPLIT_MARKER, CommandLine

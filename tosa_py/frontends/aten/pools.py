@@ -93,7 +93,7 @@ def _image_average(x: Tensor, windows: list[Window], counts_padding: bool) -> Te
         kernel=[w.kernel for w in windows],
         stride=[w.stride for w in windows],
         pad=own,
-        acc_type=x.build.type("f32"),
+        acc_type="f32",
     ).transpose([0, 3, 1, 2])
 
 

@@ -1,0 +1,1 @@
+"""All that knows Vela: the forms that it prefers, the remedies for its limits, and tuning."""

@@ -1,0 +1,1 @@
+"""Reading and writing modules: file formats, other releases' spellings, and limits on input."""
