@@ -1,5 +1,7 @@
-"""Start `tosa-py-opt` under limits, or hold it in the middle of its work."""
+"""Run a test in a process of its own; start `tosa-py-opt` under limits, or hold it at work."""
 
+import functools
+import multiprocessing
 import resource
 import signal
 import subprocess
@@ -10,6 +12,19 @@ from pathlib import Path
 from support import ROOT
 
 OPT = Path(sysconfig.get_path("scripts"), "tosa-py-opt")
+
+
+def isolated(test):
+    """Run the test in a fork, so that the rules and targets that it registers end with it."""
+
+    @functools.wraps(test)
+    def in_fork(**arguments):
+        child = multiprocessing.get_context("fork").Process(target=test, kwargs=arguments)
+        child.start()
+        child.join()
+        assert child.exitcode == 0, "see the captured standard error"
+
+    return in_fork
 
 
 def limited(**caps):

@@ -1,5 +1,7 @@
 // RUN: tosa-py-opt %s --tosa-legalize=target=x86-avx2 | FileCheck %s --check-prefixes=CHECK,WORDS
 // RUN: tosa-py-opt %s --tosa-prepare=target=x86-avx512-vnni | FileCheck %s --check-prefixes=CHECK,BYTES
+// RUN: tosa-py-opt %s --tosa-legalize=target=x86-vnni | FileCheck %s --check-prefixes=CHECK,VNNI
+// RUN: tosa-py-opt %s --tosa-prepare=target=x86-vnni | FileCheck %s --check-prefixes=CHECK,VNNI
 // RUN: tosa-py-opt %s --tosa-prepare=target=host | FileCheck %s --check-prefix=HOST
 // RUN: tosa-py-opt %s --tosa-x86-kernels=target=x86-avx2 --remarks-filter=. -o /dev/null 2>&1 | FileCheck %s --check-prefix=REMARK
 // RUN: not tosa-py-opt %s --tosa-x86-kernels=target=generic 2>&1 | FileCheck %s --check-prefix=UNKNOWN
@@ -12,6 +14,7 @@
 // CHECK: scf.for {{.*}} iter_args
 // WORDS: llvm.call_intrinsic "llvm.x86.avx2.pmadd.wd"
 // BYTES: llvm.call_intrinsic "llvm.x86.avx512.vpdpbusd.512"
+// VNNI: llvm.call_intrinsic "llvm.x86.avx512.vpdpbusd.256"
 // CHECK: arith.mulsi_extended
 // CHECK: vector.store {{.*}} memref<384xi8>
 // CHECK-NOT: tosa.rescale

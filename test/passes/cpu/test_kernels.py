@@ -116,6 +116,8 @@ def test_the_largest_sums(channels):
         ("x86-avx2", "+avx2", r"vpmaddwd\t%ymm"),
         ("x86-avx512", "+avx512bw", r"vpmaddwd\t%zmm"),
         ("x86-avx-vnni", "+avx2,+avxvnni", r"{vex}\tvpdpbusd\t%ymm"),
+        ("x86-vnni", "+avx2,+avxvnni", r"{vex}\tvpdpbusd\t%ymm"),
+        ("x86-vnni", "+avx512vl,+avx512vnni", r"vpdpbusd\t%ymm"),
         ("x86-avx512-vnni", "+avx512bw,+avx512vnni", r"vpdpbusd\t%zmm"),
     ],
 )

@@ -6,20 +6,13 @@ import pytest
 
 import tosa_py
 from support import op_counts, parse
+from support.processes import isolated
 from tosa_py import Decline, Legalize, TosaPyError, legalization
-from tosa_py.passes.legalize import catalog
-from tosa_py.rewrite import legalizations
 
 ABS = """func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
   %y = tosa.abs %x : (tensor<4xf32>) -> tensor<4xf32>
   return %y : tensor<4xf32>
 }"""
-
-
-@pytest.fixture(autouse=True)
-def _forget_rules(monkeypatch):
-    catalog.all_rules()
-    monkeypatch.setattr(legalizations, "_rules", dict(legalizations._rules))
 
 
 def turn(old, new, **options):
@@ -45,6 +38,7 @@ def failure(**options):
     return str(raised.value)
 
 
+@isolated
 def test_the_most_specific_target_wins_then_the_priority():
     turn("abs", "exp", priority=9)
     turn("abs", "log", target="tosa-1.0")
@@ -55,6 +49,7 @@ def test_the_most_specific_target_wins_then_the_priority():
     assert outcome(target="ethos-u55", only=("abs-to-exp",)) == "exp"
 
 
+@isolated
 def test_rules_of_one_rank_take_turns_by_name():
     turn("abs", "log")
     turn("abs", "exp")
@@ -62,6 +57,7 @@ def test_rules_of_one_rank_take_turns_by_name():
     assert outcome() == "exp"
 
 
+@isolated
 def test_replacements_are_legalized_and_a_cycle_is_named():
     turn("abs", "exp")
     turn("exp", "log")
@@ -70,6 +66,7 @@ def test_replacements_are_legalized_and_a_cycle_is_named():
     assert re.search("rules ('(exp-to-log|log-to-exp)'( -> )?){3} form a cycle", failure())
 
 
+@isolated
 def test_only_the_returned_op_of_a_replacement_stands_for_the_result():
     turn("exp", "log")
 
@@ -84,6 +81,7 @@ def test_only_the_returned_op_of_a_replacement_stands_for_the_result():
     assert re.search(r"%0 = tosa.log %arg0.*%1 = tosa.sin %0.*return %1", str(module), re.DOTALL)
 
 
+@isolated
 def test_a_decline_leaves_nothing_and_passes_the_op_on():
     turn("abs", "exp")
 
@@ -112,6 +110,7 @@ def test_a_decline_leaves_nothing_and_passes_the_op_on():
         ),
     ],
 )
+@isolated
 def test_a_faulty_rule_is_named_and_leaves_nothing(misbehave, message):
     turn("abs", "exp")
 
@@ -122,6 +121,7 @@ def test_a_faulty_rule_is_named_and_leaves_nothing(misbehave, message):
     assert f"rule 'faulty' {message}" in failure()
 
 
+@isolated
 def test_a_rule_gets_rewritten_operands_and_may_have_several_results():
     turn("abs", "exp")
     seen = []
@@ -143,6 +143,7 @@ def test_a_rule_gets_rewritten_operands_and_may_have_several_results():
     assert "return %arg0, %0" in str(module)
 
 
+@isolated
 def test_wide_types_from_a_rule_are_narrowed():
     @legalization("tosa.abs")
     def in_f64(site):
@@ -152,11 +153,13 @@ def test_wide_types_from_a_rule_are_narrowed():
     assert outcome(target="tosa-1.0") == "exp"
 
 
+@isolated
 def test_a_failing_condition_is_named():
     turn("abs", "exp", when=lambda target: target.capability("x-lanes").value > 4)
     assert "the condition of rule 'abs-to-exp' fails for target generic: TypeError" in failure()
 
 
+@isolated
 def test_a_misspelt_op_gets_a_note():
     turn("abz", "exp")
     turn("abs", "log")
@@ -167,5 +170,5 @@ def test_a_misspelt_op_gets_a_note():
 
 
 def test_unknown_rules_are_refused_with_the_valid_ones():
-    assert "its rules are vnni-conv2d, vnni-matmul" in failure(target="x86-vnni", only=("vni",))
+    assert re.search("its rules are .*narrow-f64", failure(target="tosa-1.0", only=("vni",)))
     assert "the rules are narrow-f64, " in failure(skip=("vni",))

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import tosa_py
-from support import inputs_for, load_model, model_io, model_names, op_counts, results_of
+from support import load_model, model_io, model_names, op_counts, results_of
 from support.inspecting import flatbuffer
-from support.jit import jit_result
 from support.vela import cycles
 
 VALIDATE = (
@@ -19,16 +18,6 @@ def assert_matches_stored_output(name, module):
     given, expected = model_io(name)
     (actual,) = results_of(module, [given])
     assert np.abs(actual - expected).max() <= 1e-3 * np.abs(expected).max()
-
-
-@pytest.mark.parametrize("name", model_names("tflite_*") + model_names("small_cnn_qdq_onnx8"))
-def test_vnni_gives_identical_bytes(name):
-    module = load_model(name)
-    inputs = inputs_for(module)
-    expected = jit_result(module, inputs)
-    tosa_py.run(module, "tosa-legalize{target=x86-vnni}")
-    assert not {"tosa.conv2d", "tosa.matmul"} & set(op_counts(module))
-    assert jit_result(module, inputs).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import pytest
 
 import tosa_py
 from support import assert_same_results, op_counts, parse, results_of, transformed
-from support.jit import jit_result
 from support.products import (
     Function,
     assert_declines,
@@ -17,7 +16,7 @@ from support.products import (
 )
 from support.vela import cycles
 
-VNNI, U55, U85 = (f"tosa-legalize{{target={t}}}" for t in ("x86-vnni", "ethos-u55", "ethos-u85"))
+U55, U85 = (f"tosa-legalize{{target={t}}}" for t in ("ethos-u55", "ethos-u85"))
 POINTWISE = (
     "acc_type = i32, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>, "
     "dilation = array<i64: 1, 1>"
@@ -32,60 +31,6 @@ def only_op(module, name):
     (function,) = module.body.operations
     (op,) = [op for op in function.regions[0].blocks[0].operations if op.operation.name == name]
     return op
-
-
-@pytest.mark.parametrize(
-    ("kind", "seed"), [*(("conv2d", s) for s in range(12)), *(("matmul", s) for s in range(6))]
-)
-def test_vnni_is_bit_exact(kind, seed):
-    function, result = random_product(seed, kind, dynamic=seed % 3 == 2)
-    text = function.text(result)
-    after = rewritten(text, VNNI)
-    core = only_op(after, "linalg.generic")
-    assert core.operands[0].type.shape[-1] % 4 == 0
-    assert core.result.type.shape[-1] % 16 == 0
-    assert op_counts(after)["arith.extui"] == 1
-    assert f"tosa.{kind}" not in op_counts(after)
-    (expected,) = results_of(parse(text), function.inputs)
-    np.testing.assert_array_equal(jit_result(after, function.inputs), expected, strict=True)
-
-
-def pointwise(inputs, bias, known=True):
-    function = Function()
-    data = function.argument(np.zeros((1, 1, 1, inputs)), "i8")
-    type_ = tensor((1, 1, 1, inputs), "i8")
-    if known:
-        weights = function.op("const", [], type_, f"values = dense<127> : {type_}")
-    else:
-        weights = function.argument(np.zeros((1, 1, 1, inputs)), "i8")
-    zero = function.constant([0], "i8")
-    operands = [data, weights, function.constant([bias], "i32"), zero, zero]
-    return function.text(function.op("conv2d", operands, "tensor<1x1x1x1xi32>", POINTWISE))
-
-
-def test_vnni_declines_just_where_i32_could_overflow():
-    least_bias = -(2**31) + 128 * 127 * 4
-    assert "tosa.conv2d" not in op_counts(transformed(pointwise(4, least_bias), VNNI))
-    assert_declines(pointwise(4, least_bias - 1), VNNI, "would overflow i32")
-    longest = (2**31 - 1) // (255 * 127)
-    assert "tosa.conv2d" not in op_counts(transformed(pointwise(longest, 0), VNNI))
-    assert_declines(pointwise(longest + 1, 0), VNNI, "could overflow i32")
-
-
-def test_vnni_assumes_the_worst_of_unknown_weights():
-    longest = (2**31 - 1) // (255 * 128)
-    assert "tosa.conv2d" not in op_counts(transformed(pointwise(longest, 0, known=False), VNNI))
-    assert_declines(pointwise(longest + 1, 0, known=False), VNNI, "could overflow i32")
-
-
-def test_vnni_leaves_a_narrow_bias():
-    text = pointwise(4, 0).replace("tensor<1xi32>", "tensor<1xi16>")
-    assert_declines(text, VNNI, "its bias is not i32")
-
-
-def test_vnni_leaves_floats():
-    function, result = random_product(0, "conv2d", "f32")
-    assert str(transformed(function.text(result), VNNI)) == str(parse(function.text(result)))
 
 
 def padding_target(folder, parent="generic"):
@@ -242,8 +187,6 @@ def test_either_order_with_the_transpose_passes(transposes, order):
     assert "tosa.sub" not in op_counts(after)
     assert_same_results(parse(text), after, function.inputs, tolerance=1e-6)
     function, text = tiled_matmul("i8", "i32", on_the_left=True)
-    (expected,) = results_of(parse(text), function.inputs)
-    for target in (VNNI, U85):
-        after = transformed(text, [target, transposes][::order])
-        assert "tosa.matmul" not in op_counts(after)
-        np.testing.assert_array_equal(jit_result(after, function.inputs), expected)
+    after = transformed(text, [U85, transposes][::order])
+    assert "tosa.matmul" not in op_counts(after)
+    assert_same_results(parse(text), after, function.inputs)
