@@ -55,10 +55,12 @@ def binary(planner: Planner, op: Op) -> Lowering:
         is_narrow = numbers.ndim and all(
             each.is_narrow and each.narrow().zero_point is not None for each in parts
         )
-        return (NarrowScaling if is_narrow else Affine)(planner, op, variable, numbers, 0)
+        return (NarrowScaling if is_narrow else AffineLowering)(planner, op, variable, numbers, 0)
     if op.name == "tosa.add":
-        return Affine(planner, op, variable, 1, numbers)
-    return Affine(planner, op, variable, *((1, -numbers) if variable == one else (-1, numbers)))
+        return AffineLowering(planner, op, variable, 1, numbers)
+    return AffineLowering(
+        planner, op, variable, *((1, -numbers) if variable == one else (-1, numbers))
+    )
 
 
 def clamp(planner: Planner, op: Op) -> Lowering:
@@ -67,7 +69,7 @@ def clamp(planner: Planner, op: Op) -> Lowering:
     )
 
 
-class Affine(Lowering):
+class AffineLowering(Lowering):
     """x * factor + addend, for constants. It takes no op: it changes what x is asked for."""
 
     def __init__(self, planner: Planner, op: Op, input_: Value, factor: Any, addend: Any) -> None:
@@ -95,7 +97,7 @@ class Affine(Lowering):
         return Result(source.node, source.error)
 
 
-class NarrowScaling(Affine):
+class NarrowScaling(AffineLowering):
     """A DQ times a quantized constant: a product of narrow integers, and one rescale."""
 
     def lower(self, target: Encoding) -> Steps:

@@ -34,7 +34,7 @@ def _is_on_grid(info: ValueInfo) -> bool:
 class _Dividing(Lowering):
     """What the lowerings below share."""
 
-    def felt(self, target: Encoding) -> float:
+    def clipping_magnitude(self, target: Encoding) -> float:
         """The magnitude beyond which the target clips every result."""
         if not target.inverse_scale.all():
             raise Decline("its result is multiplied by 0", op=self.op)
@@ -91,7 +91,7 @@ class Reciprocal(_Dividing):
         if is_signed and not least > x.error:
             raise Decline("its divisor may lie on either side of 0", op=op)
         # Every smaller input saturates too.
-        low = math.floor(min(steps / self.felt(target) ** degree, FINE) * 0.99)
+        low = math.floor(min(steps / self.clipping_magnitude(target) ** degree, FINE) * 0.99)
         if low < 1:
             raise Decline("its divisor may be too close to 0 for i32", op=op)
         node = with_number(
@@ -135,7 +135,7 @@ class Quotient(_Dividing):
         b, least = yield from self.divisor(self.operands[1])
         if not least > 2 * b.error:
             raise Decline("its divisor may be close to 0, and no Q has rounded it", op=op)
-        fine = in_i32(dividend, self.felt(target) * 1.01, float(b.inverse_scale))
+        fine = in_i32(dividend, self.clipping_magnitude(target) * 1.01, float(b.inverse_scale))
         a = yield self.operands[0], replace(fine, low=-FINE, high=FINE)
         is_exact = (
             _is_on_grid(dividend)

@@ -92,8 +92,8 @@ class ValueInfo(NamedTuple):
         """Elements that the target clips anyway do not count."""
         unclipped = np.maximum(*(np.abs(end - target.offset) for end in (target.low, target.high)))
         steps = np.abs(target.inverse_scale)
-        felt = np.fmin(max(-self.low, self.high) * steps, unclipped * 1.01 + 4)
-        return largest(self.rounding.relative * felt + self.rounding.absolute * steps)
+        magnitude = np.fmin(max(-self.low, self.high) * steps, unclipped * 1.01 + 4)
+        return largest(self.rounding.relative * magnitude + self.rounding.absolute * steps)
 
     def fine(self) -> Encoding:
         """i32 for the whole range."""

@@ -134,8 +134,8 @@ def _one_rescale(
     multiplier, shift = multipliers(ratio, 15 if wide else 31)
     # An input whose result is clipped anyway adds no error.
     unclipped = max(abs(target.low - after), abs(target.high - after)) + 2
-    felt = np.minimum(max_abs, unclipped / np.maximum(ratio, 1e-300))
-    error = largest((np.ldexp(multiplier, -shift) - ratio) * felt)
+    magnitude = np.minimum(max_abs, unclipped / np.maximum(ratio, 1e-300))
+    error = largest((np.ldexp(multiplier, -shift) - ratio) * magnitude)
     if wide and error > (1.001 if target.element == "i16" else SLACK):
         return None
     error += residue + _rounding(np.ldexp(multiplier, -shift), max_abs)

@@ -11,7 +11,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC
-from tosa_py.passes.integer.arithmetic import Affine, Aligned
+from tosa_py.passes.integer.arithmetic import AffineLowering, Aligned
 from tosa_py.passes.integer.encoding import Encoding, Result, exactly, limits
 from tosa_py.passes.integer.info import Rounding, ValueInfo, joined_gap
 from tosa_py.passes.integer.movement import common_encoding
@@ -42,7 +42,7 @@ def prelu_slopes(planner: Planner, op: Op) -> Array | None:
     for x, zero, kept, scaled in ((0, 1, 1, 2), (1, 0, 2, 1)):
         negative = planner.lowerings.get(op.operands[scaled])
         if (
-            isinstance(negative, Affine)
+            isinstance(negative, AffineLowering)
             and test.operands[x] == op.operands[kept] == negative.input
             and planner.constants.scalar(test.operands[zero]) == 0
             and not np.any(negative.addend)

@@ -97,29 +97,33 @@ class Softmax(RowLowering):
     def _probabilities(self, target: Encoding) -> Steps:
         op, n = self.op, self.length
         logits = yield from self._logits(_MASK_DEPTH)
-        # Probabilities above `felt` are clipped, so errors need to be small only up to there.
+        # Probabilities above `ceiling` are clipped, so errors need to be small only up to there.
         steps = max(largest(target.inverse_scale), 1.0)
-        felt = min(self.info._replace(rounding=Rounding(1.0)).rounding_in_steps(target) / steps, 1)
-        felt, allowed = max(felt, 1 / steps), aim(self.info, target) / steps
+        ceiling = min(
+            self.info._replace(rounding=Rounding(1.0)).rounding_in_steps(target) / steps, 1
+        )
+        ceiling, allowed = max(ceiling, 1 / steps), aim(self.info, target) / steps
         found = []
         for form in _FORMS:
-            powers = self._powers(logits, *form, math.log(8 * (n * felt + 1) / allowed))
+            powers = self._powers(logits, *form, math.log(8 * (n * ceiling + 1) / allowed))
             r, a = powers.relative, powers.absolute * math.exp(logits.slack)
             # Errors that a term shares with the sum cancel: p(1 - p) is at most 1/4.
-            bounds = 2 * r * min(felt, 0.25) + a * (1 + felt * n)
+            bounds = 2 * r * min(ceiling, 0.25) + a * (1 + ceiling * n)
             bounds = np.where(r + n * a < 0.5, bounds / (1 - r - n * a), np.inf)
             found.append((float(bounds.min()), powers))
             if found[-1][0] <= 0.7 * allowed:
                 break
         error, powers = min(found, key=lambda each: each[0])
         total, low, high, drop, slip = self._total(logits, powers)
-        factor = inverse(op, total, low, high, 1, max(allowed - error, allowed / 4) / felt - slip)
+        factor = inverse(
+            op, total, low, high, 1, max(allowed - error, allowed / 4) / ceiling - slip
+        )
         shift = max(0, math.ceil(math.log2(factor.numerator * drop / FINE)))
         product = self.as_result(elementwise(op, "tosa.mul", powers.node, factor.node, shift))
         one, relative = factor.numerator * drop / 2**shift, (1 + factor.error) * (1 + slip) - 1
         scaled = QuantizedValue(product, compact(one), compact(0), 0, one * (1 + relative) + 1, 0.5)
         result = requantize(op, scaled, target)
-        return Result(result.node, result.error + (error + (felt + error) * relative) * steps)
+        return Result(result.node, result.error + (error + (ceiling + error) * relative) * steps)
 
     def _logarithms(self, target: Encoding) -> Steps:
         op, n = self.op, self.length

@@ -38,7 +38,7 @@ def _cast(planner: Planner, op: Op) -> Lowering:
         return movement.Converted(planner, op)
     if integer_range(element_of(op.operands[0])):
         return movement.Dequantized(planner, op)
-    return arithmetic.Affine(planner, op, op.operands[0], 1, 0)
+    return arithmetic.AffineLowering(planner, op, op.operands[0], 1, 0)
 
 
 def _mul(planner: Planner, op: Op) -> Lowering:
@@ -65,7 +65,9 @@ _LOWERINGS: dict[str, Callable[[Planner, Op], Lowering]] = {
     "tosa.cast": _cast,
     "tosa.clamp": arithmetic.clamp,
     "tosa.concat": movement.Concat,
-    "tosa.negate": lambda planner, op: arithmetic.Affine(planner, op, op.operands[0], -1, 0),
+    "tosa.negate": lambda planner, op: arithmetic.AffineLowering(
+        planner, op, op.operands[0], -1, 0
+    ),
     "tosa.mul": _mul,
     "tosa.select": selection.select,
     **_each("reciprocal rsqrt", Reciprocal),
@@ -205,7 +207,7 @@ def _visit_reals(planner: Planner, op: Op, functions: dict[Value, UnaryFunction]
         except Decline as declined:
             problem = declined
     # A table of a mask's two values has none of the rounding that a huge factor would be given.
-    is_nonlinear = not isinstance(lowering, arithmetic.Affine | arithmetic.Clamp) or (
+    is_nonlinear = not isinstance(lowering, arithmetic.AffineLowering | arithmetic.Clamp) or (
         lowering.info.gap is None and lowering.info.low <= -1e3 and _is_binary(lowering.info)
     )
     function = unary_function(op, planner.constants, functions, is_nonlinear)

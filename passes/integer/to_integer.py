@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
@@ -30,13 +31,13 @@ from tosa_py.passes.integer.selection import COMPARISONS, compare
 from tosa_py.passes.integer.storage import store
 from tosa_py.passes.integer.sweep import analyse
 from tosa_py.pipeline.options import option
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.passes import JointPass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.site import Decline
 
 
 @dataclass(frozen=True)
-class QdqToInteger(Pass):
+class QdqToInteger(JointPass):
     """Rewrite the float ops between dequantizes and quantizes as integer ops and `rescale`.
 
     A region is a quantize (Q) and the float ops that lead to it from dequantizes (DQ). It may hold
@@ -69,14 +70,17 @@ class QdqToInteger(Pass):
     )
     warn: bool = option(False, "Warn about the first thing that would make strict fail.")
 
-    def apply(self, root: Op, report: Report) -> None:
-        referenced: set[str] = set()
-        if self.integer_io:
+    def apply_to_all(self, roots: Sequence[Op], report: Report) -> None:
+        references = cache(lambda module: set(signature.references(module)))
+        for root in roots:
             module = root if root.name == "builtin.module" else signature.enclosing_module(root)
-            found = report.shared(_References)
-            if module is not None and module not in found:
-                found[module] = set(signature.references(module))
-            referenced = found.get(module, set()) if module is not None else set()
+            self._convert(
+                root,
+                report,
+                references(module) if self.integer_io and module is not None else set(),
+            )
+
+    def _convert(self, root: Op, report: Report, referenced: set[str]) -> None:
         # Overflow and division by zero end in a range or an error bound that is declined.
         with np.errstate(all="ignore"):
             plans = [_Conversion(each, self.integer_io, referenced) for each in functions(root)]
@@ -93,10 +97,6 @@ class QdqToInteger(Pass):
             for op, why in (*plan.failures, *plan.remarks):
                 report.remark(op, why)
             plan.rewrite(report)
-
-
-class _References(dict[Op, set[str]]):
-    """The symbols that each module refers to."""
 
 
 class _Conversion:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,14 +13,14 @@ from tosa_py.ir.handles import Op
 from tosa_py.legality import SPECIFICATION, obstacles
 from tosa_py.legality.conformance import DYNAMIC_SHAPE
 from tosa_py.legality.obstacles import FOREIGN
-from tosa_py.passes.legalize.narrowing import NARROWINGS, narrow
+from tosa_py.passes.legalize.narrowing import NARROWINGS, Memo, narrow
 from tosa_py.passes.legalize.storage_types import (
     STORAGE_TYPES,
     needs_storage_types,
     use_storage_types,
 )
 from tosa_py.pipeline.options import option
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.passes import JointPass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.driver import apply_patterns
 from tosa_py.rewrite.legalizations import Legalization, all_rules, final_rules, rules_for
@@ -31,7 +32,7 @@ _MOST_ROUNDS = 8
 
 
 @dataclass(frozen=True)
-class Legalize(Pass):
+class Legalize(JointPass):
     """Rewrite ops that a target cannot run, or runs slowly, into ones that suit it.
 
     `--list-targets` shows each target with its rules, and `--load-pass-plugin` adds your own. For
@@ -67,22 +68,29 @@ class Legalize(Pass):
         """Refuse a wrong name while the pipeline is resolved, before any pass has run."""
         self._selection(load_target(self.target))
 
-    def apply(self, root: Op, report: Report) -> None:
-        target, selected = report.shared(self._setup)
+    def apply_to_all(self, roots: Sequence[Op], report: Report) -> None:
+        target, memo = load_target(self.target), Memo()
+        selected = self._selection(target)
+        for root in roots:
+            self._legalize(root, report, target, selected, memo)
+
+    def _legalize(
+        self, root: Op, report: Report, target: Target, selected: list[str], memo: Memo
+    ) -> None:
         for name in selected:
             report.count(name, 0)
         rules = [rule for rule in rules_for(target) if rule.name in selected]
         _report_unknown_ops(root, rules, report)
         narrowings = [name for name in selected if name in NARROWINGS]
         strict = self._estimated * self.strict
-        narrow(root, narrowings, report, strict)
+        narrow(root, narrowings, report, strict, memo)
         if STORAGE_TYPES in selected:
             use_storage_types(root, report)
         remarks_before = len(report.remarks)
         for _ in range(_MOST_ROUNDS):
             # A rule may have built 64-bit ops, and other rules may fit them once they are narrow.
             changed = apply_patterns(root, rules, report, target, fast_math=self.fast_math)
-            if not (changed and narrow(root, narrowings, report, strict)):
+            if not (changed and narrow(root, narrowings, report, strict, memo)):
                 break
             del report.remarks[remarks_before:]
         else:
@@ -93,10 +101,6 @@ class Legalize(Pass):
         for rule in final_rules(target):
             if rule.name in selected:
                 rule.apply(root, target, report)
-
-    def _setup(self) -> tuple[Target, list[str]]:
-        target = load_target(self.target)
-        return target, self._selection(target)
 
     def _selection(self, target: Target) -> list[str]:
         narrowings = NARROWINGS if target.narrows else ()

@@ -53,7 +53,7 @@ class _NarrowData(NamedTuple):
 
 
 @dataclass
-class _Memo:
+class Memo:
     """Lives as long as the pass, so that functions that share a resource still do afterwards."""
 
     constants: dict[Attribute, _NarrowData] = field(default_factory=dict)
@@ -61,14 +61,14 @@ class _Memo:
     mentions: dict[str, int] | None = None
 
 
-def narrow(root: Op, names: list[str], report: Report, strict: tuple[str, ...]) -> bool:
+def narrow(root: Op, names: list[str], report: Report, strict: tuple[str, ...], memo: Memo) -> bool:
     """Apply the named NARROWINGS, wholly or not at all; return whether a value changed its type."""
-    return bool(names) and _Plan(root, names, report).rewrite(strict)
+    return bool(names) and _Plan(root, names, report, memo).rewrite(strict)
 
 
 class _Plan:
-    def __init__(self, root: Op, names: list[str], report: Report) -> None:
-        self._root, self._report, self._memo = root, report, report.shared(_Memo)
+    def __init__(self, root: Op, names: list[str], report: Report, memo: Memo) -> None:
+        self._root, self._report, self._memo = root, report, memo
         self._ir = ir_of(root)
         self._narrower = {
             wide: (name, narrow)

@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from tosa_py.errors import TosaPyError
-from tosa_py.ir.attributes import scalar_attr
-from tosa_py.ir.handles import Op
-from tosa_py.ir.signature import TUNED
 from tosa_py.passes.cpu.kernels import X86Kernels
 from tosa_py.passes.cpu.rule import KERNELS
 from tosa_py.passes.ethos_u.remedies.separation import LAST_RULES, SEPARATIONS
@@ -45,14 +42,6 @@ _TIDYING = (
     "merge-clamps",
     "merge-casts",
 )
-
-
-_UNDOING_TUNING = (Simplify.name, "cse", MinimizeTransposes.name, Tune.name)
-
-
-@dataclass(frozen=True)
-class _TuneAfterPermuting(Tune):
-    _marks: ClassVar[str] = " permute-signature"
 
 
 class _LegalizeAfterSamples(Legalize):
@@ -159,8 +148,7 @@ class Prepare(Pass):
             ),
             Simplify(target=self.target, only=_TIDYING),
             "cse",
-            *[(_TuneAfterPermuting if self.permute_signature else Tune)(self.target)]
-            * bool(target.costs),
+            *[Tune(self.target)] * bool(target.costs),
             *separating,
             # A piece has new arguments and results, and so new neighbours.
             *[Partition(self.target), *separating] * self.partition,
@@ -168,11 +156,6 @@ class Prepare(Pass):
             ReportUnsupported(self.target, is_strict, zero_points=not qdq_handling),
             *kernels,
         ]
-
-    def _needs_part(self, name: str, root: Op) -> bool:
-        tuned_for = scalar_attr(root, TUNED, "").split()
-        wanted = [load_target(self.target).name, *["permute-signature"] * self.permute_signature]
-        return name not in _UNDOING_TUNING or not set(wanted).issubset(tuned_for)
 
     def _quantizing(self) -> list[Pass | str]:
         if self.calibration is not None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
@@ -22,7 +23,7 @@ from tosa_py.passes.qdq.pairs import Pair, find_pairs
 from tosa_py.passes.qdq.policy import Policy, reason_to_stay
 from tosa_py.passes.qdq.saturation import clip_bounds, nan_stopper, needing_a_clamp
 from tosa_py.pipeline.options import option
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.passes import JointPass
 from tosa_py.pipeline.report import Report
 
 POLICY_HELP = "Which pairs go: those an NPU does not want, the 16-bit ones, or all."
@@ -35,7 +36,7 @@ _MOST_ROUNDS = 16
 
 
 @dataclass(frozen=True)
-class StripQdq(Pass):
+class StripQdq(JointPass):
     """Remove quantize and dequantize pairs, so that the float value flows on.
 
     A pair is one Q with all the DQs that read it, and it stays or goes as a whole. Results change
@@ -74,17 +75,25 @@ class StripQdq(Pass):
     keep_saturation: bool = option(True, SATURATION_HELP)
     strict: bool = option(True, STRICT_HELP)
 
-    def apply(self, root: Op, report: Report) -> None:
-        found = [(function, recognize(function)) for function in functions(root)]
+    def apply_to_all(self, roots: Sequence[Op], report: Report) -> None:
+        found = [(function, recognize(function)) for function in functions(*roots)]
         check_zero_points((qdq for _, qdq in found), report, self.strict)
+        referenced = cache(lambda: set(references(top_level(roots[0]))))
         for function, first in found:
             qdq = first
             for rounds_left in reversed(range(_MOST_ROUNDS)):
-                if not self._strip(function, qdq, report, is_last=not rounds_left):
+                if not self._strip(function, qdq, report, referenced, is_last=not rounds_left):
                     break
                 qdq = recognize(function)
 
-    def _strip(self, function: Op, qdq: Qdq, report: Report, is_last: bool) -> bool:
+    def _strip(
+        self,
+        function: Op,
+        qdq: Qdq,
+        report: Report,
+        referenced: Callable[[], set[str]],
+        is_last: bool,
+    ) -> bool:
         """Judge every pair, then remove those that go. True if the rest must be judged again."""
         pairs = find_pairs(qdq)
         if not (pairs or qdq.near_misses):
@@ -103,23 +112,12 @@ class StripQdq(Pass):
         clamped = {}
         if going and self.keep_saturation:
             # A caller in the module may pass on what it computed.
-            is_called = symbol_name(function) in report.shared(_Referenced).within(function)
+            is_called = symbol_name(function) in referenced()
             clamped = needing_a_clamp(going, pairs, qdq, finite_inputs=not is_called)
         report.count("pairs-stripped", len(going))
         report.count("clamps-left", len(clamped))
         _remove(going, clamped)
         return again
-
-
-class _Referenced:
-    """The symbols that the module refers to, looked up once."""
-
-    _names: set[str] | None = None
-
-    def within(self, function: Op) -> set[str]:
-        if self._names is None:
-            self._names = set(references(top_level(function)))
-        return self._names
 
 
 def _remove(pairs: list[Pair], clamped: dict[Pair, bool]) -> None:

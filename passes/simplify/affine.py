@@ -84,7 +84,7 @@ class Affine(NamedTuple):
         return Affine(*wholes)
 
 
-class Step(NamedTuple):
+class ConstantArithmetic(NamedTuple):
     """An `add`, `sub` or `mul` with a finite constant that does not broadcast its input."""
 
     input: Value
@@ -92,16 +92,16 @@ class Step(NamedTuple):
     affine: Affine
 
 
-def step_of(site: Site) -> Step | None:
+def step_of(site: Site) -> ConstantArithmetic | None:
     if site.name not in STEP_OPS:
         return None
     if (key := (step_of, site.result)) not in site.memo:
         site.memo[key] = _read_step(site)
-    step: Step | None = site.memo[key]
+    step: ConstantArithmetic | None = site.memo[key]
     return step
 
 
-def _read_step(site: Site) -> Step | None:
+def _read_step(site: Site) -> ConstantArithmetic | None:
     if site.element(site.result) not in FLOATS or is_frozen(site):
         return None
     inputs = site.operands
@@ -115,12 +115,12 @@ def _read_step(site: Site) -> Step | None:
         if not np.isfinite(numbers := compact(stored)).all():
             return None
         if site.name == "tosa.mul":
-            return Step(x, constant, Affine(scale=numbers))
+            return ConstantArithmetic(x, constant, Affine(scale=numbers))
         if not numbers.any() and not site.is_marked(site.result, SIGNLESS_ZERO):
             return None
         if site.name == "tosa.add":
-            return Step(x, constant, Affine(shift=numbers))
-        return Step(
+            return ConstantArithmetic(x, constant, Affine(shift=numbers))
+        return ConstantArithmetic(
             x,
             constant,
             Affine(ONE, np.asarray(-numbers)) if index else Affine(np.array(-1.0), numbers),

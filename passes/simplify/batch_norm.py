@@ -10,6 +10,7 @@ convolution is a concat of several, and each takes its own part of the two.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import ClassVar, NamedTuple
@@ -34,7 +35,7 @@ from tosa_py.passes.simplify.weights import (
     scaled_output,
     swallows,
 )
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.passes import JointPass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.site import Decline
 
@@ -44,7 +45,7 @@ _COPIES = ("tosa.identity", "tosa.cast")
 
 
 @dataclass(frozen=True)
-class FoldBatchNorm(Pass):
+class FoldBatchNorm(JointPass):
     """Fold the per-channel arithmetic after a float convolution into its weights and bias.
 
     An inference batch norm is a `sub`, `mul` and `add` with one constant for each channel. These
@@ -72,13 +73,14 @@ class FoldBatchNorm(Pass):
         "folded-ops": "Per-channel add, sub and mul ops that were removed",
     }
 
-    def apply(self, root: Op, report: Report) -> None:
+    def apply_to_all(self, roots: Sequence[Op], report: Report) -> None:
         # Nothing is erased before the end, so what is known of constants stays valid.
         leftovers: list[Op] = []
-        constants, store = Constants(LARGEST_PARAMETER), report.shared(Store)
-        ops = walk(root)
+        constants, store = Constants(LARGEST_PARAMETER), Store()
+        ops = [op for root in roots for op in walk(root)]
         quantizing = {
             op.result
+            for root in roots
             for function in (
                 functions(root) if any(op.name in CONVOLUTION_OPS for op in ops) else []
             )
@@ -138,7 +140,7 @@ def _parameter(value: Value, constants: Constants) -> Array | None:
     return numbers.astype(np.float64)
 
 
-class _Step(NamedTuple):
+class _ChannelArithmetic(NamedTuple):
     """One op as x * scale + shift, on some of the convolution's channels."""
 
     op: Op
@@ -155,11 +157,13 @@ class _Step(NamedTuple):
         inputs[self.data_index] = inputs[1 - self.data_index]
 
 
-def _steps_after(source: Op, constants: Constants, quantizing: set[Value]) -> list[_Step]:
+def _steps_after(
+    source: Op, constants: Constants, quantizing: set[Value]
+) -> list[_ChannelArithmetic]:
     value, shape = source.result, shape_of(source.result)
     if shape is None or shape[-1] == DYNAMIC:
         return []
-    steps: list[_Step] = []
+    steps: list[_ChannelArithmetic] = []
     axis, channels = len(shape) - 1, slice(0, shape[-1])
     while len(first_uses := _first_uses(value)) == 1:
         ((reader, index),) = first_uses
@@ -182,7 +186,9 @@ def _steps_after(source: Op, constants: Constants, quantizing: set[Value]) -> li
     return steps
 
 
-def _as_step(op: Op, index: int, axis: int, channels: slice, constants: Constants) -> _Step | None:
+def _as_step(
+    op: Op, index: int, axis: int, channels: slice, constants: Constants
+) -> _ChannelArithmetic | None:
     if op.name not in _ARITHMETIC or index > 1 or op.operands[index].type != op.result.type:
         return None
     other = op.operands[1 - index]
@@ -200,7 +206,9 @@ def _as_step(op: Op, index: int, axis: int, channels: slice, constants: Constant
         "tosa.add": (1.0, numbers),
         "tosa.sub": (-1.0, numbers) if index else (1.0, -numbers),
     }
-    return _Step(op, index, channels, *effects[op.name], is_per_channel=shape[axis] == count)
+    return _ChannelArithmetic(
+        op, index, channels, *effects[op.name], is_per_channel=shape[axis] == count
+    )
 
 
 def _channels_after(op: Op, axis: int, channels: slice) -> tuple[int, slice] | None:
@@ -218,7 +226,7 @@ def _channels_after(op: Op, axis: int, channels: slice) -> tuple[int, slice] | N
     return (moved, slice(first, last)) if last <= channels.stop else None
 
 
-def _planned(group: list[Op], steps: list[_Step]) -> list[tuple[Op, int, Array]]:
+def _planned(group: list[Op], steps: list[_ChannelArithmetic]) -> list[tuple[Op, int, Array]]:
     """Each convolution's new operands, with their indices."""
     counts = [(shape_of(each.result) or [DYNAMIC])[-1] for each in group]
     if DYNAMIC in counts:

@@ -17,7 +17,7 @@ from tosa_py.ir.types import (
     element_type_of,
     integer_range,
 )
-from tosa_py.passes.simplify.storage import Store, stored_size
+from tosa_py.passes.simplify.storage import store_of, stored_size
 from tosa_py.passes.simplify.survey import CONSTANT
 from tosa_py.rewrite.matching import dims, given, need
 from tosa_py.rewrite.patterns import PatternSet
@@ -62,7 +62,7 @@ def fold_constant(site: Site) -> Value | None:
         raise Decline("its result has more elements than its constants hold")
     numbers = given(Constants(_MOST_ELEMENTS).array(result))
     site.require(not (expands and stored_size(numbers)), "it would write out a splat")
-    store = site.report.shared(Store)
+    store = store_of(site)
     store.spend(store.growth(stored_size(numbers) and byte_size(result), site.op, site.operands))
     largest = max(leaves, key=stored.__getitem__)
     return store.constant(site.builder, numbers, largest, element_type_of(result))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +23,7 @@ from tosa_py.passes.simplify.scaling import SCALING
 from tosa_py.passes.simplify.storage import Store
 from tosa_py.passes.simplify.survey import survey
 from tosa_py.pipeline.options import did_you_mean, option
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.passes import JointPass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.driver import Pattern, apply_patterns
 from tosa_py.rewrite.patterns import PatternSet
@@ -35,7 +36,7 @@ FAST_MATH = GUARDS + F64_DETOURS + SCALING
 
 
 @dataclass(frozen=True)
-class Simplify(Pass):
+class Simplify(JointPass):
     """Remove what exporters leave, so that only the network's arithmetic runs.
 
     It folds constants, turns gathers with constant indices into the resizes, slices and paddings
@@ -73,9 +74,13 @@ class Simplify(Pass):
         wanted = set(self.only or known).difference(self.skip)
         return [pattern for pattern in patterns if pattern.name in wanted]
 
-    def apply(self, root: Op, report: Report) -> None:
-        target, store = load_target(self.target or GENERIC), report.shared(Store)
-        store.limit(self.max_constant_growth)
+    def apply_to_all(self, roots: Sequence[Op], report: Report) -> None:
+        store = Store(self.max_constant_growth)
+        for root in roots:
+            self._simplify(root, report, store)
+
+    def _simplify(self, root: Op, report: Report, store: Store) -> None:
+        target = load_target(self.target or GENERIC)
 
         def look_around() -> Marks:
             marks = survey(root)
@@ -84,7 +89,7 @@ class Simplify(Pass):
 
         def apply(patterns: PatternSet) -> None:
             apply_patterns(
-                root, self._chosen(patterns), report, target, look_around, self.fast_math
+                root, self._chosen(patterns), report, target, look_around, self.fast_math, store
             )
 
         with np.errstate(all="ignore"):

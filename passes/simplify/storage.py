@@ -37,15 +37,11 @@ _MOST_PARTS = 1024
 class Store:
     """One for a run of a pass. A layer that is applied twice still has one copy of its data."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_growth: int | None = None) -> None:
         #: The bytes that the run may still add; None if each rewrite may add SMALL_GROWTH.
-        self._left: float | None = None
+        self._left: float | None = most_growth
         self._holders: Counter[Attribute | None] = Counter()
         self._last_made: dict[Attribute, Attribute] = {}
-
-    def limit(self, most_growth: int | None) -> None:
-        if self._left is None:
-            self._left = most_growth
 
     def count_holders(self, root: Op) -> None:
         self._holders = Counter(map(data_attribute, walk(root)))
@@ -107,9 +103,14 @@ def stored_size(numbers: Array) -> int:
     return 0 if distinct(numbers).size == 1 else numbers.size
 
 
+def store_of(site: Site) -> Store:
+    assert isinstance(site.state, Store)
+    return site.state
+
+
 def replacement(site: Site, numbers: Array, old: Value) -> Value:
     """A constant for the site's op to read in place of `old`."""
-    store, dtype = site.report.shared(Store), numpy_dtype(site.element(old))
+    store, dtype = store_of(site), numpy_dtype(site.element(old))
     assert dtype is not None
     store.spend(store.growth(stored_size(numbers) * dtype.itemsize, site.op, [old]))
     return store.constant(site.builder, numbers, old)

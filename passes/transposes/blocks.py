@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tosa_py.ir.graph import blocks, walk
@@ -31,9 +31,8 @@ def traffic(root: Op) -> Traffic:
     return Traffic(sum(sizes), len(sizes))
 
 
-def count_traffic(root: Op, report: Report, when: str) -> None:
-    if report.wants_statistics:
-        total = traffic(root)
+def count_traffic(roots: Sequence[Op], report: Report, when: str) -> None:
+    for total in map(traffic, roots) if report.wants_statistics else ():
         report.count(f"transposes-{when}", total.transposes)
         report.count(f"bytes-{when}", total.bytes)
 

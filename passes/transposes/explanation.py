@@ -37,10 +37,11 @@ class _Anchor(NamedTuple):
         return f"{self.what} at {position}" if position else self.what
 
 
-def explain(function: Op, rules: Mapping[str, LayoutRule], report: Report, hint: str) -> None:
+def explain(
+    function: Op, rules: Mapping[str, LayoutRule], store: ConstantStore, report: Report, hint: str
+) -> None:
     """`hint` is added where an argument or a result is to blame."""
     blocks = blocks_inside_out(function)
-    store = report.shared(ConstantStore)
     for block in reversed(blocks):
         graph = BlockGraph(block, rules, len(blocks) == 1)
         transposes = [node for node in graph.nodes if node.name == TRANSPOSE]

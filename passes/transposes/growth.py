@@ -36,13 +36,8 @@ def _size(data: Attribute) -> int:
 class GrowthBudget:
     """The bytes that constants may still grow by, for one run of the pass on a module."""
 
-    def __init__(self) -> None:
-        self.left = 0
-        self._holders: Counter[Attribute] = Counter()
-
-    def open(self, root: Op, cap: int) -> None:
-        if not self._holders:
-            self.left, self._holders = cap, holders(top_level(root))
+    def __init__(self, root: Op, cap: int) -> None:
+        self.left, self._holders = cap, holders(top_level(root))
 
     def is_held_elsewhere(self, constant: Tensor) -> bool:
         """If so, the old data stays however this block changes."""

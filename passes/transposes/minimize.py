@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -25,7 +26,7 @@ from tosa_py.passes.transposes.signatures import CallGraph, FreeSignature
 from tosa_py.passes.transposes.splitting import chains_to_split
 from tosa_py.passes.transposes.sums import LAST_AXIS_SUM, SUM
 from tosa_py.pipeline.options import option
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.passes import JointPass
 from tosa_py.pipeline.report import Report
 from tosa_py.targets import load_target
 
@@ -34,7 +35,7 @@ _MOST_PRICED_ROUNDS = 16
 
 
 @dataclass(frozen=True)
-class MinimizeTransposes(Pass):
+class MinimizeTransposes(JointPass):
     """Choose an axis order for every op so that transposes move the fewest bytes.
 
     A transpose moves up or down to where its tensor is smallest, also across reshapes that split or
@@ -71,52 +72,52 @@ class MinimizeTransposes(Pass):
     )
     target: str = option("", "Use no axis order that this target cannot run.")
 
-    def apply(self, root: Op, report: Report) -> None:
-        count_traffic(root, report, "before")
-        stored = stored_bytes(root) if report.wants_statistics else 0
-        minimizer = _Minimizer(self, root, report)
-        work: list[tuple[Op, list[Op] | None]] = [(each, None) for each in functions(root)]
-        if self.permute_signature:
-            work = report.shared(CallGraph).callees_first(root)
-        minimizer.improve_all(work)
-        if report.wants_remarks:
-            from tosa_py.passes.transposes.explanation import explain
-
-            hint = "" if self.permute_signature else "permute-signature would free it"
-            for function, _ in work:
-                explain(function, minimizer.rules, report, hint)
-        count_traffic(root, report, "after")
-        if report.wants_statistics:
-            report.count("constant-bytes-added", max(stored_bytes(root) - stored, 0))
-        report.statistics["proved-optimal"] = int(not report.shared(_Doubts).any)
-
-
-class _Doubts:
-    """Whether any block so far was left without a proof of optimality."""
-
-    any = False
+    def apply_to_all(self, roots: Sequence[Op], report: Report) -> None:
+        count_traffic(roots, report, "before")
+        minimizer = _Minimizer(self, roots[0], report)
+        for root in roots:
+            stored = stored_bytes(root) if report.wants_statistics else 0
+            minimizer.improve(root)
+            if report.wants_statistics:
+                report.count("constant-bytes-added", max(stored_bytes(root) - stored, 0))
+        count_traffic(roots, report, "after")
+        report.statistics["proved-optimal"] = int(minimizer.is_optimal)
 
 
 class _Minimizer:
     def __init__(self, options: MinimizeTransposes, root: Op, report: Report) -> None:
-        self.rules: dict[str, LayoutRule] = dict(RULES)
+        self._rules: dict[str, LayoutRule] = dict(RULES)
         if not options.swap_matmul:
-            del self.rules[MATMUL]
+            del self._rules[MATMUL]
         self._target = load_target(options.target) if options.target else None
         self._pricing, self._rounds = Pricing.of(self._target), Counter[Block]()
         if self._pricing.block > 1:
-            self.rules[SUM] = LAST_AXIS_SUM
-        self.rules = self._within_limits(self.rules)
-        self._report, self._store = report, report.shared(ConstantStore)
+            self._rules[SUM] = LAST_AXIS_SUM
+        self._rules = self._within_limits(self._rules)
+        self._report, self._store = report, ConstantStore()
         self._budget = None
         if options.max_constant_growth is not None:
-            self._budget = report.shared(GrowthBudget)
-            self._budget.open(root, options.max_constant_growth)
+            self._budget = GrowthBudget(root, options.max_constant_growth)
+        self._calls = CallGraph(root) if options.permute_signature else None
+        #: False once a block is left without a proof of optimality.
+        self.is_optimal = True
 
     def _within_limits(self, rules: dict[str, LayoutRule]) -> dict[str, LayoutRule]:
         return rules if self._target is None else within_limits(rules, self._target)
 
-    def improve_all(self, work: list[tuple[Op, list[Op] | None]]) -> None:
+    def improve(self, root: Op) -> None:
+        work: list[tuple[Op, list[Op] | None]] = [(each, None) for each in functions(root)]
+        if self._calls is not None:
+            work = self._calls.callees_first(root)
+        self._improve_all(work)
+        if self._report.wants_remarks:
+            from tosa_py.passes.transposes.explanation import explain
+
+            hint = "" if self._calls else "permute-signature would free it"
+            for function, _ in work:
+                explain(function, self._rules, self._store, self._report, hint)
+
+    def _improve_all(self, work: list[tuple[Op, list[Op] | None]]) -> None:
         """Each function comes with its calls, or with None if its signature must stay."""
         before = None
         while True:
@@ -139,7 +140,7 @@ class _Minimizer:
 
     def _improve(self, block: Block, is_only: bool, function: Op, calls: list[Op] | None) -> bool:
         """Plan and apply once. True if the block changed so that another round may gain more."""
-        graph = BlockGraph(block, self.rules, is_only)
+        graph = BlockGraph(block, self._rules, is_only)
         release_captured(graph)
         if not any(node.name == TRANSPOSE for node in graph.nodes):
             return False
@@ -176,7 +177,7 @@ class _Minimizer:
             # With other memory orders other reshapes dissolve, which makes it another problem.
             if chains or not is_final or materializer.leaves_irregular_reshapes():
                 return True
-        self._report.shared(_Doubts).any |= plan.quality is not Quality.OPTIMAL
+        self.is_optimal &= plan.quality is Quality.OPTIMAL
         return False
 
     def _cancel(self, block: Block, is_only: bool) -> bool:

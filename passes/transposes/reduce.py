@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tosa_py.ir.constants import constant_shape
@@ -16,12 +16,12 @@ from tosa_py.passes.transposes.constant_store import ConstantStore, Rearrangemen
 from tosa_py.passes.transposes.editor import BlockEditor
 from tosa_py.passes.transposes.permutations import Order, is_identity, permute
 from tosa_py.passes.transposes.rules import ARGMAX, MATMUL, RULES, LayoutRule
-from tosa_py.pipeline.passes import Pass
+from tosa_py.pipeline.passes import JointPass
 from tosa_py.pipeline.report import Report
 
 
 @dataclass(frozen=True)
-class ReduceTransposes(Pass):
+class ReduceTransposes(JointPass):
     """Remove the transposes that cancel: a drop-in for MLIR's pass that also folds resources.
 
     A transpose moves up through the ops that produce its input, if it then disappears on every
@@ -39,20 +39,20 @@ class ReduceTransposes(Pass):
     name = "tosa-reduce-transposes"
     statistics = TOTALS
 
-    def apply(self, root: Op, report: Report) -> None:
-        store, rules = report.shared(ConstantStore), cancelling_rules()
-        count_traffic(root, report, "before")
+    def apply_to_all(self, roots: Sequence[Op], report: Report) -> None:
+        store, rules = ConstantStore(), cancelling_rules()
+        count_traffic(roots, report, "before")
 
         def improve(block: Block, is_only: bool) -> None:
             cancel(BlockGraph(block, rules, is_only), store, store.has_data)
 
-        for function in functions(root):
+        for function in functions(*roots):
             improve_blocks(function, improve)
             if report.wants_remarks:
                 from tosa_py.passes.transposes.explanation import explain
 
-                explain(function, rules, report, hint="")
-        count_traffic(root, report, "after")
+                explain(function, rules, store, report, hint="")
+        count_traffic(roots, report, "after")
 
 
 def cancelling_rules() -> dict[str, LayoutRule]:

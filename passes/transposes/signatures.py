@@ -25,13 +25,11 @@ from tosa_py.passes.transposes.views import MAX_RANK
 class CallGraph:
     """Who calls whom, in the whole module."""
 
-    def __init__(self) -> None:
-        self._references: dict[str, list[Op]] | None = None
+    def __init__(self, root: Op) -> None:
+        self._references = signature.references(signature.top_level(root))
 
     def callers(self, function: Op) -> list[Op] | None:
         """The calls of a function, or None if anything else mentions it."""
-        if self._references is None:
-            self._references = signature.references(signature.top_level(function))
         mentions = self._references.get(signature.symbol_name(function), [])
         module = signature.enclosing_module(function)
         are_calls = all(

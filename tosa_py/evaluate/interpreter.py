@@ -23,7 +23,7 @@ Observer = Callable[[Value, Array], None]
 _Frame = dict[Value, Array]
 
 
-class _Step(NamedTuple):
+class _Instruction(NamedTuple):
     run: Callable[[list[Array], _Frame, Observer | None], list[Array]]
     operands: list[Value]
     results: list[Value]
@@ -34,7 +34,7 @@ class _Body(NamedTuple):
     arguments: list[Value]
     #: What needs no input, and is computed once.
     constants: _Frame
-    steps: list[_Step]
+    steps: list[_Instruction]
     yielded: list[Value]
 
 
@@ -93,9 +93,9 @@ class Interpreter:
         *ops, terminator = block_ops(block)
         constants: _Frame = {}
         steps = []
-        last_use: dict[Value, _Step] = {}
+        last_use: dict[Value, _Instruction] = {}
         for op in ops:
-            step = _Step(self._runner(op), operands(op), results(op), [])
+            step = _Instruction(self._runner(op), operands(op), results(op), [])
             if is_pure(op) and all(value in constants for value in step.operands):
                 arrays = step.run([constants[value] for value in step.operands], {}, None)
                 constants.update(zip(step.results, arrays, strict=True))

@@ -84,9 +84,9 @@ def walk(root: Op) -> list[Op]:
     return found
 
 
-def functions(root: Op) -> list[Op]:
-    """Each function with a body at or below `root`, through nested modules."""
-    found, pending = [], [root]
+def functions(*roots: Op) -> list[Op]:
+    """Each function with a body at or below the roots, through nested modules."""
+    found, pending = [], [*reversed(roots)]
     while pending:
         op = pending.pop()
         if "function_type" in op.attributes:

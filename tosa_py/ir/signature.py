@@ -24,8 +24,6 @@ ELEMENT_TYPE = "tosa_py.element_type"
 DEVICE = "tosa_py.device"
 #: unit: the function runs on the host, and calls such pieces.
 HOST = "tosa_py.host"
-#: string, on a module: `--tosa-tune` has rewritten it for the target that the first word names.
-TUNED = "tosa_py.tuned"
 
 Side = Literal["arg_attrs", "res_attrs"]
 

@@ -38,13 +38,15 @@ class PassDefinition:
         """Change `root`, a module or a function, in place. Raise TosaPyError to fail."""
         raise NotImplementedError(f"{type(self).__name__} defines neither apply nor expand")
 
+    def apply_to_all(self, roots: Sequence[Op], report: Report) -> None:
+        """One run of the pass: on a module, or on each function if it is nested under them."""
+        for root in roots:
+            with root.location:
+                self.apply(root, report)
+
     def expand(self) -> Sequence[PassDefinition | str] | None:
         """The passes that run in this one's place, if it only names a pipeline."""
         return None
-
-    def _needs_part(self, name: str, root: Op) -> bool:
-        """Whether the pass of this name, from `expand`, is to run on the IR as it now is."""
-        return True
 
     def __str__(self) -> str:
         """The pass as pipeline text."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from tosa_py.ir.handles import Op
 from tosa_py.pipeline.definition import PassDefinition
+from tosa_py.pipeline.report import Report
 
 
 class Pass(PassDefinition):
@@ -24,3 +25,13 @@ class Pass(PassDefinition):
     def __name__(self) -> str:
         """What a host's PassManager calls the pass."""
         return self.name
+
+
+class JointPass(Pass):
+    """A pass that defines `apply_to_all`, since its work on several functions has state in common.
+
+    That may be a budget, constants that must stay shared, or an analysis of the whole module.
+    """
+
+    def apply(self, root: Op, report: Report) -> None:
+        self.apply_to_all([root], report)

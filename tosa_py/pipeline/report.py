@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 
 from tosa_py.errors import Diagnostic
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.handles import Op
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -29,10 +26,7 @@ class Report:
     #: False if nobody reads the statistics, so a pass can skip those that take work.
     wants_statistics: bool = field(default=True, repr=False)
     #: Takes a few words on how far a long pass has come.
-    progress: Callable[[str], None] = field(
-        default=lambda _: None, repr=False, compare=False, kw_only=True
-    )
-    _shared: dict[object, Any] = field(default_factory=dict, repr=False, compare=False)
+    progress: Callable[[str], None] = field(default=lambda _: None, repr=False, compare=False)
 
     def count(self, statistic: str, amount: int = 1) -> None:
         self.statistics[statistic] = self.statistics.get(statistic, 0) + amount
@@ -47,14 +41,3 @@ class Report:
     def note(self, message: str) -> None:
         """One line about the module as a whole."""
         self.messages.append(Diagnostic("note", f"{self.name}: {message}"))
-
-    def shared(self, factory: Callable[[], T]) -> T:
-        """One `factory()` for this run of the pass, even if it is nested under `func.func`."""
-        if factory not in self._shared:
-            self._shared[factory] = factory()
-        made: T = self._shared[factory]
-        return made
-
-    def close(self, seconds: float) -> None:
-        self.seconds = seconds
-        self._shared.clear()

@@ -68,7 +68,7 @@ def run_step(step: Step, root: Op, report: Report, *, verify: bool) -> None:
         message = f"pass {step.name} crashed: {describe_exception(error)}"
         raise TosaPyError(message, raised_at(error)) from error
     finally:
-        report.close(time.perf_counter() - start)
+        report.seconds = time.perf_counter() - start
     if verify:
         try:
             diagnostics.verify(root)

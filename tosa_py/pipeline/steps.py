@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from tosa_py.errors import TosaPyError
@@ -28,17 +27,12 @@ MODULE = "builtin.module"
 Pipeline = str | PassDefinition | Iterable[str | PassDefinition]
 
 
-def _always(_: Op) -> bool:
-    return True
-
-
 @dataclass(frozen=True)
 class PythonStep:
     """One of our passes, on the ops that `nesting` leads to from the root."""
 
     pass_: PassDefinition
     nesting: tuple[str, ...] = ()
-    is_needed: Callable[[Op], bool] = _always
 
     @property
     def name(self) -> str:
@@ -50,15 +44,16 @@ class PythonStep:
     def run(self, root: Op, report: Report) -> None:
         load_dialect(root.context, "tosa")
         report.statistics.update(dict.fromkeys(self.pass_.statistics, 0))
-        ops = [root] if self.is_needed(root) else []
+        ops = [root]
         for name in self.nesting:
             inner = (op for outer in ops for block in blocks(outer) for op in block_ops(block))
             ops = [op for op in inner if op.name == name or (name == "any" and len(op.regions))]
         for op in ops:
             if self.pass_.needs_module and op.name != MODULE:
                 raise error_at(op, f"{self.name} runs on '{MODULE}', not on '{op.name}'")
-            with op.context, op.location:
-                self.pass_.apply(op, report)
+        if ops:
+            with root.context, root.location:
+                self.pass_.apply_to_all(ops, report)
 
 
 @dataclass(frozen=True)
@@ -68,7 +63,6 @@ class MlirStep:
     name: str
     options: str
     nesting: tuple[str, ...] = ()
-    is_needed: Callable[[Op], bool] = _always
 
     def __str__(self) -> str:
         text = f"{self.name}{{{self.options}}}" if self.options else self.name
@@ -79,8 +73,6 @@ class MlirStep:
         return managers.PassManager.parse(f"{anchor}({self})", context)
 
     def run(self, root: Op, report: Report) -> None:
-        if not self.is_needed(root):
-            return
         manager = self.manager(root.name, root.context)
         manager.enable_verifier(False)
         try:
@@ -162,12 +154,8 @@ def _python_steps(
     if parts is None:
         check_names(pass_, context)
         return [PythonStep(pass_, nesting)]
-    steps: list[Step] = []
-    for step in resolve(parts, parent, context):
-        if step.is_needed is _always:
-            step = replace(step, is_needed=partial(pass_._needs_part, step.name))
-        steps.append(replace(step, nesting=nesting + step.nesting))
-    return steps
+    steps = resolve(parts, parent, context)
+    return [replace(step, nesting=nesting + step.nesting) for step in steps]
 
 
 def _check_op_name(name: str, context: Context) -> None:

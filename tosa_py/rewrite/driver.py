@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from tosa_py.errors import Diagnostic, TosaPyError
@@ -23,7 +24,7 @@ from tosa_py.ir.handles import Op, Value
 from tosa_py.pipeline.plugins import describe_exception, raised_at
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.keeping_legal import harm
-from tosa_py.rewrite.site import FROZEN, Decline, Deferred, Marks, Site
+from tosa_py.rewrite.site import FROZEN, Decline, Deferred, Marks, Site, SmallArrays
 from tosa_py.targets import Target
 
 # A pattern may rightly meet its own output, as one that halves an exponent does, or carry an op
@@ -55,18 +56,21 @@ def apply_patterns(
     target: Target,
     survey: Callable[[], Marks] = dict,
     fast_math: bool = False,
+    state: object = None,
 ) -> bool:
     """Rewrite the ops inside `root` until no pattern applies, and say whether any did.
 
     For each op, the first pattern that does not decline wins. Dead ops are erased. `survey` runs
-    before each sweep over the ops, and finds what no pattern can see from its site.
+    before each sweep over the ops, and finds what no pattern can see from its site. Patterns
+    find `state` on their site.
     """
     for pattern in patterns:
         report.count(pattern.name, 0)
     names = [op.name for op in walk(root)] if patterns else []
     if set(names).isdisjoint(name for pattern in patterns for name in pattern.ops):
         return False
-    return _Driver(root, patterns, report, target, _SPARE_DEPTH + len(names), fast_math).run(survey)
+    site = partial(Site, target=target, fast_math=fast_math, state=state, arrays=SmallArrays())
+    return _Driver(root, patterns, report, site, _SPARE_DEPTH + len(names)).run(survey)
 
 
 class _Driver:
@@ -75,11 +79,10 @@ class _Driver:
         root: Op,
         patterns: Sequence[Pattern],
         report: Report,
-        target: Target,
+        new_site: Callable[..., Site],
         deepest: int,
-        fast_math: bool,
     ) -> None:
-        self._root, self._report, self._target = root, report, target
+        self._root, self._report, self._new_site = root, report, new_site
         self._ir, self._rewrite = ir_of(root), submodule(package_of(root), "rewrite")
         self._patterns: dict[str, list[Pattern]] = {}
         for pattern in patterns:
@@ -89,7 +92,7 @@ class _Driver:
         #: For the result of a new op, how many rewrites led to it. Each new op writes its entry,
         #: so none reads that of an erased op whose address it took.
         self._depths: dict[Value, int] = {}
-        self._deepest, self._fast_math = deepest, fast_math
+        self._deepest = deepest
         #: The patterns that fired in the last levels before that limit.
         self._suspects: dict[str, None] = {}
         self._rewrites = 0
@@ -168,8 +171,7 @@ class _Driver:
         if _key(op) in self._marks.get(FROZEN, ()):
             return False
         location, earlier = op.location, len(self._remarks)
-        builder = Builder(self._scratch, location)
-        site = Site(op, self._target, builder, self._report, self._marks, fast_math=self._fast_math)
+        site = self._new_site(op, builder=Builder(self._scratch, location), marks=self._marks)
         with location:
             for pattern in self._patterns[op.name]:
                 try:
@@ -214,7 +216,7 @@ class _Driver:
                 new.move_before(op)
         try:
             replacements = [(op, _checked(pattern, op, values, own)) for op, values, own in parts]
-            if pattern.asks_target and (fault := harm(replacements, made, self._target)):
+            if pattern.asks_target and (fault := harm(replacements, made, site.target)):
                 raise Decline(f"it would make {fault}")
             self._record_depth(pattern, site.op, made)
         except BaseException as error:

@@ -20,7 +20,6 @@ from tosa_py.ir.constants import Array, constant_shape, data_attribute, distinct
 from tosa_py.ir.graph import operands, producer, results, users
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.types import Shape, element_of, is_float, shape_of, static_shape_of
-from tosa_py.pipeline.report import Report
 from tosa_py.targets import Target
 
 #: Sets of values, by name. The driver takes a value out of them when a new one takes its place.
@@ -45,7 +44,7 @@ class Deferred(Exception):
     """The pattern will take this op together with its user, so no other pattern may have it."""
 
 
-class _SmallArrays(dict[Attribute, Array | None]):
+class SmallArrays(dict[Attribute, Array | None]):
     """An attribute never changes or dies, so unlike a value it can be a key for a whole run."""
 
     def __missing__(self, data: Attribute) -> Array | None:
@@ -70,8 +69,6 @@ class Site:
     op: Op
     target: Target
     builder: Builder
-    #: That of the running pass. `report.shared` holds what a pattern keeps for the whole run.
-    report: Report = field(default_factory=lambda: Report("patterns"))
     marks: Marks = field(default_factory=dict)
     #: What `also_replace` was given.
     others: list[Replacement] = field(default_factory=list)
@@ -79,6 +76,9 @@ class Site:
     memo: dict[object, Any] = field(default_factory=dict)
     #: Whether the pass lets floats be taken as finite.
     fast_math: bool = False
+    #: What the running pass gave the driver for its own patterns.
+    state: Any = None
+    arrays: SmallArrays = field(default_factory=SmallArrays)
 
     @property
     def name(self) -> str:
@@ -137,7 +137,7 @@ class Site:
     def _read_constant(self, value: Value) -> Array | None:
         op = producer(value)
         if op is not None and (data := data_attribute(op)) is not None:
-            return self.report.shared(_SmallArrays)[data]
+            return self.arrays[data]
         sizes = constant_shape(value)
         return stored_constant(value) if sizes is None else np.array(sizes, np.int64)
 
@@ -157,8 +157,8 @@ class Site:
 
     def at(self, op: Op) -> Site:
         """A site for reading another op. It shares this one's builder."""
-        shared = self.target, self.builder, self.report, self.marks, self.others, self.memo
-        return Site(op, *shared, self.fast_math)
+        shared = self.target, self.builder, self.marks, self.others, self.memo
+        return Site(op, *shared, self.fast_math, self.state, self.arrays)
 
     def producer(self, value: Value, *names: str) -> Site | None:
         """The op that defines `value`, if it has one of `names`, or if none are given."""

@@ -23,7 +23,7 @@ from tosa_py.passes.cpu.cpus import Cpu
 from tosa_py.runtime.crews import Crew
 from tosa_py.runtime.guards import return_guarded_operands
 from tosa_py.runtime.memory import ARENA, CONSTANTS, SCRATCH, Layout, aligned, lay_out
-from tosa_py.runtime.steps import Splitter, Step, finish_function, new_function
+from tosa_py.runtime.steps import Launch, Splitter, finish_function, new_function
 from tosa_py.runtime.stock import lower_to_buffers, lower_to_llvm
 from tosa_py.runtime.threads import YIELD, call, emit_steps, emit_wait
 from tosa_py.runtime.transposed import spread_transposed_convolutions
@@ -106,7 +106,7 @@ def _kind(value: Value) -> tuple[Any, Any, int]:
 
 
 def _emit_entry(
-    module: Op, steps: list[Step], layout: Layout, given: list[Buffer], can_pause: bool
+    module: Op, steps: list[Launch], layout: Layout, given: list[Buffer], can_pause: bool
 ) -> None:
     builder = Builder(blocks(module)[0], module.location)
     pointer, index = builder.type("!llvm.ptr"), builder.type("index")
@@ -130,7 +130,7 @@ def _emit_entry(
     places = layout.places | {buffer: (SCRATCH + 1 + at, 0) for at, buffer in enumerate(given)}
     code = Code(Builder(block, module.location), _no_buffers)
 
-    def run(step: Step, tile: Index) -> None:
+    def run(step: Launch, tile: Index) -> None:
         values = [] if step.tiles is None else [tile.value]
         for buffer, type_ in zip(step.buffers, signatures[step.name][len(values) :], strict=True):
             which, offset = places[buffer]

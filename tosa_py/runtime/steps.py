@@ -23,7 +23,7 @@ _VIEWS = ("tosa.reshape", "tosa.identity")
 _MOST_INLINE_ELEMENTS = 1024
 
 
-class Step(NamedTuple):
+class Launch(NamedTuple):
     """A function that takes these buffers, after the number of a tile if it is a kernel."""
 
     name: str
@@ -57,7 +57,7 @@ class Splitter:
     def __init__(self, kernels: Op, leftovers: Op, cpu: Cpu | None, threads: int) -> None:
         self._kernels, self._leftovers, self._cpu, self._threads = kernels, leftovers, cpu, threads
         self.tensors = Tensors()
-        self.steps: list[Step] = []
+        self.steps: list[Launch] = []
 
     def split(self, function: Op) -> None:
         if len(blocks(function)) > 1:
@@ -102,7 +102,7 @@ class Splitter:
         code = Code(builder, bind)
         kernel.emit(code, Index(code, tile))
         finish_function(function)
-        self.steps.append(Step(name, buffers, kernel.tiles))
+        self.steps.append(Launch(name, buffers, kernel.tiles))
 
     def _outline(self, run: _Leftovers) -> None:
         if not run.ops:
@@ -135,7 +135,7 @@ class Splitter:
             builder.create("bufferization.materialize_in_destination", pair, [], {"writable": unit})
         finish_function(function)
         erase_dead(walk(function))
-        self.steps.append(Step(name, [*buffers, *map(self.tensors.buffer, outputs)], None))
+        self.steps.append(Launch(name, [*buffers, *map(self.tensors.buffer, outputs)], None))
 
     def _inline_copy(self, block: Block, value: Value, user: Op) -> Value | None:
         builder = Builder(block, user.location)

@@ -34,7 +34,7 @@ _ORDERS = tuple(itertools.permutations(range(3)))[1:]
 _EPILOGUE = frozenset({"tosa.rescale", "tosa.clamp", "tosa.table"})
 
 
-class _Step(NamedTuple):
+class _ThreeAxisTranspose(NamedTuple):
     """A transpose of the tensor seen as three axes."""
 
     shape: Shape
@@ -56,7 +56,7 @@ def split_transpose(site: Site) -> Value:
         need(len(perms) > 4 and (order[-1] == len(order) - 1 or shape[-1] == dims(x)[-1]))
     if len(order) <= 3 and _feeds_matmul(site):
         # The device transposes that operand once more, and merges the two.
-        steps = [_Step((1,) * (3 - len(shape)) + shape, _lifted(order), False)]
+        steps = [_ThreeAxisTranspose((1,) * (3 - len(shape)) + shape, _lifted(order), False)]
     else:
         steps = _cheapest(site, shape, order, fits_twice(site, byte_size(x)))
     need(len(steps) > 1 or not _is_step(site, steps[0]))
@@ -83,9 +83,13 @@ def _lifted(order: tuple[int, ...]) -> tuple[int, ...]:
     return order if len(order) == 3 else _SWAP
 
 
-def _cheapest(site: Site, shape: Shape, goal: tuple[int, ...], fits: bool) -> list[_Step]:
+def _cheapest(
+    site: Site, shape: Shape, goal: tuple[int, ...], fits: bool
+) -> list[_ThreeAxisTranspose]:
     """The shortest path over the orders of the axes."""
-    queue: list[tuple[float, tuple[int, ...], list[_Step]]] = [(0, tuple(range(len(shape))), [])]
+    queue: list[tuple[float, tuple[int, ...], list[_ThreeAxisTranspose]]] = [
+        (0, tuple(range(len(shape))), [])
+    ]
     done = set()
     while True:
         total, order, steps = heapq.heappop(queue)
@@ -100,7 +104,7 @@ def _cheapest(site: Site, shape: Shape, goal: tuple[int, ...], fits: bool) -> li
 
 def _moves(
     site: Site, shape: Shape, order: tuple[int, ...], fits: bool
-) -> Iterator[tuple[float, tuple[int, ...], _Step]]:
+) -> Iterator[tuple[float, tuple[int, ...], _ThreeAxisTranspose]]:
     count, launch = math.prod(shape), cost(site, "launch")
     # The device's own transpose of i32 takes as long as that of four times the elements.
     copy = cost(site, "copy") * count * (4 if element_of(site.result) == "i32" else 1)
@@ -114,16 +118,16 @@ def _moves(
             # In slow memory, scattering a row costs in proportion to its length.
             scatter = max(1, sizes[2] / _SCATTERED_ROW) if is_slow and perms[2] != 2 else 1
             cycles = copy * scatter * padded(site, last) / last
-            yield cycles + launch, after, _Step(sizes, perms, False)
+            yield cycles + launch, after, _ThreeAxisTranspose(sizes, perms, False)
             if perms == _SWAP and fits and padded(site, sizes[2]) <= 2 * sizes[2]:
                 # Rows that end inside a block are read at a third of the speed.
                 waste = padded(site, sizes[2]) / sizes[2]
                 waste *= 1 if waste == 1 else 3
                 cycles = 2 * cost(site, "elementwise") * count * waste
-                yield cycles + launch / 2, after, _Step(sizes, perms, True)
+                yield cycles + launch / 2, after, _ThreeAxisTranspose(sizes, perms, True)
 
 
-def _is_step(site: Site, step: _Step) -> bool:
+def _is_step(site: Site, step: _ThreeAxisTranspose) -> bool:
     x = site.operands[0]
     is_same = (dims(x), site.attribute("perms")) == step[:2]
     return is_same and (not step.is_carried or is_carried(site, x))

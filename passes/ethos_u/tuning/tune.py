@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from tosa_py.errors import TosaPyError
-from tosa_py.ir.attributes import make_attribute
 from tosa_py.ir.handles import Op
-from tosa_py.ir.signature import TUNED
 from tosa_py.passes.ethos_u.tuning.adding_zero import CARRIERS
 from tosa_py.passes.ethos_u.tuning.extrema import EXTREMA
 from tosa_py.passes.ethos_u.tuning.groups import GROUPS
@@ -27,14 +24,10 @@ class Tune(Pass):
     The `[costs]` of the target decide, so a target that states none changes nothing. Results stay
     the same, bit for bit. Run it last: it adds ops that `--tosa-simplify` would remove, such as an
     add of zero that lets a device do a rescale for free. docs/cycles.md lists the rewrites.
-
-    A module that it changes gets the attribute `tosa_py.tuned`, with the name of the target.
     """
 
     name = "tosa-tune"
     needs_module = True
-    #: What follows the target's name in `tosa_py.tuned`.
-    _marks: ClassVar[str] = ""
 
     target: str = option("", "The name of a target, or the path of a target file.")
 
@@ -44,5 +37,4 @@ class Tune(Pass):
         target = load_target(self.target)
         # Each stage makes ops that the next one improves, and must not see those of the next.
         for patterns in (GROUPS + LAYERS + EXTREMA, TRANSPOSES, CARRIERS) if target.costs else ():
-            if patterns.apply(root, report, target):
-                root.attributes[TUNED] = make_attribute(target.name + self._marks, root.context)
+            patterns.apply(root, report, target)

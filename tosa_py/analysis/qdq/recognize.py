@@ -37,7 +37,7 @@ from tosa_py.analysis.qdq.chains import (
     narrowest_storage,
 )
 from tosa_py.analysis.qdq.quant_types import match_quant_cast
-from tosa_py.analysis.qdq.steps import Step, Steps, add_up, extent, holds_any_sum
+from tosa_py.analysis.qdq.steps import ChainStep, Steps, add_up, extent, holds_any_sum
 from tosa_py.ir.constants import CONSTANT_OPS, Array, numpy_dtype
 from tosa_py.ir.graph import blocks, operands, producer, walk
 from tosa_py.ir.handles import Op, Value
@@ -163,7 +163,7 @@ class _Recognizer:
             self.near_misses.append((steps[-1].ops[-1], problem))
         return None
 
-    def _is_quantization(self, steps: list[Step], storage: str) -> bool:
+    def _is_quantization(self, steps: list[ChainStep], storage: str) -> bool:
         kinds, bits = {step.kind for step in steps}, bit_width(storage) or 0
         if "multiply" in kinds:
             return bits <= 32
@@ -173,9 +173,9 @@ class _Recognizer:
         # After a product the scale is not 1, but negative, or by blocks, or computed at run time.
         return not self._is_product(steps[0].input)
 
-    def _quantize_steps(self, result: Value, fake: bool) -> list[Step]:
+    def _quantize_steps(self, result: Value, fake: bool) -> list[ChainStep]:
         """In forward order. They start at the scaling or, without one, at the rounding."""
-        steps: list[Step] = []
+        steps: list[ChainStep] = []
         kinds: list[str] = []
         complete = 0
         step = self._steps.before(result)
@@ -200,7 +200,7 @@ class _Recognizer:
             step = None if kind == "multiply" else self._steps.before(step.input)
         return steps[:complete][::-1]
 
-    def _claim(self, multiply: Step) -> bool:
+    def _claim(self, multiply: ChainStep) -> bool:
         """Whether a `mul` is this Q's. Where a scale of 1 was folded away, a DQ may end in it."""
         product = multiply.ops[0].result
         dequantize = self.dequantizes.get(product)
@@ -255,9 +255,9 @@ class _Recognizer:
             fake=fake,
         )
 
-    def _dequantize_steps(self, result: Value) -> list[Step]:
+    def _dequantize_steps(self, result: Value) -> list[ChainStep]:
         """In forward order."""
-        steps: list[Step] = []
+        steps: list[ChainStep] = []
         step = self._steps.before(result)
         for kind in ("refloat", "multiply", "offset", "to_float", "offset", "widen", "widen"):
             if step is None or step.kind != kind:
@@ -270,7 +270,7 @@ class _Recognizer:
             step = self._steps.before(step.input)
         return steps[::-1]
 
-    def _ends_dequantize(self, cast: Step) -> bool:
+    def _ends_dequantize(self, cast: ChainStep) -> bool:
         """onnx-mlir computes a DQ in f32, and then casts it to the type that the model has."""
         narrows = 16 <= (bit_width(cast.element) or 0) <= (bit_width(element_of(cast.input)) or 0)
         return narrows and cast.input in self.dequantizes and _has_one_use(cast.input)
@@ -290,7 +290,7 @@ def _storage_for(low: float, high: float) -> str:
     return (narrowest_storage(int(low), int(high)) if bounded else None) or ""
 
 
-def _clipped_to(steps: list[Step]) -> tuple[float, float]:
+def _clipped_to(steps: list[ChainStep]) -> tuple[float, float]:
     """The range that the clips leave; NaN if it differs between channels."""
     low, high = -np.inf, np.inf
     for step in steps:

@@ -24,7 +24,7 @@ _WITH_CONSTANT = frozenset({"tosa.mul", "tosa.add", "tosa.sub", "tosa.maximum", 
 _NO_NUMBERS = np.zeros(())
 
 
-class Step(NamedTuple):
+class ChainStep(NamedTuple):
     """One operation on `input`, and the transposes and reshapes that follow it."""
 
     kind: Kind
@@ -44,9 +44,9 @@ class Steps:
 
     def __init__(self) -> None:
         self._parameters = Parameters()
-        self._known: dict[Value, Step | None] = {}
+        self._known: dict[Value, ChainStep | None] = {}
 
-    def before(self, value: Value) -> Step | None:
+    def before(self, value: Value) -> ChainStep | None:
         value, op, passed = behind_rearrangements(value)
         if op is None:
             return None
@@ -57,7 +57,7 @@ class Steps:
             return step
         return step._replace(ops=step.ops + passed, moves=step.moves + passed)
 
-    def _read(self, op: Op) -> Step | None:
+    def _read(self, op: Op) -> ChainStep | None:
         name = op.name
         if name in _WITH_CONSTANT:
             return self._with_constant(op)
@@ -69,9 +69,9 @@ class Steps:
         if rounding is None:
             return None
         source, ops, moves, constants = rounding
-        return Step("round", source, element_of(op.result), ops, moves, constants)
+        return ChainStep("round", source, element_of(op.result), ops, moves, constants)
 
-    def _with_constant(self, op: Op) -> Step | None:
+    def _with_constant(self, op: Op) -> ChainStep | None:
         name, source, other = op.name, op.operands[0], op.operands[1]
         parameter = self._parameters.of(other)
         commuted = None if name == "tosa.sub" else self._parameters.of(source)
@@ -96,7 +96,9 @@ class Steps:
                 numbers = np.array(bounds)
         if not valid:
             return None
-        return Step(kind, source, element, (op,), (), (parameter.source,), numbers, parameter.axis)
+        return ChainStep(
+            kind, source, element, (op,), (), (parameter.source,), numbers, parameter.axis
+        )
 
 
 def holds_any_sum(element: str) -> bool:
@@ -111,7 +113,7 @@ def _bulk(parameter: Parameter) -> tuple[int, bool]:
     return math.prod(parameter.shape), from_integers
 
 
-def _cast(op: Op) -> Step | None:
+def _cast(op: Op) -> ChainStep | None:
     source, target = element_of(op.operands[0]), element_of(op.result)
     before, after = integer_range(source), integer_range(target)
     kind: Kind
@@ -125,15 +127,15 @@ def _cast(op: Op) -> Step | None:
         kind = "refloat"
     else:
         return None
-    return Step(kind, op.operands[0], target, (op,))
+    return ChainStep(kind, op.operands[0], target, (op,))
 
 
-def _clamp(op: Op) -> Step | None:
+def _clamp(op: Op) -> ChainStep | None:
     bounds = np.array([scalar_attr(op, "min_val"), scalar_attr(op, "max_val")], np.float64)
-    return Step("clip", op.operands[0], element_of(op.result), (op,), numbers=bounds)
+    return ChainStep("clip", op.operands[0], element_of(op.result), (op,), numbers=bounds)
 
 
-class Affine(NamedTuple):
+class ChainTotal(NamedTuple):
     """What a chain multiplies by and adds: of one shape, 0-d or along `axis` of its result."""
 
     factor: Array
@@ -141,7 +143,7 @@ class Affine(NamedTuple):
     axis: int | None
 
 
-def add_up(steps: list[Step]) -> Affine | None:
+def add_up(steps: list[ChainStep]) -> ChainTotal | None:
     """For steps in forward order. None if their numbers do not stay along one axis."""
     numbers = {"multiply": np.ones(()), "offset": np.zeros(())}
     axis = None
@@ -158,10 +160,10 @@ def add_up(steps: list[Step]) -> Affine | None:
     if np.any(np.abs(numbers["offset"]) > 2**53):
         return None
     factor, offset = np.broadcast_arrays(numbers["multiply"], numbers["offset"])
-    return Affine(np.array(factor, np.float64), np.array(offset, np.int64), axis)
+    return ChainTotal(np.array(factor, np.float64), np.array(offset, np.int64), axis)
 
 
-def extent(steps: list[Step]) -> dict[str, Any]:
+def extent(steps: list[ChainStep]) -> dict[str, Any]:
     """The fields of a Chain that say where in the function it is."""
     ops = tuple(op for step in steps for op in step.ops)
     return {

@@ -15,7 +15,7 @@ from tosa_py.ir.graph import block_ops, blocks, operands, results
 from tosa_py.ir.handles import Op, Value
 
 
-class Step(NamedTuple):
+class PreparedOp(NamedTuple):
     name: str
     node: int | None
     run: Callable[[Sequence[Array]], list[Array]]
@@ -31,7 +31,7 @@ class Program:
         *ops, terminator = block_ops(blocks(function)[0])
         self.arguments, self.returned = signature.arguments(function), operands(terminator)
         self.steps = [
-            Step(
+            PreparedOp(
                 op.name,
                 node_index(position_of(op.location)),
                 prepare_op(op),
@@ -51,7 +51,7 @@ class Program:
             if value in self.producers and self.producers[value].node != step.node
         }
         self.varying_values = set(self.arguments)
-        self._varying: list[Step] = []
+        self._varying: list[PreparedOp] = []
         self._constants: dict[Value, Array] = {}
         uses = self.uses.copy()
         for step in self.steps:
@@ -71,7 +71,7 @@ class Program:
         return self._constants | dict(zip(self.arguments, inputs, strict=True))
 
 
-def _advance(step: Step, arrays: dict[Value, Array], uses: Counter[Value]) -> None:
+def _advance(step: PreparedOp, arrays: dict[Value, Array], uses: Counter[Value]) -> None:
     found = step.run([arrays[value] for value in step.operands])
     arrays.update(zip(step.results, found, strict=True))
     for value in step.operands:
