@@ -2,6 +2,7 @@
 
 import pytest
 from mlir import ir
+from mlir.dialects import tosa
 from mlir.passmanager import PassManager
 
 import tosa_py
@@ -95,15 +96,26 @@ def test_a_pass_runs_with_a_context_and_a_location(in_host):
     assert "test.type = tensor<2xf32>" in str(module)
 
 
+def upstream_goes_through(name):
+    """MLIR's pass asks only for the trait, so the op need not be valid."""
+    module = parse(PAIR)
+    (function,) = functions(module.operation)
+    old = function.regions[0].blocks[0].operations[1]
+    with ir.InsertionPoint(old), old.location:
+        new = ir.Operation.create(name, [old.result.type], [*old.operands])
+    old.result.replace_all_uses_with(new.result)
+    old.erase()
+    manager = PassManager.parse("func.func(tosa-reduce-transposes)", module.context)
+    manager.enable_verifier(False)
+    manager.run(function)
+    return op_counts(module)["tosa.transpose"] == 0
+
+
 def test_the_elementwise_trait_set_is_upstreams():
-    """MLIR's own pass goes through exactly those unary ops that have the trait."""
-    for name in ("abs", "exp", "sigmoid", "sin", "erf", "rsqrt", "identity", "cast"):
-        module = parse(PAIR.replace("tosa.abs", f"tosa.{name}"))
-        upstream = "builtin.module(func.func(tosa-reduce-transposes))"
-        PassManager.parse(upstream, module.context).run(module.operation)
-        went_through = op_counts(module)["tosa.transpose"] == 0
-        assert went_through == (f"tosa.{name}" in tosa_py.ELEMENTWISE_OPS)
-    assert "tosa.mul" not in tosa_py.ELEMENTWISE_OPS
+    names = {each.OPERATION_NAME for each in vars(tosa).values() if hasattr(each, "OPERATION_NAME")}
+    # The pass knows these by name, and so says nothing about their traits.
+    names -= {"tosa.const", "tosa.mul", "tosa.reshape", "tosa.transpose"}
+    assert set(filter(upstream_goes_through, names)) == tosa_py.ELEMENTWISE_OPS
 
 
 def test_every_public_name_exists_and_is_documented():

@@ -43,7 +43,7 @@ def case(seed):
         options = {"calibration": samples, "integer_io": True, "activation_bits": pick([8, 8, 16])}
     module = parse(text)
     with warnings.catch_warnings(action="ignore"):
-        tosa_py.run(module, tosa_py.Prepare(chip.target, **options))
+        tosa_py.run(module, tosa_py.Prepare(target=chip.target, **options))
     return module, board
 
 

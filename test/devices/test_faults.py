@@ -32,7 +32,7 @@ def only_remedies_for(limit, target):
     tosa_py.register_target(
         {"name": (name := f"{target}-{limit}"), "parent": target, "limits": lifted}
     )
-    return [tosa_py.Legalize(name), f"tosa-sink-constants{{target={name}}}"]
+    return [tosa_py.Legalize(target=name), f"tosa-sink-constants{{target={name}}}"]
 
 
 @pytest.mark.parametrize(("limit", "npu", "module"), FAULTS, ids=lambda text: text[:32])
@@ -43,9 +43,9 @@ def test_the_limit_is_needed_and_enough(limit, npu, module):
     board = tosa_py.Board(chip, *memory)
     assert "DIFFERENT" in str(on_chip(parse(text), parse(text), board))
     assert on_chip(parse(text), transformed(text, only_remedies_for(limit, target)), board)
-    prepared = transformed(text, tosa_py.Prepare(target))
+    prepared = transformed(text, tosa_py.Prepare(target=target))
     assert on_chip(parse(text), prepared, board)
-    assert str(transformed(str(prepared), tosa_py.Prepare(target))) == str(prepared)
+    assert str(transformed(str(prepared), tosa_py.Prepare(target=target))) == str(prepared)
 
 
 def test_the_page_lists_every_input():
@@ -64,7 +64,7 @@ def test_a_fault_with_no_remedy_is_still_there_and_is_refused(name, chip, reason
     file = INPUTS / f"{name}.mlir"
     assert "DIFFERENT" in str(on_chip(file, file, chip))
     with pytest.raises(tosa_py.TosaPyError, match=reason):
-        transformed(file.read_text(), tosa_py.Prepare(chip[:9]))
+        transformed(file.read_text(), tosa_py.Prepare(target=chip[:9]))
 
 
 def test_a_reversal_of_channels_compiles_for_the_largest_chip():
@@ -75,7 +75,9 @@ def test_a_reversal_of_channels_compiles_for_the_largest_chip():
     text = w.text(w.op("reverse", [w.rescale(x, "i8", 3)], x.shape, axis=3))
     with pytest.raises(tosa_py.TosaPyError, match="Vela refuses"):
         on_chip(parse(text), parse(text), "ethos-u85-2048")
-    assert on_chip(parse(text), transformed(text, tosa_py.Prepare("ethos-u85")), "ethos-u85-2048")
+    assert on_chip(
+        parse(text), transformed(text, tosa_py.Prepare(target="ethos-u85")), "ethos-u85-2048"
+    )
 
 
 @pytest.mark.parametrize("chip", ["ethos-u55-128", "ethos-u85-256"])
@@ -91,7 +93,7 @@ def test_many_convolutions_with_equal_weights(chip, element, stride):
         w.numbers = numbers
     text = w.text(*results)
     assert "DIFFERENT" in str(on_chip(parse(text), parse(text), chip))
-    assert on_chip(parse(text), transformed(text, tosa_py.Prepare(chip[:9])), chip)
+    assert on_chip(parse(text), transformed(text, tosa_py.Prepare(target=chip[:9])), chip)
 
 
 def test_weights_that_another_kind_of_op_reads():
@@ -101,14 +103,19 @@ def test_weights_that_another_kind_of_op_reads():
     text = w.text(total, w.op("concat", [weights, w.argument(weights.shape)], [4, 2, 3, 1], axis=0))
     with pytest.raises(tosa_py.TosaPyError, match=r"(?s)Vela refuses.*run --tosa-prepare"):
         on_chip(parse(text), parse(text), "ethos-u85-256")
-    assert on_chip(parse(text), transformed(text, tosa_py.Prepare("ethos-u85")), "ethos-u85-256")
+    assert on_chip(
+        parse(text), transformed(text, tosa_py.Prepare(target="ethos-u85")), "ethos-u85-256"
+    )
 
 
 def test_a_shift_by_all_leading_zeros_overflows():
     w = Writer()
     x = w.argument([3], "i32")
     text = w.text(w.op("logical_left_shift", [x, w.op("clz", [x], [3])], [3]))
-    prepared, inputs = transformed(text, tosa_py.Prepare("ethos-u55")), [np.int32([1, 77, 2**30])]
+    prepared, inputs = (
+        transformed(text, tosa_py.Prepare(target="ethos-u55")),
+        [np.int32([1, 77, 2**30])],
+    )
     assert not on_chip(parse(text), parse(text), "ethos-u55-128", inputs=inputs)
     assert on_chip(parse(text), prepared, "ethos-u55-128", inputs=inputs)
 

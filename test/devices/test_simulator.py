@@ -123,7 +123,7 @@ def test_known_faults(path):
     target = f"ethos-{path.name[:3]}"
     assert "DIFFERENT" in str(on_chip(path, path, ACCELERATORS[target]))
     module = tosa_py.read_module(path)
-    tosa_py.run(module, tosa_py.Prepare(target, integer_io=True))
+    tosa_py.run(module, tosa_py.Prepare(target=target, integer_io=True))
     assert on_chip(module, module, ACCELERATORS[target])
 
 
@@ -138,5 +138,5 @@ def test_known_faults(path):
 def test_a_large_network_in_stripes(board):
     module, (x, _) = load_model("mobilenet_v2"), model_io("mobilenet_v2")
     target = board.chip.rpartition("-")[0]
-    tosa_py.run(module, tosa_py.Prepare(target, integer_io=True, calibration=[x]))
+    tosa_py.run(module, tosa_py.Prepare(target=target, integer_io=True, calibration=[x]))
     assert on_chip(module, module, board, samples=1)

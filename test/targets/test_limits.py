@@ -33,7 +33,7 @@ def test_the_device_of_the_manual_gets_its_rewrite(tmp_path):
     file = tmp_path / "kestrel.toml"
     file.write_text(re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[0])
     after = parse(text := convolution(3))
-    result = tosa_py.run(after, tosa_py.Prepare(file, strict=True))
+    result = tosa_py.run(after, tosa_py.Prepare(target=file, strict=True))
     assert result.statistics["tosa-legalize"]["stride-to-channels"] == 1
     assert_same_results(parse(text), after)
 
@@ -105,10 +105,10 @@ def test_an_op_that_may_run_wrongly_is_refused_or_left_to_the_cpu():
     w = Writer()
     text = w.text(w.pool("max_pool2d", w.argument([1, 258, 2, 1]), [257, 2], [1, 1], [0] * 4))
     with pytest.raises(tosa_py.TosaPyError, match=r"kernel 257 high.*may be wrong"):
-        transformed(text, tosa_py.Prepare("ethos-u55"))
+        transformed(text, tosa_py.Prepare(target="ethos-u55"))
     assert "kernel 257 high" in report(text, "ethos-u55")[0]
     assert "tosa_py.device" not in str(
-        transformed(text, tosa_py.Prepare("ethos-u55", partition=True))
+        transformed(text, tosa_py.Prepare(target="ethos-u55", partition=True))
     )
 
 
@@ -182,7 +182,7 @@ def test_a_float_model_is_told_once_to_quantize():
     (message,) = report(FLOAT, "ethos-u85")
     assert "quantize" in message
     with pytest.raises(tosa_py.TosaPyError) as raised:
-        tosa_py.run(parse(FLOAT), tosa_py.Prepare("ethos-u85", integer_io=True, strict=True))
+        tosa_py.run(parse(FLOAT), tosa_py.Prepare(target="ethos-u85", integer_io=True, strict=True))
     assert [each.message for each in raised.value.diagnostics] == [message]
 
 

@@ -32,7 +32,7 @@ def test_zero_taps(name, kernel, element, fast_math, applies, tmp_path):
     (tmp_path / "t.toml").write_text("[limits.stride]\nrequire.stride = 1")
     text, size = strided(name, kernel, element)
     module = parse(text)
-    result = tosa_py.run(module, tosa_py.Legalize(tmp_path / "t.toml", fast_math=fast_math))
+    result = tosa_py.run(module, tosa_py.Legalize(target=tmp_path / "t.toml", fast_math=fast_math))
     assert result.statistics["tosa-legalize"][RULES[name]] == applies
     x = np.ones([1, size, size, 1], np.float32 if element == "f32" else np.int8)
     x[0, 3, 3] = np.inf if element == "f32" and not fast_math else 5

@@ -29,12 +29,14 @@ def test_an_overflow_on_a_sample_is_an_error(steps, element, sample, message):
     text, samples = chain(*steps, element=element), [np.array([1, 2]), np.array([0, sample])]
     samples[0] = samples[0].astype(samples[1].dtype)
     with pytest.raises(TosaPyError, match=message):
-        transformed(text, Prepare("tosa-1.0", calibration=samples, strict=False))
-    assert element in str(transformed(text, Prepare("generic", calibration=samples)))
+        transformed(text, Prepare(target="tosa-1.0", calibration=samples, strict=False))
+    assert element in str(transformed(text, Prepare(target="generic", calibration=samples)))
 
 
 def test_samples_that_fit_outweigh_the_estimate():
-    module = transformed(chain(("mul", 10**6)), Prepare("tosa-1.0", calibration=[np.arange(2)]))
+    module = transformed(
+        chain(("mul", 10**6)), Prepare(target="tosa-1.0", calibration=[np.arange(2)])
+    )
     assert results_of(module, [np.int32([3, 2000])])[0].tolist() == [3 * 10**6, 2 * 10**9]
 
 
@@ -49,9 +51,9 @@ def test_samples_that_fit_outweigh_the_estimate():
 )
 def test_an_overflow_on_ordinary_integers_is_an_error(steps):
     with pytest.raises(TosaPyError, match="overflows once it is narrowed from i64 to i32"):
-        transformed(chain(*steps), Prepare("tosa-1.0"))
+        transformed(chain(*steps), Prepare(target="tosa-1.0"))
     with pytest.warns(TosaPyWarning) as caught:
-        transformed(chain(*steps), Legalize("tosa-1.0", strict=False))
+        transformed(chain(*steps), Legalize(target="tosa-1.0", strict=False))
     assert "overflows" in str(caught[0].message)
 
 
@@ -66,7 +68,7 @@ def test_an_overflow_on_ordinary_integers_is_an_error(steps):
     ],
 )
 def test_ordinary_index_arithmetic_is_narrowed(steps):
-    assert "i64" not in str(transformed(chain(*steps), Legalize("tosa-1.0")))
+    assert "i64" not in str(transformed(chain(*steps), Legalize(target="tosa-1.0")))
 
 
 def test_a_product_that_was_widened_on_purpose_gets_a_warning():
@@ -74,7 +76,7 @@ def test_a_product_that_was_widened_on_purpose_gets_a_warning():
     x = g.cast(g.argument([2], "i32"), "i64")
     text = g.text(g.cast(g.op("mul", x, x), "f32"))
     with pytest.warns(TosaPyWarning, match="tosa.mul is narrowed from i64 to i32"):
-        transformed(text, Legalize("tosa-1.0"))
+        transformed(text, Legalize(target="tosa-1.0"))
 
 
 @pytest.mark.parametrize(("name", "element"), [("abs", "i64"), ("floor", "f64")])
@@ -82,13 +84,15 @@ def test_a_detour_through_64_bits_gets_a_warning(name, element):
     g = Graph()
     text = g.text(g.cast(g.op(name, g.cast(g.argument([2]), element)), "f32"))
     with pytest.warns(TosaPyWarning, match=f"is narrowed from {element}"):
-        transformed(text, Legalize("tosa-1.0"))
+        transformed(text, Legalize(target="tosa-1.0"))
 
 
 def test_an_offset_that_leaves_no_fractions_is_an_error():
     with pytest.raises(TosaPyError, match=r"tosa.sub of 1.7e\+09 loses all fractions"):
-        transformed(chain(("sub", 1.7e9), element="f64"), Prepare("tosa-1.0"))
-    assert "f64" not in str(transformed(chain(("sub", 1e3), element="f64"), Prepare("tosa-1.0")))
+        transformed(chain(("sub", 1.7e9), element="f64"), Prepare(target="tosa-1.0"))
+    assert "f64" not in str(
+        transformed(chain(("sub", 1e3), element="f64"), Prepare(target="tosa-1.0"))
+    )
 
 
 def test_a_result_that_overflows_on_a_sample_is_an_error():
@@ -96,15 +100,15 @@ def test_a_result_that_overflows_on_a_sample_is_an_error():
     x = g.argument([2])
     text = g.text(g.op("log", g.op("mul", x, x)))
     with pytest.raises(TosaPyError, match="a result overflows on sample 0"):
-        transformed(text, Prepare("host", calibration=[np.float32([1, 1e25])]))
+        transformed(text, Prepare(target="host", calibration=[np.float32([1, 1e25])]))
 
 
 def test_fast_math_narrows_nothing_for_the_host():
     g = Graph()
     x = g.cast(g.argument([2]), "f64")
     text = g.text(g.cast(g.op("log", g.op("mul", x, x)), "f32"))
-    assert "f64" in str(transformed(text, Prepare("host", fast_math=True)))
-    assert "f64" not in str(transformed(text, Prepare("tosa-1.0", fast_math=True)))
+    assert "f64" in str(transformed(text, Prepare(target="host", fast_math=True)))
+    assert "f64" not in str(transformed(text, Prepare(target="tosa-1.0", fast_math=True)))
 
 
 @pytest.mark.parametrize("options", [{"fast_math": True}, {"calibration": [np.float32([1, 30])]}])
@@ -112,9 +116,9 @@ def test_neither_fast_math_nor_samples_excuse_an_offset(options):
     g = Graph()
     x = g.with_number("add", g.cast(g.argument([2]), "f64"), 1.7e9)
     with pytest.raises(TosaPyError, match="loses all fractions"):
-        transformed(g.text(g.cast(g.op("sin", x), "f32")), Prepare("tosa-1.0", **options))
+        transformed(g.text(g.cast(g.op("sin", x), "f32")), Prepare(target="tosa-1.0", **options))
 
 
 def test_a_constant_that_becomes_0_is_an_error():
     with pytest.raises(TosaPyError, match="which is 0 in f32"):
-        transformed(chain(("maximum", 1e-60), element="f64"), Legalize("tosa-1.0"))
+        transformed(chain(("maximum", 1e-60), element="f64"), Legalize(target="tosa-1.0"))

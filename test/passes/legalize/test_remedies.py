@@ -213,7 +213,7 @@ def inverted(w):
 def legalized(text, rule):
     after = parse(text)
     strict = f"tosa-report-unsupported{{target={U55} strict}}"
-    result = tosa_py.run(after, [tosa_py.Legalize(U55), strict])
+    result = tosa_py.run(after, [tosa_py.Legalize(target=U55), strict])
     assert result.statistics["tosa-legalize"][rule]
     assert result.reports[-1].messages == []
     return after
@@ -316,7 +316,7 @@ def test_what_cannot_be_mended_stays_as_it_is():
     w = Writer()
     module = parse(w.text(w.reduce("argmax", w.argument([200, 3]), 0)))
     before = str(module)
-    remarks = tosa_py.run(module, tosa_py.Legalize(U55)).remarks
+    remarks = tosa_py.run(module, tosa_py.Legalize(target=U55)).remarks
     assert str(module) == before
     assert "would not run on the last axis either" in remarks[0].message
 
@@ -324,7 +324,7 @@ def test_what_cannot_be_mended_stays_as_it_is():
 def test_a_faster_form_is_not_taken_if_it_does_not_run():
     w = Writer()
     module = parse(w.text(w.matmul(w.argument([1, 1, 65537]), w.random([1, 65537, 1], "i8"))))
-    remarks = tosa_py.run(module, tosa_py.Legalize("ethos-u85")).remarks
+    remarks = tosa_py.run(module, tosa_py.Legalize(target="ethos-u85")).remarks
     assert op_counts(module)["tosa.matmul"] == 1
     assert "it would make tosa.conv2d over 65,537 channels" in remarks[0].message
 
@@ -362,9 +362,9 @@ def test_each_rescale_of_i48_gets_its_own_convolution():
     x, weights = w.argument([1, 2, 2, 2], "i16"), w.random([2, 1, 1, 2], "i8")
     total = w.convolution("conv2d", x, weights, [1, 1], [0] * 4)
     after = parse(text := w.text(w.rescale(total, "i16"), w.rescale(total, "i8")))
-    tosa_py.run(after, tosa_py.Prepare(U55, strict=True))
+    tosa_py.run(after, tosa_py.Prepare(target=U55, strict=True))
     once = str(after)
-    tosa_py.run(after, tosa_py.Prepare(U55))
+    tosa_py.run(after, tosa_py.Prepare(target=U55))
     assert str(after) == once
     assert_same_results(parse(text), after)
     assert refusal(after, U55) is None

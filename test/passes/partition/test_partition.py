@@ -13,7 +13,7 @@ from support.device_writer import Writer
 
 def partitioned(text, inputs=None):
     """The ops of each function, without constants."""
-    module, partition = parse(text), tosa_py.Partition("ethos-u55")
+    module, partition = parse(text), tosa_py.Partition(target="ethos-u55")
     tosa_py.run(module, [partition, "tosa-report-unsupported{target=ethos-u55 strict}"])
     assert_same_results(parse(text), module, inputs)
     once = str(module)

@@ -58,21 +58,21 @@ def test_a_zero_point_outside_its_range_is_always_an_error(target):
     g = Graph()
     text = g.text(g.pair(g.argument([4]), Encoding(zero_point=200)))
     with pytest.raises(TosaPyError, match="zero point 200"):
-        transformed(text, Prepare(target, strict=False))
+        transformed(text, Prepare(target=target, strict=False))
 
 
 def test_the_host_keeps_64_bits():
     g = Graph()
     text = g.text(g.cast(g.argument([1], "i64"), "f32"))
-    assert tosa_py.compile(transformed(text, Prepare("host")))(np.array([2**40])) == 2.0**40
+    assert tosa_py.compile(transformed(text, Prepare(target="host")))(np.array([2**40])) == 2.0**40
 
 
 def test_samples_for_a_quantized_module_get_a_warning():
     samples = [np.linspace(-1, 1, 4, dtype=np.float32)]
-    prepare = Prepare("ethos-u85", integer_io=True, calibration=samples)
+    prepare = Prepare(target="ethos-u85", integer_io=True, calibration=samples)
     module = transformed(in_float(), prepare)
     with pytest.warns(TosaPyWarning, match="already quantized"):
-        tosa_py.run(module, Prepare("ethos-u85", calibration=[np.int8([1, 2, 3, 4])]))
+        tosa_py.run(module, Prepare(target="ethos-u85", calibration=[np.int8([1, 2, 3, 4])]))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int64])
@@ -83,9 +83,9 @@ def test_an_unsigned_argument_takes_its_numbers_or_their_bits(dtype):
     text = text.replace("xi8>)", "xi8> {tosa_py.element_type = ui8})", 1)
     sample = np.array([1, 100, 200, 255])
     quantized = {
-        str(transformed(text, tosa_py.Quantize([each])))
+        str(transformed(text, tosa_py.Quantize(calibration=[each])))
         for each in (sample.astype(dtype), sample.astype(np.int8))
     }
     assert len(quantized) == 1 and quantized != {str(parse(text))}
     with pytest.raises(TosaPyError, match="do not fit ui8"):
-        transformed(text, tosa_py.Quantize([sample + 1]))
+        transformed(text, tosa_py.Quantize(calibration=[sample + 1]))

@@ -50,7 +50,9 @@ def test_every_layer_becomes_integer(bits, least):
     names = [*LAYERS, "softmax", "norm", "l2_normalize"]
     results = [getattr(network, name)(network.activation((2, 6, 6, 4))) for name in names]
     text = network.text(*results)
-    after = transformed(text, [Quantize(network.samples(24), bits), INTEGER])
+    after = transformed(
+        text, [Quantize(calibration=network.samples(24), activation_bits=bits), INTEGER]
+    )
     assert "f32" not in str(after)
     ratios = decibels(text, after, network.samples(1)[0])
     assert min(ratios) >= least, dict(zip(names, ratios, strict=True))
@@ -65,7 +67,9 @@ def test_any_composition_becomes_integer(seed):
             x = getattr(network, name)(x)
         results.append(x)
     text, samples = network.text(*results), network.samples(16)
-    after = transformed(text, Prepare("ethos-u85", True, strict=True, calibration=samples))
+    after = transformed(
+        text, Prepare(target="ethos-u85", integer_io=True, strict=True, calibration=samples)
+    )
     assert np.median(decibels(text, after, network.samples(1)[0])) >= 25
 
 
@@ -73,13 +77,16 @@ def test_any_composition_becomes_integer(seed):
 def test_nothing_is_rounded_before_an_activation(activation):
     network = Floats()
     y = getattr(network, activation)(network.linear(network.activation((1, 8, 8, 4))))
-    assert quantizes(transformed(network.text(y), Quantize(network.samples(4)))) == 2
+    assert quantizes(transformed(network.text(y), Quantize(calibration=network.samples(4)))) == 2
 
 
 def test_target_with_slow_wide_tables_gets_a_quantize_before_one():
     network = Floats()
     text = network.text(network.gelu(network.linear(network.activation((1, 32, 32, 4)))))
-    assert quantizes(transformed(text, Quantize(network.samples(2), target="ethos-u85"))) == 3
+    assert (
+        quantizes(transformed(text, Quantize(calibration=network.samples(2), target="ethos-u85")))
+        == 3
+    )
 
 
 def test_concat_and_data_movement_need_no_rescale():
@@ -88,7 +95,7 @@ def test_concat_and_data_movement_need_no_rescale():
     skip = network.linear(x)
     y = network.concat([network.linear(skip), skip, x], 3)
     y = network.max_pool2d(network.permute(y))
-    after = transformed(network.text(y), [Quantize(network.samples(8)), INTEGER])
+    after = transformed(network.text(y), [Quantize(calibration=network.samples(8)), INTEGER])
     assert op_counts(after)["tosa.rescale"] == op_counts(after)["tosa.conv2d"] == 2
 
 
@@ -97,7 +104,7 @@ def test_weights_have_a_scale_for_each_channel():
     weights = network.constant(network.draw.normal(size=(1, 16, 2)) * [1, 1e-2])
     y = network.matmul(network.activation((1, 64, 16)), weights)
     text = network.text(network.binary("mul", y, network.constant([[[1, 100]]])))
-    after = transformed(text, Quantize(network.samples(8)))
+    after = transformed(text, Quantize(calibration=network.samples(8)))
     assert decibels(text, after, network.samples(1)[0])[0] > 30
 
 
@@ -106,10 +113,10 @@ def test_existing_quantizes_are_kept_and_the_gaps_filled():
     x = network.activation((1, 4, 4, 4))
     y = network.pair(network.linear(network.pair(x, Encoding(0.03125, 5))), Encoding(0.0625, -7))
     text = network.text(network.op("add", network.softmax(y), x))
-    module = transformed(text, Quantize(network.samples(8)))
+    module = transformed(text, Quantize(calibration=network.samples(8)))
     once = str(module)
     assert "1.600000e+01" in once
-    tosa_py.run(module, Quantize(network.samples(8)))
+    tosa_py.run(module, Quantize(calibration=network.samples(8)))
     assert str(module) == once
     tosa_py.run(module, INTEGER)
     assert "tosa_py.scale = 3.125000e-02" in str(module)
@@ -121,7 +128,7 @@ def test_chosen_ops_get_16_bits(chosen):
     product = network.matmul(network.activation((1, 4, 8)), network.activation((1, 8, 8)))
     line = len(network.lines) + 1
     text = network.text(network.softmax(product), network.tanh(network.activation((4,))))
-    quantize = Quantize(network.samples(4), wide_ops=[chosen.format(line=line)])
+    quantize = Quantize(calibration=network.samples(4), wide_ops=[chosen.format(line=line)])
     after = str(transformed(text, [quantize, INTEGER]))
     assert ("%arg0: tensor<1x4x8xi16>" in after) == (chosen != "softmax")
     assert "%arg2: tensor<4xi8>" in after
@@ -144,7 +151,7 @@ def test_mask_that_no_sample_uses(spelling):
         bias, masks = mask, (keep * 0.0, np.where(keep, 0, -np.inf).astype("f4"))
     text = network.text(network.softmax(network.binary("add", scores, bias), guarded=True))
     calibration = [(*each, masks[0]) for each in samples[1:]]
-    after = transformed(text, [Quantize(calibration), INTEGER])
+    after = transformed(text, [Quantize(calibration=calibration), INTEGER])
     assert decibels(text, after, (*samples[0], masks[1]))[0] > 20
 
 
@@ -155,7 +162,7 @@ def test_outliers_before_a_norm_get_16_bits():
     spike = np.zeros((1, 64, 64))
     spike[0, 0, 0] = 300
     text = network.text(network.norm(network.op("add", y, network.constant(spike))))
-    after = transformed(text, [Quantize(network.samples(8)), INTEGER])
+    after = transformed(text, [Quantize(calibration=network.samples(8)), INTEGER])
     assert decibels(text, after, network.samples(1)[0])[0] > 28
 
 
@@ -165,7 +172,10 @@ def test_least_error_clips_a_rare_outlier_and_min_max_does_not():
     samples[0][0][0] = 30
     scales = [
         float(re.search(r"scale = ([^ ]+)", str(transformed(text, [quantize, INTEGER])))[1])
-        for quantize in (Quantize(samples), Quantize(samples, ranges="min-max"))
+        for quantize in (
+            Quantize(calibration=samples),
+            Quantize(calibration=samples, ranges="min-max"),
+        )
     ]
     assert scales[0] < 30 / 255 < scales[1]
 
@@ -185,7 +195,7 @@ def test_every_form_of_samples_gives_the_same(tmp_path):
         *(ROWS, list(ROWS), iter(ROWS.astype(float)), {"input0": ROWS}),
         *([(row,) for row in ROWS], ({"input0": row[None]} for row in ROWS)),
     ]
-    (text,) = {str(transformed(TANH, Quantize(each))) for each in forms}
+    (text,) = {str(transformed(TANH, Quantize(calibration=each))) for each in forms}
     assert "xi8>" in text
 
 
@@ -194,7 +204,7 @@ def test_memory_does_not_grow_with_the_samples(tmp_path):
     for count in (8, 8, 200):
         np.savez(tmp_path / "samples.npz", input0=np.ones((count, 20000), np.float32))
         tracemalloc.start()
-        transformed(text, Quantize(tmp_path / "samples.npz"))
+        transformed(text, Quantize(calibration=tmp_path / "samples.npz"))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.2 * peaks[1]
@@ -218,7 +228,7 @@ def test_bad_samples_leave_the_module_as_it_was(arrays, message, tmp_path):
     np.savez(tmp_path / "samples.npz", **arrays)
     module = parse(TANH)
     with pytest.raises(TosaPyError, match=rf"samples\.npz: error: cannot calibrate: .*{message}"):
-        tosa_py.run(module, Quantize(tmp_path / "samples.npz"))
+        tosa_py.run(module, Quantize(calibration=tmp_path / "samples.npz"))
     assert str(module) == str(parse(TANH))
 
 
@@ -256,7 +266,7 @@ def test_division_by_a_power_becomes_integer():
     base = network.with_number("add", network.op("add", *map(network.sigmoid, (x, y))), 1)
     divisor = network.with_number("pow", base, 0.75)
     text = network.text(network.binary("mul", x, network.op("reciprocal", divisor)))
-    after = transformed(text, [Quantize(network.samples(8)), INTEGER])
+    after = transformed(text, [Quantize(calibration=network.samples(8)), INTEGER])
     assert min(decibels(text, after, network.samples(1)[0])) > 25
 
 
@@ -277,7 +287,9 @@ func.func @main(%x: tensor<1x4x4xf32>) -> tensor<1x4x4xf32> {
 
 def prepared_caller(text=CALLER, sign=1):
     samples = [sign * np.arange(1.0, 17).reshape(4, 4)]
-    return transformed(text, Prepare("ethos-u85", True, strict=True, calibration=samples))
+    return transformed(
+        text, Prepare(target="ethos-u85", integer_io=True, strict=True, calibration=samples)
+    )
 
 
 def test_prepare_quantizes_called_functions():

@@ -26,9 +26,9 @@ def layers(module):
 
 def simplified(name, fast_math):
     before, after = (tosa_py.read_module(SMALL / f"{name}.mlirbc") for _ in range(2))
-    tosa_py.run(after, tosa_py.Simplify(fast_math))
+    tosa_py.run(after, tosa_py.Simplify(fast_math=fast_math))
     assert layers(after) == layers(before)
-    (again,) = tosa_py.run(after, tosa_py.Simplify(fast_math)).reports
+    (again,) = tosa_py.run(after, tosa_py.Simplify(fast_math=fast_math)).reports
     assert not any(again.statistics.values())
     return before, after
 

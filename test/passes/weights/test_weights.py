@@ -30,11 +30,11 @@ def file(tmp_path):
 
 
 def share(file, min_bytes=2):
-    return tosa_py.WeightsAsInputs(str(file), min_bytes)
+    return tosa_py.WeightsAsInputs(file=str(file), min_bytes=min_bytes)
 
 
 def inline(file):
-    return tosa_py.InlineWeights(str(file))
+    return tosa_py.InlineWeights(file=str(file))
 
 
 def keys_in(file):
@@ -303,7 +303,7 @@ def test_a_write_that_is_cut_short_loses_nothing(on_limit, file):
         f"signal.signal(signal.SIGXFSZ, signal.{on_limit})\n"
         "resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))\n"
-        "tosa_py.run(module, tosa_py.WeightsAsInputs(sys.argv[1]))"
+        "tosa_py.run(module, tosa_py.WeightsAsInputs(file=sys.argv[1]))"
     )
     text = returning(np.arange(1000))
     command = [sys.executable, "-B", "-c", program, file]
