@@ -11,14 +11,15 @@ import numpy as np
 
 from tosa_py.analysis.axes import compact
 from tosa_py.analysis.unary import keeps_shape
+from tosa_py.forms.masks import ERASING, MASK_DEPTH
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
-from tosa_py.ir.graph import operands
+from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC
 from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.encoding import FINE, Encoding, QuantizedValue, Result, is_whole
-from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo, mask_gap
+from tosa_py.passes.integer.info import UNDERFLOW, Rounding, ValueInfo
 from tosa_py.passes.integer.plan import elementwise
 from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ranked
 from tosa_py.passes.integer.rescaling import requantize
@@ -48,7 +49,7 @@ def binary(planner: Planner, op: Op) -> Lowering:
         )
         return Clamp(planner, op, variable, *bounds)
     numbers = compact(planner.numbers(fixed, op))
-    if not np.isfinite(numbers).all() or (op.name == "tosa.add" and mask_gap(numbers, numbers)):
+    if not np.isfinite(numbers).all() or (op.name == "tosa.add" and numbers.min() <= ERASING):
         return in_general(planner, op)
     if op.name == "tosa.mul":
         parts = [planner.info(each, op) for each in (variable, fixed)]
@@ -161,17 +162,26 @@ class Clamp(Lowering):
 
 class _OfTwo(Lowering):
     def __init__(
-        self, planner: Planner, op: Op, name: str = "", values: Sequence[Value] = ()
+        self,
+        planner: Planner,
+        op: Op,
+        name: str = "",
+        values: Sequence[Value] = (),
+        parts: Sequence[ValueInfo] = (),
     ) -> None:
-        """`name` and `values` are the op's own, unless it only amounts to such an op."""
+        """`name` and `values` are the op's own, unless it only amounts to such an op.
+
+        With `parts`, the values are first clipped to the ranges of those.
+        """
         super().__init__(planner, op)
         self.name, self.values = name or op.name, values or operands(op)[:2]
-        self.parts = one, other = [planner.info(each, op) for each in self.values]
+        self.parts = one, other = parts or [planner.info(each, op) for each in self.values]
+        self.clips = bool(parts)
         low, high = _range_of(self.name, one, other)
         rounding, gap = self._rounding(one, other), None
         if self.name == "tosa.add" and (one.gap or other.gap):
             (a, b), (c, d) = (each.gap or (-math.inf, each.low) for each in self.parts)
-            gap = max(a + other.high, c + one.high), b + d
+            gap = (max(a + other.high, c + one.high), b + d) if max(a, c) <= ERASING else None
         self.info = ValueInfo(low, high, max(one.bits, other.bits), None, rounding, gap=gap)
 
     def _rounding(self, one: ValueInfo, other: ValueInfo) -> Rounding:
@@ -213,7 +223,7 @@ class Aligned(_OfTwo):
             inverse_scale = FINE / 2 / max_abs
         for value, origin, part in zip(self.values, origins, parts, strict=True):
             wanted = Encoding.of(inverse_scale, -origin * inverse_scale, "i32")
-            wanted = wanted.only(part.low, part.high) if self.info.gap else wanted
+            wanted = wanted.only(part.low, part.high) if self.info.gap or self.clips else wanted
             if is_linear or part.is_narrow or not can_round_first:
                 terms.append((yield value, wanted))
                 continue
@@ -227,6 +237,26 @@ class Aligned(_OfTwo):
         total = combined(self.op, self.name, *terms)
         result = requantize(self.op, total._replace(node=self.declared(total.node)), target)
         return Result(result.node, result.error + inherited)
+
+
+def with_raised_mask(planner: Planner, value: Value, at: Op) -> Aligned | None:
+    """For `value` = logits + mask, a sum with the same softmax whose mask is less deep.
+
+    The masked logits keep their distances, which decide a row that is masked throughout.
+    """
+    op = producer(value)
+    if op is None or op.name != "tosa.add" or value not in planner.lowerings:
+        return None
+    parts = [planner.info(each, op) for each in operands(op)]
+    for index, (mask, other) in enumerate((parts, parts[::-1])):
+        if mask.gap and mask.has_one_masked_value and not other.gap and other.is_finite:
+            floor = mask.gap[1] - (other.high - other.low) - MASK_DEPTH
+            if mask.low < floor < math.inf:
+                parts[index] = mask._replace(low=floor, exact=None, gap=None)
+                raised = Aligned(planner, op, parts=parts)
+                raised.op = at  # its ops go before the softmax, which asks for the operands
+                return raised
+    return None
 
 
 def _scale_of_narrow_sum(parts: Sequence[ValueInfo], target: Encoding) -> float | None:

@@ -9,13 +9,14 @@ import numpy as np
 
 from tosa_py.analysis.moves import DATA_MOVEMENT
 from tosa_py.analysis.qdq.chains import Quantize
+from tosa_py.forms.table import REALS
 from tosa_py.ir import signature
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import block_ops, blocks, users, uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, limits
-from tosa_py.passes.integer.info import REALS, ValueInfo
+from tosa_py.passes.integer.info import ValueInfo
 from tosa_py.passes.integer.plan import PlannedValue
 from tosa_py.passes.integer.planner import Planner, ranked
 from tosa_py.rewrite.site import Decline

@@ -24,7 +24,6 @@ from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ranked
 from tosa_py.passes.integer.rescaling import requantize, rescale
 from tosa_py.rewrite.site import Decline
 
-CONTRACTIONS = frozenset(CHANNEL_AXES)
 # Steps of the rest in one step of a 16-bit operand.
 _REST = 2**12
 _SWAP = (0, 2, 1)

@@ -8,21 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import element_of
 from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.encoding import FINE, Encoding, is_whole
 from tosa_py.rewrite.site import Decline
 
-#: Narrower floats round so much that a model's own results are steps away from the true ones.
-REALS = ("f32", "f64")
 #: A product that is smaller than this may be flushed to 0.
 UNDERFLOW = 2.0**-126
-
-
-# What models add to mask a logit: -inf, the least f32, or -1e9.
-_MASKED = -1e8
 
 
 class Rounding(NamedTuple):
@@ -78,6 +71,11 @@ class ValueInfo(NamedTuple):
         return math.isfinite(self.low) and math.isfinite(self.high)
 
     @property
+    def has_one_masked_value(self) -> bool:
+        """But for the rounding of an f32."""
+        return self.gap is not None and math.isclose(self.low, self.gap[0], rel_tol=2.0**-21)
+
+    @property
     def max_abs(self) -> float:
         if not self.is_finite:
             raise Decline("its input may be infinite")
@@ -127,14 +125,6 @@ class ValueInfo(NamedTuple):
         # One step is spare, for the rounding of the zero point.
         inverse_scale = (count - 2) / max(high - low, self.max_abs)
         return Encoding.of(inverse_scale, math.ceil(-low * inverse_scale) - count // 2, element)
-
-
-def mask_gap(low: Array, high: Array) -> tuple[float, float] | None:
-    """The `gap` of a value whose elements lie in these intervals."""
-    is_masked = high <= _MASKED
-    if not is_masked.any():
-        return None
-    return float(high[is_masked].max()), float(np.fmin.reduce(low[~is_masked], initial=np.inf))
 
 
 def joined_gap(parts: Sequence[ValueInfo]) -> tuple[float, float] | None:

@@ -21,6 +21,7 @@ import numpy as np
 from tosa_py.analysis.constants import Constants
 from tosa_py.analysis.qdq.chains import Qdq, integer_range
 from tosa_py.evaluate.numbers import ignores_nan
+from tosa_py.forms.masks import mask_gap
 from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.constants import CONSTANT_OPS, Array
 from tosa_py.ir.graph import operands, producer
@@ -35,7 +36,7 @@ from tosa_py.passes.integer.encoding import (
     exactly,
     signed_storage,
 )
-from tosa_py.passes.integer.info import ValueInfo, mask_gap
+from tosa_py.passes.integer.info import ValueInfo
 from tosa_py.passes.integer.plan import PlannedValue
 from tosa_py.passes.integer.rescaling import requantize, rounded
 from tosa_py.passes.integer.storage import load

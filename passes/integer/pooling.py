@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tosa_py.analysis.axes import compact
-from tosa_py.ir.attributes import enum_attr, ints_attr, scalar_attr
+from tosa_py.ir.attributes import ints_attr, scalar_attr
 from tosa_py.ir.constants import Array, constant_shape
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape
@@ -18,7 +18,6 @@ from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.contractions import linear_map
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result
 from tosa_py.passes.integer.info import ValueInfo
-from tosa_py.passes.integer.movement import DataMovement
 from tosa_py.passes.integer.plan import constant, transpose
 from tosa_py.passes.integer.planner import Lowering, Planner, Steps, ranked
 from tosa_py.passes.integer.rescaling import requantize
@@ -132,12 +131,6 @@ def _window_sums(
     name, attributes = "tosa.depthwise_conv2d", {**attributes, "dilation": (1, 1)}
     return requantize(
         at, convolve(at, name, attributes, data, ones, compact(0), target, shape), target
-    )
-
-
-def resize(planner: Planner, op: Op) -> Lowering:
-    return (
-        Bilinear(planner, op) if enum_attr(op, "mode") == "BILINEAR" else DataMovement(planner, op)
     )
 
 

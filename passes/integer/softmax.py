@@ -14,9 +14,10 @@ import numpy as np
 
 from tosa_py.analysis import softmax
 from tosa_py.analysis.axes import compact
+from tosa_py.forms.masks import ERASING, MASK_DEPTH
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
-from tosa_py.passes.integer.arithmetic import combined
+from tosa_py.passes.integer.arithmetic import combined, with_raised_mask
 from tosa_py.passes.integer.arrays import largest
 from tosa_py.passes.integer.encoding import FINE, Encoding, QuantizedValue, Result
 from tosa_py.passes.integer.info import Rounding, ValueInfo
@@ -30,8 +31,6 @@ from tosa_py.rewrite.site import Decline
 
 #: For probabilities that a matmul reads with no Q between.
 PROBABILITIES = Encoding(compact(2**15 - 1), compact(0), "i16", 0, 2**15 - 1)
-# A masked logit is raised to this far below the others. Its exponential is then 0 in 31 bits.
-_MASK_DEPTH = 48
 # The squarings, and the offsets that put all 16 bits to use: of the inputs, then of the entries.
 _FORMS = ((0, 0), (1, 0), (1, 1), (2, 1), (2, 2))
 
@@ -63,13 +62,14 @@ class _Powers(NamedTuple):
 class Softmax(RowLowering):
     def __init__(self, planner: Planner, op: Op, layer: softmax.Softmax, is_rounded: bool) -> None:
         super().__init__(planner, op, layer.moves, ranked(op.result, op), layer.axes)
-        self.layer, self.source = layer, planner.info(layer.input, op)
+        self.layer, source = layer, planner.info(layer.input, op)
+        can_raise = source.gap is None and layer.subtracts_max and not layer.is_log
+        self.raised = with_raised_mask(planner, layer.input, op) if can_raise else None
+        self.source = self.raised.info if self.raised else _with_usable_gap(source)
         self.masked_high, self.low = self.source.gap or (-math.inf, self.source.low)
         self.low = min(self.low, self.source.high)
         if not (math.isfinite(self.low) and math.isfinite(self.source.high)):
             raise Decline("its input may be infinite", op=op)
-        if self.masked_high > self.low - _MASK_DEPTH:
-            raise Decline("its mask is not far below its other inputs", op=op)
         if not layer.subtracts_max and not -80 < self.low <= self.source.high < 70:
             raise Decline("it subtracts no maximum, and its exponentials could overflow", op=op)
         if self.source.gap is not None:  # a row may be masked throughout
@@ -96,7 +96,7 @@ class Softmax(RowLowering):
 
     def _probabilities(self, target: Encoding) -> Steps:
         op, n = self.op, self.length
-        logits = yield from self._logits(_MASK_DEPTH)
+        logits = yield from self._logits(MASK_DEPTH)
         # Probabilities above `ceiling` are clipped, so errors need to be small only up to there.
         steps = max(largest(target.inverse_scale), 1.0)
         ceiling = min(
@@ -133,7 +133,7 @@ class Softmax(RowLowering):
             target = target.only(self.info.low, self.info.high)
         steps = max(largest(target.inverse_scale), 1e-3)
         deepest = max(largest(target.real(end)) for end in (target.low, target.high))
-        logits = yield from self._logits(_MASK_DEPTH + deepest)
+        logits = yield from self._logits(MASK_DEPTH + deepest)
         allowed, found = aim(self.info, target) / steps, []
         for form in _FORMS:
             powers = self._powers(logits, *form, math.log(8 * n / min(allowed, 0.1)))
@@ -176,7 +176,9 @@ class Softmax(RowLowering):
             return _Logits(values, maxima, float(own.inverse_scale) * grid, span, 0, noise, grid)
         max_abs = max(-floor, source.high, 1e-30)
         fine = in_i32(source, max_abs, FINE / 2).only(floor, source.high)
-        found = yield self.layer.input, fine
+        found = (
+            (yield from self.raised.lower(fine)) if self.raised else (yield self.layer.input, fine)
+        )
         values, inverse_scale = self.as_rows(found.node), float(fine.inverse_scale)
         # An Ethos-U55 has no maximum of i32, and a rough one does as well.
         coarse = 2.0 ** math.ceil(math.log2((max_abs * inverse_scale + 2) / 32000))
@@ -193,7 +195,7 @@ class Softmax(RowLowering):
     def _powers(self, logits: _Logits, squarings: int, offsets: int, depth: float) -> _Powers:
         """Exponentials down to `exp(-depth)`. Those below are 0."""
         op, root, slack = self.op, 2**squarings, logits.slack
-        depth = min(max(depth, 1), _MASK_DEPTH - 8, logits.span + 1e-3) + 2 * slack
+        depth = min(max(depth, 1), MASK_DEPTH - 8, logits.span + 1e-3) + 2 * slack
         ratio = (2**16 if offsets else 2**15) * 0.98 / (depth + slack) / logits.inverse_scale
         is_exact = ratio * logits.grid >= 1
         ratio = math.floor(ratio * logits.grid) / logits.grid if is_exact else ratio
@@ -252,3 +254,13 @@ class Softmax(RowLowering):
             total = with_number(self.op, "tosa.maximum", total, low)
         high = min((powers.high * self.length >> bits) + math.ceil(error) + 1, LIMIT - 1)
         return total, low, max(high, low), 2**bits, error / low
+
+
+def _with_usable_gap(logits: ValueInfo) -> ValueInfo:
+    """Masked logits all get one value. Where that would change a row, they count as any others."""
+    if logits.gap is None:
+        return logits
+    masked, least = logits.gap
+    is_flat = masked <= ERASING or logits.has_one_masked_value
+    is_deep = masked <= min(least, logits.high) - MASK_DEPTH
+    return logits if is_flat and is_deep else logits._replace(gap=None)

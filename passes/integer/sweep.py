@@ -17,13 +17,15 @@ from tosa_py.analysis.moves import (
 )
 from tosa_py.analysis.qdq.chains import integer_range, is_float
 from tosa_py.analysis.unary import UnaryFunction, unary_function
+from tosa_py.forms.masks import MASKED
+from tosa_py.forms.table import CONTRACTIONS, REALS, Form, form_of
 from tosa_py.ir.graph import operands, producer, results, users
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of
 from tosa_py.passes.integer import arithmetic, movement, pooling, selection
-from tosa_py.passes.integer.contractions import CONTRACTIONS, Contraction
+from tosa_py.passes.integer.contractions import Contraction
 from tosa_py.passes.integer.division import Quotient, Reciprocal
-from tosa_py.passes.integer.info import REALS, ValueInfo
+from tosa_py.passes.integer.info import ValueInfo
 from tosa_py.passes.integer.norms import Norm
 from tosa_py.passes.integer.planner import Layer, Lowering, Planner, located
 from tosa_py.passes.integer.softmax import Softmax
@@ -50,31 +52,29 @@ def _mul(planner: Planner, op: Op) -> Lowering:
     return arithmetic.binary(planner, op)
 
 
-def _each(
-    names: str, lowering: Callable[[Planner, Op], Lowering]
-) -> dict[str, Callable[[Planner, Op], Lowering]]:
-    return {f"tosa.{name}": lowering for name in names.split()}
-
-
-_LOWERINGS: dict[str, Callable[[Planner, Op], Lowering]] = {
-    **dict.fromkeys([*DATA_MOVEMENT, "tosa.gather"], movement.DataMovement),
-    **dict.fromkeys(CONTRACTIONS, Contraction),
-    **_each("add sub maximum minimum", arithmetic.binary),
-    **_each("max_pool2d reduce_max reduce_min", movement.Extremum),
-    "tosa.avg_pool2d": pooling.AveragePool,
-    "tosa.cast": _cast,
-    "tosa.clamp": arithmetic.clamp,
-    "tosa.concat": movement.Concat,
-    "tosa.negate": lambda planner, op: arithmetic.AffineLowering(
-        planner, op, op.operands[0], -1, 0
-    ),
-    "tosa.mul": _mul,
-    "tosa.select": selection.select,
-    **_each("reciprocal rsqrt", Reciprocal),
-    "tosa.pad": movement.Pad,
-    "tosa.reduce_sum": pooling.reduce_sum,
-    "tosa.resize": pooling.resize,
+_LOWERINGS: dict[Form | None, Callable[[Planner, Op], Lowering]] = {
+    Form.MOVEMENT: movement.DataMovement,
+    Form.LOOKUP: movement.DataMovement,
+    Form.EXTREMUM: movement.Extremum,
+    Form.CONCAT: movement.Concat,
+    Form.PAD: movement.Pad,
+    Form.SELECT: selection.select,
+    Form.CAST: _cast,
+    Form.NEGATE: lambda planner, op: arithmetic.AffineLowering(planner, op, op.operands[0], -1, 0),
+    Form.CLAMP: arithmetic.clamp,
+    Form.ALIGNED: arithmetic.binary,
+    Form.PRODUCT: _mul,
+    Form.RECIPROCAL: Reciprocal,
+    Form.CONTRACTION: Contraction,
+    Form.SUM: pooling.reduce_sum,
+    Form.AVERAGE: pooling.AveragePool,
+    Form.INTERPOLATION: pooling.Bilinear,
 }
+assert set(_LOWERINGS) == set(Form)
+
+
+def _lowering(planner: Planner, op: Op) -> Lowering:
+    return _LOWERINGS[form_of(op)](planner, op)
 
 
 def analyse(planner: Planner, ops: Sequence[Op]) -> None:
@@ -125,7 +125,7 @@ def _admit(planner: Planner, value: Value) -> None:
         with suppress(Decline):
             for each in (op, *moves):
                 _require_reals(each, each.result)
-                planner.lowerings[each.result] = _LOWERINGS[each.name](planner, each)
+                planner.lowerings[each.result] = _lowering(planner, each)
 
 
 def _is_reached(planner: Planner, op: Op, inputs: Sequence[Value]) -> bool:
@@ -196,19 +196,19 @@ def _visit_reals(planner: Planner, op: Op, functions: dict[Value, UnaryFunction]
     if result in planner.constants:
         # Only weights need a lowering, which keeps their integers. Other constants are computed.
         if op.name in DATA_MOVEMENT or op.name in ("tosa.mul", "tosa.cast"):
-            found = _LOWERINGS[op.name](planner, op)
+            found = _lowering(planner, op)
             if found.info.exact is not None:
                 planner.lowerings[result] = _finite(found)
         return
     lowering, problem = None, Decline("it has no integer form", op=op)
-    if op.name in _LOWERINGS and is_float(element):
+    if form_of(op) and is_float(element):
         try:
-            lowering = _finite(_LOWERINGS[op.name](planner, op))
+            lowering = _finite(_lowering(planner, op))
         except Decline as declined:
             problem = declined
     # A table of a mask's two values has none of the rounding that a huge factor would be given.
     is_nonlinear = not isinstance(lowering, arithmetic.AffineLowering | arithmetic.Clamp) or (
-        lowering.info.gap is None and lowering.info.low <= -1e3 and _is_binary(lowering.info)
+        lowering.info.gap is None and lowering.info.low <= MASKED and _is_binary(lowering.info)
     )
     function = unary_function(op, planner.constants, functions, is_nonlinear)
     if function is not None and function.root not in planner.obstacles:

@@ -15,11 +15,12 @@ import numpy as np
 
 from tosa_py.analysis.axes import compact
 from tosa_py.analysis.unary import MOST_OPS, UnaryFunction
+from tosa_py.forms.masks import mask_gap
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.passes.integer.enclosure import Intervals
 from tosa_py.passes.integer.encoding import Encoding, QuantizedValue, Result
-from tosa_py.passes.integer.info import ValueInfo, mask_gap
+from tosa_py.passes.integer.info import ValueInfo
 from tosa_py.passes.integer.interpolation import Fit, best_fit
 from tosa_py.passes.integer.plan import lookup
 from tosa_py.passes.integer.planner import Asking, Lowering, Planner, Steps

@@ -9,11 +9,12 @@ import numpy as np
 
 from tosa_py.errors import Diagnostic
 from tosa_py.evaluate import Interpreter
+from tosa_py.forms.masks import MASKED
 from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.handles import Op, Value
 from tosa_py.passes.quantize.pairs import decibels
-from tosa_py.passes.quantize.placement import MASKED, Point
+from tosa_py.passes.quantize.placement import Point
 from tosa_py.passes.quantize.scales import Grid
 from tosa_py.pipeline.report import Report
 

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tosa_py.analysis.axes import unbroadcast
+from tosa_py.forms.table import CONTRACTIONS, REALS
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands, results
 from tosa_py.ir.handles import Location, Op, Type, Value
 from tosa_py.ir.types import element_of, element_type_of, shape_of
-from tosa_py.passes.quantize.placement import CONTRACTIONS, Placement, is_narrow_conversion
+from tosa_py.passes.quantize.placement import Placement, is_narrow_conversion
 from tosa_py.passes.quantize.scales import Grid
 
 # A channel of next to nothing gets a scale at which its bias still fits an accumulator.
@@ -41,7 +42,7 @@ def find_weights(placement: Placement) -> list[Weight]:
                 op.name, (1,)
             ):
                 value = op.operands[index]
-                if value not in quantized and element_of(value) in ("f32", "f64"):
+                if value not in quantized and element_of(value) in REALS:
                     numbers = placement.constants.array(value)
                     if numbers is not None and np.isfinite(unbroadcast(numbers)).all():
                         found.append(Weight(op, index, numbers, _channel_axis(op, index, numbers)))

@@ -21,23 +21,24 @@ from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.analysis.softmax import Softmax
 from tosa_py.analysis.unary import UnaryFunction, keeps_shape, unary_function
 from tosa_py.evaluate import is_pointwise
-from tosa_py.ir.attributes import enum_attr
+from tosa_py.forms.masks import MASKED
+from tosa_py.forms.table import (
+    CONTRACTIONS,
+    LINEAR,
+    LINEAR_WITH_CONSTANT,
+    PASSING,
+    PICKING,
+    REALS,
+    SHARING,
+    THROUGH_ZERO,
+    Form,
+    form_of,
+    is_smooth,
+)
 from tosa_py.ir.graph import block_ops, blocks, operands, producer, results, users
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import arguments
-from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import bit_width, element_of, is_float, shape_of
-
-CONTRACTIONS = CONVOLUTION_OPS | {"tosa.matmul"}
-#: A logit's bias of this or less masks it.
-MASKED = -1e3
-
-_WITH_CONSTANT = frozenset(f"tosa.{name}" for name in ("add", "sub", "mul", "maximum", "minimum"))
-_SMOOTH = _WITH_CONSTANT | {
-    f"tosa.{name}" for name in ("abs", "cast", "clamp", "erf", "negate", "sigmoid", "tanh")
-}
-_THROUGH_ZERO = frozenset(f"tosa.{name}" for name in ("pow", "log", "tanh", "erf", "sin", "cos"))
-_PICKING = DATA_MOVEMENT | {"tosa.gather", "tosa.max_pool2d", "tosa.reduce_max", "tosa.reduce_min"}
 
 
 @dataclass(eq=False)
@@ -153,27 +154,22 @@ class Placement:
         contractions = [op for op in ops if op.name in CONTRACTIONS]
         if not (contractions and all(map(self._has_wide_table, (*contractions, *function.ops)))):
             return False
-        return all(op.name in _SMOOTH for op in function.ops)
+        return all(map(is_smooth, function.ops))
 
     def _keeps_grid(self, op: Op) -> bool:
         if len(op.results) != 1:
             return False
-        if op.result in self.layers or op.result in self._forced:
-            return op.name in _PICKING
-        if op.name == "tosa.mul":
+        form = form_of(op)
+        if form in PICKING or op.result in self.layers or op.result in self._forced:
+            return form in PICKING
+        if form is Form.PRODUCT:
             factors = [self.constants.scalar(each) for each in operands(op)[:2]]
             return any(factors) and self._is_linear(op)
-        if op.name == "tosa.resize":
-            return enum_attr(op, "mode") != "BILINEAR"
-        return op.name in _PICKING or (
-            op.name in ("tosa.negate", "tosa.cast") and self._is_linear(op)
-        )
+        return form in (Form.NEGATE, Form.CAST) and self._is_linear(op)
 
     def _shared_grids(self, op: Op, inputs: list[Value]) -> list[Point | Chain]:
         """Elements that a concat, pad, clamp or resize passes on keep their scale."""
-        if op.name not in ("tosa.concat", "tosa.pad", "tosa.clamp", "tosa.resize"):
-            return []
-        if self._is_inside_function(op.result):
+        if form_of(op) not in SHARING or self._is_inside_function(op.result):
             return []
         grids = [grid for each in inputs if (grid := self._grids.get(each)) is not None]
         return [each for each in grids if isinstance(each, Point) or op.name != "tosa.concat"]
@@ -182,10 +178,10 @@ class Placement:
         """Whether the op only scales, shifts or clamps one activation."""
         if len(op.results) != 1 or op.result in self.layers or len(self.inputs(op)) != 1:
             return False
-        if op.name in _WITH_CONSTANT:
+        if form_of(op) in LINEAR_WITH_CONSTANT:
             is_fixed = any(each in self.constants for each in operands(op)[:2])
             return is_fixed and keeps_shape(op, self.inputs(op)[0])
-        return op.name in ("tosa.clamp", "tosa.negate", "tosa.cast") and _is_real(op.result)
+        return form_of(op) in LINEAR and _is_real(op.result)
 
     def _flows_on(self, value: Value) -> bool:
         """Whether the one reader of a value takes it as it comes out of an accumulator."""
@@ -201,11 +197,10 @@ class Placement:
         if (source.name, op.name) == ("tosa.reciprocal", "tosa.mul"):
             # An integer division needs a divisor that is rounded, or stays clear of 0.
             divisor = producer(source.operands[0])
-            return divisor is None or divisor.name not in _THROUGH_ZERO
+            return divisor is None or divisor.name not in THROUGH_ZERO
         if source.name == op.name == "tosa.reduce_sum":
             return True
-        passes = op.name in DATA_MOVEMENT or op.name in ("tosa.concat", "tosa.select")
-        return passes or self._is_linear(op)
+        return form_of(op) in PASSING or self._is_linear(op)
 
     def _find_functions(self) -> dict[Value, UnaryFunction]:
         functions: dict[Value, UnaryFunction] = {}
@@ -275,11 +270,7 @@ class Placement:
             while isinstance(layer, Softmax) and (op := producer(value)) is not None:
                 inputs, biases = self.inputs(op), []
                 if op.name in ("tosa.add", "tosa.select"):
-                    biases = [
-                        v
-                        for v in element_sources(op) or operands(op)
-                        if self._may_mask(v, of_integers)
-                    ]
+                    biases = self._masks_among(element_sources(op) or operands(op), of_integers)
                 elif not (op.name in DATA_MOVEMENT or self._is_linear(op)):
                     break
                 scores = [each for each in inputs if each not in biases]
@@ -293,13 +284,18 @@ class Placement:
                     self._mark_mask(biases)
                 value = scores[0]
 
-    def _may_mask(self, value: Value, of_integers: set[Value]) -> bool:
-        numbers = self.constants.numbers(value)
-        if numbers is not None:
-            return bool(numbers.min() <= MASKED)
-        while (op := producer(value)) is not None and op.name in DATA_MOVEMENT:
-            value = op.operands[0]
-        return op is None or value in of_integers
+    def _masks_among(self, values: list[Value], of_integers: set[Value]) -> list[Value]:
+        """A float argument counts as a mask only if something else can be the scores."""
+        sure, arguments = [], []
+        for value in values:
+            numbers, start = self.constants.numbers(value), value
+            while (op := producer(start)) is not None and op.name in DATA_MOVEMENT:
+                start = op.operands[0]
+            if op is None:
+                arguments.append(value)
+            elif start in of_integers if numbers is None else numbers.min() <= MASKED:
+                sure.append(value)
+        return sure if len(sure + arguments) == len(values) else sure + arguments
 
     def _mark_mask(self, biases: Iterable[Value]) -> None:
         pending = [each for each in biases if each not in self.constants]
@@ -326,4 +322,4 @@ def is_narrow_conversion(value: Value) -> bool:
 
 
 def _is_real(value: Value) -> bool:
-    return element_of(value) in ("f32", "f64") and shape_of(value) is not None
+    return element_of(value) in REALS and shape_of(value) is not None

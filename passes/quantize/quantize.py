@@ -14,6 +14,8 @@ import numpy as np
 
 from tosa_py.errors import TosaPyError
 from tosa_py.evaluate import Interpreter
+from tosa_py.forms.masks import MASKED
+from tosa_py.forms.table import CONTRACTIONS
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
@@ -24,13 +26,7 @@ from tosa_py.ir.types import element_of, shape_of
 from tosa_py.passes.quantize.accuracy import Loss, report_accuracy
 from tosa_py.passes.quantize.narrowing import NarrowingCheck
 from tosa_py.passes.quantize.pairs import find_weights, insert_pair, quantize_weight
-from tosa_py.passes.quantize.placement import (
-    CONTRACTIONS,
-    MASKED,
-    Placement,
-    Point,
-    is_narrow_conversion,
-)
+from tosa_py.passes.quantize.placement import Placement, Point, is_narrow_conversion
 from tosa_py.passes.quantize.ranges import Histogram
 from tosa_py.passes.quantize.samples import read_samples
 from tosa_py.passes.quantize.scales import Grid, choose_grids, crushed_before_norms

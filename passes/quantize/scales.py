@@ -12,6 +12,7 @@ from tosa_py.analysis.qdq.chains import Chain
 from tosa_py.analysis.ranges import Ranges
 from tosa_py.analysis.unary import UnaryFunction
 from tosa_py.evaluate import evaluate_op
+from tosa_py.forms.masks import ROUNDED_MASK_DEPTH
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.graph import operands, producer
 from tosa_py.ir.handles import Op
@@ -21,8 +22,6 @@ from tosa_py.passes.quantize.ranges import Histogram
 
 # A value that others read too joins a concat's scale only if that costs it no more than two bits.
 _MOST_WIDENING = 4
-# A masked logit ends up this far below the others, where its exponential is 0.
-_MASK_DEPTH = 64.0
 
 
 class Grid(NamedTuple):
@@ -90,7 +89,7 @@ def choose_grids(
             low, high = histogram.least_error_range(65535 if point in wide else 255, after)
             proved = proofs.of(point.value)
             low, high = max(low, min(proved.low, 0)), min(high, max(proved.high, 0))
-        ranges[point] = (low - _MASK_DEPTH * (point.value in placement.masks), high)
+        ranges[point] = (low - ROUNDED_MASK_DEPTH * (point.value in placement.masks), high)
         for source in point.sources:
             if isinstance(source, Point) and groups[source] is not groups[point]:
                 widths = [np.ptp(ranges[each]) for each in (source, point)]

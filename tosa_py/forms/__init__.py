@@ -1,0 +1,1 @@
+"""What floats can become in integers. Quantizing and integer lowering both go by this."""

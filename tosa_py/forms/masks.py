@@ -1,0 +1,26 @@
+"""What counts as a mask: a number so low that a softmax gives its place nothing."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tosa_py.ir.constants import Array
+
+#: Models mask with -1e4, -65504, -1e9, the least f32 or -inf. No real logit is this low.
+MASKED = -1e3
+#: Added in f32, a mask this low rounds the logits away, so a row that it covers is flat.
+ERASING = -1e8
+#: Lowering raises a masked logit to this far below the others. Its exponential is 0 in 31 bits.
+MASK_DEPTH = 48
+#: A mask's Q reaches this far down, so that it is still deep enough once it is rounded.
+ROUNDED_MASK_DEPTH = MASK_DEPTH + 16
+
+
+def mask_gap(low: Array, high: Array) -> tuple[float, float] | None:
+    """Of elements in these intervals, the greatest that is masked and the least that is not."""
+    is_masked = high <= MASKED
+    if not is_masked.any():
+        return None
+    gap = float(high[is_masked].max()), float(np.fmin.reduce(low[~is_masked], initial=np.inf))
+    # Numbers that fall evenly to below `MASKED`, as a steep function's do, are no mask.
+    return gap if gap[0] < 2 * min(gap[1], 0) else None
