@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib.util
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +13,7 @@ from tosa_py.errors import Position, TosaPyError
 from tosa_py.frontends.aten.converting import KEPT_OPS, ConversionError, convert_ops
 from tosa_py.frontends.aten.dtypes import element
 from tosa_py.frontends.aten.signs import unsigned_type_of
+from tosa_py.io.processes import find_program, first_line, run_program
 from tosa_py.io.reading import read_module
 from tosa_py.io.writing import write_bytecode
 from tosa_py.ir import signature
@@ -31,7 +31,6 @@ _TO_TOSA = (
 )
 _ERROR = re.compile(r"^(?:(.*):(\d+):\d+: )?error: (.*)", re.MULTILINE)
 _ILLEGAL_OP = re.compile(r"failed to legalize operation '(?:torch\.)?([\w.]+)'")
-_LONGEST_QUOTE = 300
 
 _Explain = Callable[[str, Position | None], TosaPyError]
 
@@ -50,11 +49,6 @@ def torch_context() -> Context:
     importlib.import_module("torch_mlir.dialects.torch").register_dialect(context)
     context.allow_unregistered_dialects = True  # the bindings leave out `torch_c`
     return context
-
-
-def first_line(error: object) -> str:
-    """Another tool's message, cut to what a user needs."""
-    return str(error).strip().partition("\n")[0][:_LONGEST_QUOTE] or type(error).__name__
 
 
 def lower(module: Op, to_torch: str, explain: _Explain) -> Module:
@@ -82,24 +76,18 @@ def lower(module: Op, to_torch: str, explain: _Explain) -> Module:
 
 def _run_torch_mlir(module: Op, pipeline: str, output: str, explain: _Explain) -> None:
     """In a process of its own, since torch-mlir aborts on some inputs."""
-    package, source = importlib.import_module("torch_mlir._mlir_libs"), f"{output}.in"
+    program, source = find_program("torch-mlir-opt") or "torch-mlir-opt", f"{output}.in"
     with open(source, "wb") as file:
         write_bytecode(module, file)
-    done = subprocess.run(
-        [
-            os.path.join(package.__path__[0], "torch-mlir-opt"),
-            *(source, f"--pass-pipeline=builtin.module({pipeline})", "--emit-bytecode"),
-            *("-o", output, "--mlir-disable-threading", "--mlir-print-op-on-diagnostic=false"),
-            "--mlir-elide-elementsattrs-if-larger=8",
-        ],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
-    )
+    command = [
+        *(program, source, f"--pass-pipeline=builtin.module({pipeline})", "--emit-bytecode"),
+        *("-o", output, "--mlir-disable-threading", "--mlir-print-op-on-diagnostic=false"),
+        "--mlir-elide-elementsattrs-if-larger=8",
+    ]
+    status, _, said = run_program(command)
     os.remove(source)
-    if not done.returncode:
+    if not status:
         return
-    said = done.stderr.decode(errors="replace")
     found = _ERROR.search(said)
     if found is None:
         raise explain(f"torch-mlir crashed ({first_line(said)})", None)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
-import subprocess
 import tempfile
 
 from tosa_py.errors import TosaPyError
+from tosa_py.io.processes import INSTALL_ARM_TOOLS, find_program, quoted, run_program
 from tosa_py.io.writing import write_bytecode
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import functions, operands, producer, walk
@@ -25,30 +24,18 @@ _LINES_QUOTED = 5
 _BY_NAME = 4
 
 
-def run_arm_tool(name: str, *arguments: str, purpose: str, folder: str | None = None) -> bytes:
-    """The program's output. `purpose` completes "cannot ..." in an error."""
-    package = importlib.util.find_spec("tosa_tools")
-    if package is None or not package.submodule_search_locations:
-        raise TosaPyError(
-            f"cannot {purpose} without Arm's tosa-tools; install the `check` extra of tosa-py, "
-            "or run: pip install tosa-tools"
-        )
-    program = os.path.join(package.submodule_search_locations[0], "bin", name)
+def run_arm_tool(name: str, *arguments: str, purpose: str, folder: str) -> None:
+    """`purpose` completes "cannot ..." in an error."""
+    program = find_program(name)
+    if program is None:
+        raise TosaPyError(f"cannot {purpose} without Arm's tosa-tools; {INSTALL_ARM_TOOLS}")
     # Given a PATH, the reference model starts gdb on an error. Its idle threads spin by default.
-    environment = {"OMP_WAIT_POLICY": "passive", **os.environ, "PATH": os.devnull}
-    done = subprocess.run(
-        [program, *arguments],
-        cwd=folder,
-        env=environment,
-        capture_output=True,
-        stdin=subprocess.DEVNULL,
-    )
-    if done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()
-        quoted = "".join(f"\n  {line[:300]}" for line in said[:_LINES_QUOTED])
-        outcome = "crashed" if done.returncode < 0 else "failed"
-        raise TosaPyError(f"cannot {purpose}: Arm's {name} {outcome}{quoted}")
-    return done.stdout
+    environment = {"OMP_WAIT_POLICY": os.getenv("OMP_WAIT_POLICY", "passive"), "PATH": os.devnull}
+    done = run_program([program, *arguments], environment, cwd=folder)
+    if done.status:
+        said = quoted((done.errors or done.output).strip().splitlines()[:_LINES_QUOTED])
+        outcome = "crashed" if done.has_crashed else "failed"
+        raise TosaPyError(f"cannot {purpose}: Arm's {name} {outcome}{said}")
 
 
 def _with_written_results(module: Op) -> Op:

@@ -30,8 +30,8 @@ def cpu_features() -> Answer:
 def npu_strips_qdq() -> Answer:
     """Whether OpenVINO's compiler for this machine's NPU strips QDQ pairs itself."""
     import json
-    import subprocess
 
+    from tosa_py.io.processes import run_program
     from tosa_py.targets import openvino_query
 
     if "openvino" in sys.modules:
@@ -40,14 +40,12 @@ def npu_strips_qdq() -> Answer:
     # our caller, and a driver that crashes or hangs costs only the answer.
     command = [sys.executable, "-P", openvino_query.__file__, *map(str, sys.path)]
     try:
-        done = subprocess.run(
-            command, capture_output=True, stdin=subprocess.DEVNULL, timeout=_DRIVER_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        return Answer(None, f"OpenVINO did not answer within {_DRIVER_SECONDS} seconds")
+        done = run_program(command, timeout=_DRIVER_SECONDS)
     except OSError as error:
         return Answer(None, f"cannot start Python to ask OpenVINO: {error.strerror}")
-    for line in done.stdout.decode(errors="replace").splitlines():
+    if done.status is None:
+        return Answer(None, f"OpenVINO did not answer within {_DRIVER_SECONDS} seconds")
+    for line in done.output.splitlines():
         if line.startswith(openvino_query.MARKER):
             return Answer(*json.loads(line.removeprefix(openvino_query.MARKER)))
-    return Answer(None, f"OpenVINO ended with status {done.returncode} before it answered")
+    return Answer(None, f"OpenVINO ended with status {done.status} before it answered")

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tosa_py.errors import TosaPyError
+from tosa_py.io.processes import quoted, run_program
 from tosa_py.vela.chips import chip_named
 
 _LINES_QUOTED = 4
@@ -75,19 +76,18 @@ def run_vela(network: bytes, board: Board, seconds: float = 600) -> Compiled:
         folder = Path(name)
         source = folder / ("net.tosa" if network[4:8] == b"TOSA" else "net.tflite")
         source.write_bytes(network)
-        status, said = _run(
-            [str(source), f"--output-dir={folder}", *board.flags()], folder, seconds
-        )
+        arguments = [str(source), f"--output-dir={folder}", *board.flags()]
+        status, said = _run(arguments, folder, seconds)
         result, summaries = folder / "net_vela.tflite", list(folder.glob("net_summary_*.csv"))
         if status is None:
             raise TosaPyError(f"Vela did not finish for {board.chip} within {seconds:g} s")
         if status or not (result.exists() and summaries):
-            lines = [line[:300] for line in said.splitlines() if not _CHATTER.match(line)]
+            lines = [line for line in said.splitlines() if not _CHATTER.match(line)]
             outcome = f"crashes ({signal.strsignal(-status)}) on" if status < 0 else "refuses"
-            quoted = "".join(f"\n  {line}" for line in lines[-_LINES_QUOTED:])
+            end = quoted(lines[-_LINES_QUOTED:])
             if re.search(r"\b(Cli|Config)OptionError|InputFileError", said):
-                raise BoardError(f"Vela refuses its options for {board.chip}{quoted}")
-            raise TosaPyError(f"Vela {outcome} the network for {board.chip}{quoted}")
+                raise BoardError(f"Vela refuses its options for {board.chip}{end}")
+            raise TosaPyError(f"Vela {outcome} the network for {board.chip}{end}")
         (row,) = csv.DictReader(summaries[0].read_text().splitlines())
         numbers = {key: text for key, text in row.items() if re.fullmatch(r"\d[\d.e+-]*", text)}
         return Compiled(result.read_bytes(), {key: float(text) for key, text in numbers.items()})
@@ -95,16 +95,5 @@ def run_vela(network: bytes, board: Board, seconds: float = 600) -> Compiled:
 
 def _run(arguments: list[str], folder: Path, seconds: float) -> tuple[int | None, str]:
     """The status, or None for a hang, and what Vela printed."""
-    try:
-        done = subprocess.run(
-            [sys.executable, "-m", "ethosu.vela", *arguments],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            timeout=seconds,
-        )
-    except subprocess.TimeoutExpired:
-        return None, ""
-    return done.returncode, done.stdout
+    command = [sys.executable, "-m", "ethosu.vela", *arguments]
+    return run_program(command, cwd=folder, timeout=seconds, stderr=subprocess.STDOUT)[:2]

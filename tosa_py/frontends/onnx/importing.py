@@ -9,8 +9,9 @@ from typing import Any
 
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.frontends.check.checking import check_import
-from tosa_py.frontends.lowering import first_line, lower, require, torch_context
+from tosa_py.frontends.lowering import lower, require, torch_context
 from tosa_py.frontends.source import node_index, node_place, relocate
+from tosa_py.io.processes import first_line
 from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Module, Op
 

@@ -12,11 +12,11 @@ from onnx import numpy_helper
 
 from tosa_py.errors import Position
 from tosa_py.evaluate.numbers import is_integral
-from tosa_py.frontends.lowering import first_line
 from tosa_py.frontends.onnx.editing import Node, attributes, captured, live_nodes
 from tosa_py.frontends.onnx.runtime import Runtime, other_sign
 from tosa_py.frontends.onnx.undefined import has_overflowed, undefined
 from tosa_py.frontends.source import Rejected, SourceNode, Traced
+from tosa_py.io.processes import first_line
 from tosa_py.ir.constants import Array
 
 # ONNX Runtime computes these with polynomials or f32 constants, whose error is absolute.

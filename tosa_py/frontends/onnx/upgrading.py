@@ -7,9 +7,9 @@ import onnx
 import onnx.version_converter
 from onnx.inliner import inline_selected_functions
 
-from tosa_py.frontends.lowering import first_line
 from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, opset_of
 from tosa_py.frontends.onnx.resizing import OLD_ROUNDING
+from tosa_py.io.processes import first_line
 
 # torch-mlir knows many ops only in their later forms.
 _LEAST_OPSET = 17

@@ -12,8 +12,9 @@ from typing import Any
 
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.frontends.check.checking import check_import
-from tosa_py.frontends.lowering import first_line, lower, require, torch_context
+from tosa_py.frontends.lowering import lower, require, torch_context
 from tosa_py.frontends.source import node_index, relocate
+from tosa_py.io.processes import first_line
 from tosa_py.ir.handles import Module
 
 _TO_TORCH = (

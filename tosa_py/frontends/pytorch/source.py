@@ -21,11 +21,11 @@ from torch.utils._pytree import tree_unflatten
 
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.frontends.check.closeness import difference
-from tosa_py.frontends.lowering import first_line
 from tosa_py.frontends.pytorch.arrays import tensors_in, to_numpy, to_torch
 from tosa_py.frontends.pytorch.state import preserved
 from tosa_py.frontends.pytorch.tracing import Tracer, kind_of
 from tosa_py.frontends.source import Rejected, SourceNode, Traced, node_place
+from tosa_py.io.processes import first_line
 from tosa_py.ir.constants import Array
 
 _FRAME = re.compile(r'File "([^"]+)", line (\d+),')

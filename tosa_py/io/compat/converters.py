@@ -2,34 +2,30 @@
 
 from __future__ import annotations
 
-import importlib.util
 import math
 import os
 import re
-import subprocess
 import tempfile
-from contextlib import suppress
 
-from tosa_py.io.guards.trial_parse import cap_this_process
+from tosa_py.io.processes import (
+    INSTALL_ARM_TOOLS,
+    LONGEST_QUOTE,
+    cap_this_process,
+    find_program,
+    run_program,
+)
 from tosa_py.io.syntax.source import Source
 
-# Program -> its package, and its folder there. Neither package is imported: IREE's cannot be.
-_HOMES = {
-    "tosa-opt": ("tosa_tools", "bin"),
-    "tosa-translate": ("tosa_tools", "bin"),
-    "iree-opt": ("iree", "compiler/_mlir_libs"),
-    "torch-mlir-opt": ("torch_mlir", "_mlir_libs"),
-}
 _GENERIC_TEXT = ("--mlir-print-op-generic", "--mlir-print-debuginfo")
 _HEX_BOOLEANS = re.compile(rb'dense<"0x((?:0[01]|FF)++)"> : tensor<((?:\d+x)+)i1>')
 
 
 def flatbuffer_as_text(source: Source) -> Source:
-    program = _find("tosa-translate")
+    program = find_program("tosa-translate")
     if program is None:
         raise source.error(
-            "this is a TOSA flatbuffer, which is read through Arm's tosa-tools; install the "
-            "`check` extra of tosa-py, or run: pip install tosa-tools"
+            "this is a TOSA flatbuffer, which is read through Arm's tosa-tools; "
+            + INSTALL_ARM_TOOLS
         )
     return _printed_by([program], source, "--deserialize")
 
@@ -38,7 +34,7 @@ def newer_bytecode_as_text(source: Source, producer: str, is_versioned: bool) ->
     """The TOSA dialect has a version in the LLVM of IREE and Arm's tools, not in torch-mlir's."""
     names = ["tosa-opt", "iree-opt"]
     names.insert(len(names) if is_versioned else 0, "torch-mlir-opt")
-    programs = [program for program in map(_find, names) if program]
+    programs = [program for program in map(find_program, names) if program]
     if not programs:
         raise source.error(
             f"this bytecode is from {producer}, and only a tool that new can read it; run "
@@ -46,16 +42,6 @@ def newer_bytecode_as_text(source: Source, producer: str, is_versioned: bool) ->
             "that made it write text"
         )
     return _printed_by(programs, source)
-
-
-def _find(program: str) -> str | None:
-    package, folder = _HOMES[program]
-    with suppress(ImportError, ValueError):
-        spec = importlib.util.find_spec(package)
-        for root in (spec and spec.submodule_search_locations) or ():
-            if os.access(path := os.path.join(root, folder, program), os.X_OK):
-                return path
-    return None
 
 
 def _packed(constant: re.Match[bytes]) -> bytes:
@@ -78,17 +64,11 @@ def _printed_by(programs: list[str], source: Source, *flags: str) -> Source:
         # Through standard input, so that no temporary name ends up in a location.
         with open(path, "rb") as file, tempfile.TemporaryDirectory() as folder:
             text = Source(os.path.join(folder, "module.mlir"))
-            done = subprocess.run(
-                [program, *flags, *_GENERIC_TEXT, "--mlir-disable-threading", "-o", text.name],
-                stdin=file,
-                capture_output=True,
-                env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
-                preexec_fn=lambda: cap_this_process(size),
-            )
-            if not done.returncode:
+            command = [program, *flags, *_GENERIC_TEXT, "--mlir-disable-threading", "-o", text.name]
+            done = run_program(command, stdin=file, preexec_fn=lambda: cap_this_process(size))
+            if not done.status:
                 return Source(source.name, _HEX_BOOLEANS.sub(_packed, text.read()))
-        said = done.stderr.decode(errors="replace").splitlines()
-        errors = [line[:300] for line in said if "error" in line.lower()][:2]
-        outcome = "; ".join(errors) if errors and done.returncode > 0 else "crashed"
+        errors = [x[:LONGEST_QUOTE] for x in done.errors.splitlines() if "error" in x.lower()]
+        outcome = "; ".join(errors[:2]) if errors and not done.has_crashed else "crashed"
         complaints.append(f"\n  {os.path.basename(program)}: {outcome}")
     raise source.error(f"no installed tool can read this file:{''.join(complaints)}")
