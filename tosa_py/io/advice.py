@@ -44,15 +44,14 @@ _DIALECTS = {
 _NAMES_DIALECT = re.compile(r"""(?:[Dd]ialect [`']|[!#]"|unregistered operation ')(\w+)['".]""")
 
 
-def refuse_other_files(name: str, head: bytes, was_decoded: bool = False) -> None:
+def refuse_other_files(name: str, head: bytes, encoding: str) -> None:
     """Raise unless a file that starts with `head` may be MLIR text."""
-    what = None
-    if _MANGLED_BYTECODE.match(head):
+    text = head if encoding == "utf-8" else head.decode(encoding, "ignore").encode()
+    matches = (said for start, said in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
+    what = next(matches, None)
+    if _MANGLED_BYTECODE.match(text):
         what = "MLIR bytecode that was saved as text, as by `>` in PowerShell; write it with -o"
-    elif not was_decoded:
-        matches = (said for start, said in _SIGNATURES.items() if re.match(start, head, re.DOTALL))
-        what = next(matches, None)
-    if what is None and _CONTROL_BYTES.search(head):
+    elif what is None and _CONTROL_BYTES.search(text):
         what = "not MLIR text, MLIR bytecode or a TOSA flatbuffer"
     if what:
         raise TosaPyError(f"this is {what}", Position(name))

@@ -7,6 +7,7 @@ import codecs
 import gzip
 import io
 import itertools
+import json
 import lzma
 import zlib
 from collections.abc import Iterator
@@ -35,16 +36,6 @@ _UNPACKERS: dict[bytes, tuple[str, Any]] = {
     b"\xfd7zXZ\0": ("xz", lzma.open),
     b"BZh": ("bzip2", bz2.open),
 }
-# The mark of UTF-32 begins with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-# Without a mark: which of the first four bytes are zero.
-_ZEROS = {"0111": "utf-32-le", "1110": "utf-32-be", "0101": "utf-16-le", "1010": "utf-16-be"}
 
 
 class _Rewound(io.RawIOBase):
@@ -72,8 +63,8 @@ def unpack(name: str, head: bytes, rest: IO[bytes], is_named: bool) -> Source:
                     raise TosaPyError(f"cannot unpack: {error}", Position(name)) from None
                 state = "cut short" if isinstance(error, EOFError) else f"damaged: {error}"
                 raise TosaPyError(f"this {format_name} file is {state}", Position(name)) from None
-    if is_named and _encoding_of(head) is None:
-        advice.refuse_other_files(name, head)
+    if is_named and json.detect_encoding(head) == "utf-8":
+        advice.refuse_other_files(name, head, "utf-8")
         return Source(name)
     return _decoded(name, head, rest, None)
 
@@ -82,11 +73,10 @@ def _decoded(name: str, start: bytes, rest: IO[bytes], packed: _Rewound | None) 
     head = start[:HEAD_LENGTH]
     chunks: Iterator[bytes] = itertools.chain([start], iter(lambda: rest.read(_CHUNK), b""))
     is_text = not is_binary_module(head)
-    if is_text and (encoding := _encoding_of(head)):
-        advice.refuse_other_files(name, head.decode(encoding, "ignore").encode(), was_decoded=True)
+    if is_text:
+        encoding = json.detect_encoding(head)
+        advice.refuse_other_files(name, head, encoding)
         chunks = _as_utf8(name, chunks, encoding)
-    elif is_text:
-        advice.refuse_other_files(name, head)
     elif packed and head.startswith(BYTECODE_MAGIC):
         bytecode.check_start(Source(name), start, MAX_UNPACKED)
     # On the disk first, so that a bomb is refused before it takes any memory.
@@ -116,19 +106,8 @@ def _refuse_bomb(source: Source, chunk: bytes, size: int, packed_size: int) -> N
     raise source.error(f"this file unpacks to {problem}; if that is meant, unpack it first")
 
 
-def _encoding_of(head: bytes) -> str | None:
-    """None for UTF-8 without a mark, and for what is not text."""
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    encoding_by_zeros = _ZEROS.get("".join("0" if byte else "1" for byte in head[:4]))
-    start = head[:8].decode(encoding_by_zeros, "replace") if encoding_by_zeros else "\0"
-    is_text = start.isascii() and all(each.isprintable() or each.isspace() for each in start)
-    return encoding_by_zeros if is_text else None
-
-
 def _as_utf8(name: str, chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    if encoding == "utf-8-sig":
+    if encoding.startswith("utf-8"):
         yield next(chunks).removeprefix(codecs.BOM_UTF8)
         yield from chunks
         return
