@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import argparse
 import gc
+import importlib
 import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
 from tosa_py.tools.crashes import report_crashes
 
-Main = Callable[[list[str]], int]
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -69,8 +69,8 @@ def killed_by_signals() -> Iterator[None]:
             signal.signal(number, signal.default_int_handler)
 
 
-def run_command(program: str, main: Main) -> NoReturn:
-    """Run `main` as the whole process."""
+def run_command(program: str, driver: str) -> NoReturn:
+    """Run `main` of the module `driver` as the whole process."""
     # numpy starts a thread a core on import, for linear algebra that no pass needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Plans are large and have few cycles; collecting them made big graphs superlinear.
@@ -83,7 +83,8 @@ def run_command(program: str, main: Main) -> NoReturn:
     _print_warnings(program)
     status = 1
     try:
-        outcome = main(sys.argv[1:])
+        # Imported late, so that Ctrl-C during start-up is handled like any other.
+        outcome = importlib.import_module(driver).main(sys.argv[1:])
         sys.stdout.flush()
         status = outcome
     except TosaPyError as error:
