@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -31,9 +32,9 @@ def _plain(function: Callable[..., Any]) -> Kernel:
 
 
 def _erf(x: Array) -> Any:
-    from scipy.special import erf
-
-    return erf(x)
+    """numpy has none. Each element is computed in f64, and rounded once."""
+    elements = x.astype(np.float64).ravel().data
+    return np.fromiter(map(math.erf, elements), np.float64, x.size).reshape(x.shape)
 
 
 def _intdiv(op: Op, one: Array, other: Array) -> Any:

@@ -1,0 +1,45 @@
+# The public API. `__init__.py` reads this list, so each name has a line of its own.
+from tosa_py.check.comparing import Comparison as Comparison
+from tosa_py.check.comparing import compare as compare
+from tosa_py.errors import Diagnostic as Diagnostic
+from tosa_py.errors import TosaPyError as TosaPyError
+from tosa_py.errors import TosaPyWarning as TosaPyWarning
+from tosa_py.frontends.onnx.importing import from_onnx as from_onnx
+from tosa_py.frontends.pytorch.importing import from_torch as from_torch
+from tosa_py.frontends.saving import write_module as write_module
+from tosa_py.io.reading import read_module as read_module
+from tosa_py.io.weight_arguments import load_weights as load_weights
+from tosa_py.ir.builder import Builder as Builder
+from tosa_py.ir.traits import ELEMENTWISE_OPS as ELEMENTWISE_OPS
+from tosa_py.passes.integer.to_integer import QdqToInteger as QdqToInteger
+from tosa_py.passes.legalize.legalize import Legalize as Legalize
+from tosa_py.passes.partition.partition import Partition as Partition
+from tosa_py.passes.prepare.prepare import Prepare as Prepare
+from tosa_py.passes.qdq.adaptive import AdaptiveQdq as AdaptiveQdq
+from tosa_py.passes.qdq.strip import StripQdq as StripQdq
+from tosa_py.passes.quantize.quantize import Quantize as Quantize
+from tosa_py.passes.simplify.batch_norm import FoldBatchNorm as FoldBatchNorm
+from tosa_py.passes.simplify.simplify import Simplify as Simplify
+from tosa_py.passes.transposes.minimize import MinimizeTransposes as MinimizeTransposes
+from tosa_py.passes.transposes.reduce import ReduceTransposes as ReduceTransposes
+from tosa_py.passes.transposes.rules import LayoutChanges as LayoutChanges
+from tosa_py.passes.transposes.rules import layout_rule as layout_rule
+from tosa_py.passes.weights.as_inputs import WeightsAsInputs as WeightsAsInputs
+from tosa_py.passes.weights.inline import InlineWeights as InlineWeights
+from tosa_py.pipeline.options import option as option
+from tosa_py.pipeline.passes import Pass as Pass
+from tosa_py.pipeline.plugins import load_plugin as load_plugin
+from tosa_py.pipeline.registry import register_pass as register_pass
+from tosa_py.pipeline.report import Report as Report
+from tosa_py.pipeline.runner import Result as Result
+from tosa_py.pipeline.runner import run as run
+from tosa_py.rewrite.legalizations import legalization as legalization
+from tosa_py.rewrite.patterns import PatternSet as PatternSet
+from tosa_py.rewrite.site import Decline as Decline
+from tosa_py.rewrite.site import Site as Site
+from tosa_py.runtime.compiling import compile as compile
+from tosa_py.targets import Target as Target
+from tosa_py.targets import register_target as register_target
+from tosa_py.vela.driver import Board as Board
+
+__version__: str
