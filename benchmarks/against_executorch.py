@@ -12,6 +12,7 @@ import hashlib
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,7 @@ import torch
 
 import tosa_py
 from npu_networks import NETWORKS, seeded
+from tables import write_rows
 from tosa_py.check.boundary import call_each
 from tosa_py.check.reference_model import run_samples
 from tosa_py.ir.graph import functions
@@ -49,8 +51,8 @@ class Outcome(NamedTuple):
     seconds: float = 0.0
 
     def cells(self) -> list[str]:
-        figures = [f"{self.cycles:,}", f"{self.decibels:.1f}", f"{self.seconds:.1f}"]
-        return [self.coverage, *(figures if self.cycles else "–––")]
+        figures = [str(self.cycles), f"{self.decibels:.1f}", f"{self.seconds:.1f}"]
+        return [self.coverage, *(figures if self.cycles else [""] * 3)]
 
 
 def cpu_seconds() -> float:
@@ -172,7 +174,7 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in NETWORKS]:
         parser.error(f"no network named {', '.join(unknown)}; choose from {', '.join(NETWORKS)}")
-    accelerator, status = options.accelerator_config, 0
+    accelerator, status, ratios = options.accelerator_config, 0, []
     cases = {name: make_case(name) for name in options.names or NETWORKS}
     # PyTorch's first export in a process takes seconds longer, which is neither tool's doing.
     torch.export.export(torch.nn.Linear(1, 1), (torch.ones(1),)).run_decompositions()
@@ -181,15 +183,20 @@ def main() -> int:
         folders = {name: folder_for(name, case, accelerator, cache) for name, case in cases.items()}
         if pending := [each for each in folders.values() if not (each / "result.json").exists()]:
             run_executorch(pending, accelerator, options.environment or Path(scratch, "venv"))
-        figures = ("On the NPU", "Cycles", "SNR (dB)", "CPU time (s)")
-        print("| Network |", *(f"{each}: tosa-py | ExecuTorch |" for each in figures), "Misses |")
-        print("|---|---|---|" + "--:|" * 6 + "---|")
+        figures = ("on_npu", "cycles", "snr_db", "cpu_seconds")
+        headings = (f"{tool}_{each}" for each in figures for tool in ("tosa_py", "executorch"))
+        write_rows([["network", *headings, "misses"]])
         for name, case in cases.items():
             our = attempt(f"{name}, tosa-py", ours, case, accelerator)
             their = attempt(f"{name}, ExecuTorch", theirs, folders[name], case, accelerator)
-            cells = (f"{a} | {b} |" for a, b in zip(our.cells(), their.cells(), strict=True))
-            print(f"| `{name}` |", *cells, ", ".join(misses(our, their)), "|", flush=True)
+            cells = (cell for pair in zip(our.cells(), their.cells(), strict=True) for cell in pair)
+            write_rows([[name, *cells, " ".join(misses(our, their))]])
             status |= bool(misses(our, their))
+            if our.coverage == their.coverage == "all":
+                ratios.append(our.cycles / their.cycles)
+    if ratios:
+        mean = statistics.geometric_mean(ratios)
+        print(f"On {len(ratios)} wholly on the NPU: {mean:.2f} of the cycles", file=sys.stderr)
     return status
 
 

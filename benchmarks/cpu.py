@@ -31,7 +31,8 @@ from tosa_py.passes.cpu.cpus import cpu_with
 from tosa_py.runtime.compiling import CompiledFunction
 from tosa_py.targets.machine import cpu_features
 
-PARTS = ("speed", "exact", "iree", "gpt")
+# `lowerings` adds IREE and MLIR's stock lowering to the table of `speed`. They compile for minutes.
+PARTS = ("speed", "lowerings", "exact", "iree", "gpt")
 TIMED = ("resnet18_qdq", "mobilenet_v2_qdq")
 ON_IREE = ("resnet18", "mobilenet_v2", "deit_tiny")
 THREADS = (1, 2)
@@ -115,7 +116,8 @@ def print_table(header: list[str], rows: list[list]) -> None:
 def print_speed(models: Path, timed: dict[str, str], folder: Path, programs: dict) -> None:
     peak, rows = cpu_peers.peak_products_per_second(), []
     for name, network in timed.items():
-        module, program = load(models, name, "host"), programs[name, "host"].result()
+        module, has_lowerings = load(models, name, "host"), (name, "host") in programs
+        program = has_lowerings and programs[name, "host"].result()
         for threads in THREADS:
             runners = [
                 tosa_py.compile(module, threads=threads),
@@ -123,7 +125,8 @@ def print_speed(models: Path, timed: dict[str, str], folder: Path, programs: dic
                 program and cpu_peers.on_iree(program, threads),
             ]
             ours, peer, iree = least_milliseconds(runners, sample(models, name), threads, rounds=5)
-            others = [iree, programs[name, "stock"].result() if threads == 1 else "–"]
+            stock = programs[name, "stock"].result() if has_lowerings and threads == 1 else "–"
+            others = [iree if has_lowerings else "–", stock]
             share = products(module) / (ours / 1000) / (peak * threads)
             rows.append([f"`{name}`", threads, ours, peer, f"{ours / peer:.2f}×", *others])
             rows[-1].append(f"{share:.0%}")
@@ -163,14 +166,14 @@ def main() -> None:
     names = sorted(path.name.split(".")[0] for path in models.glob("*.mlirbc*"))
     if missing := {*timed, *options.on_iree}.difference(names):
         parser.error(f"{models} lacks {', '.join(sorted(missing))}")
-    builds = [(name, "host") for name in timed if "speed" in parts]
+    builds = [(name, "host") for name in timed if "lowerings" in parts]
     builds += [(x, t) for x in options.on_iree for t in (None, "iree-cpu") if "iree" in parts]
     with tempfile.TemporaryDirectory() as folder_name:
         folder = Path(folder_name)
         with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
             example = pool.submit(run_example, folder) if "gpt" in parts else None
             programs = {each: pool.submit(build_for_iree, models, *each, folder) for each in builds}
-            for name in timed if "speed" in parts else ():
+            for name in timed if "lowerings" in parts else ():
                 programs[name, "stock"] = pool.submit(time_stock_lowering, models, name)
             integer = [x for x in names if re.search("qdq|tflite", x) and "exact" in parts]
             verdicts = {name: pool.submit(compare_with_reference, models, name) for name in integer}

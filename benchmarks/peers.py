@@ -27,6 +27,7 @@ import onnxruntime
 
 import tosa_py
 from onnx_translation import NotCoveredError, translate
+from tables import Row, write_rows
 from tosa_py.ir.capi import is_resource
 from tosa_py.ir.constants import CONSTANT_OPS, data_attribute, raw_attribute, read_raw
 from tosa_py.ir.graph import walk
@@ -39,18 +40,11 @@ Left = tuple[int, int]
 MLIR_OPT = "mlir-opt-22"
 MLIR_PASS = "--tosa-reduce-transposes"
 CLEAN_UP = ("--canonicalize", "--tosa-layerwise-constant-fold", "--canonicalize", "--cse")
-HEADINGS = {
-    "input": "Input",
-    "mlir": "MLIR",
-    "mlir_inlined": "MLIR at its best",
-    "onnxruntime": "ONNX Runtime",
-    "reduce": "`--tosa-reduce-transposes`",
-    "minimize": "`--tosa-minimize-transposes`",
-}
+TOOLS = ("input", "mlir", "mlir_inlined", "onnxruntime", "reduce", "minimize")
 
 
 def transposes_left(model: Path) -> dict[str, Left | None]:
-    """For each key of HEADINGS. None stands for a model that the tool cannot be given."""
+    """For each of TOOLS. None stands for a model that the tool cannot be given."""
     module = tosa_py.read_module(model)
     left: dict[str, Left | None] = {"input": _count(module.operation)}
     left["mlir"] = _count(after_mlir_opt(module.operation, MLIR_PASS).operation)
@@ -66,38 +60,27 @@ def transposes_left(model: Path) -> dict[str, Left | None]:
     return left
 
 
-def table(models: list[Path]) -> str:
-    """Markdown, with a cell such as `38 (20,472 kB)` for each tool and model with transposes."""
+def table(models: list[Path]) -> list[Row]:
+    """A row for each model with transposes, and last the share of bytes that each tool leaves."""
     measured = [transposes_left(model) for model in models]
-    rows = [["Model", *HEADINGS.values()], ["---", *["--:"] * len(HEADINGS)]]
+    rows: list[Row] = [["model", *(f"{x}_{unit}" for x in TOOLS for unit in ("count", "bytes"))]]
     for model, left in zip(models, measured, strict=True):
-        name = model.name.removesuffix(".xz").removesuffix(".mlirbc").replace("|", r"\|")
+        name = model.name.removesuffix(".xz").removesuffix(".mlirbc")
         if left["input"] != (0, 0):
-            rows.append([f"`{name}`", *(_cell(left[key]) for key in HEADINGS)])
-    rows.append(_means(measured))
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            rows.append([name, *(cell for tool in TOOLS for cell in left[tool] or ("", ""))])
+    return [*rows, _means(measured)]
 
 
-def _cell(left: Left | None) -> str:
-    if left is None:
-        return "–"
-    count, size = left
-    return f"{count} ({size / 1000:,.0f} kB)" if count else "0"
-
-
-def _means(measured: list[dict[str, Left | None]]) -> list[str]:
+def _means(measured: list[dict[str, Left | None]]) -> Row:
     """Every column's mean is over the same models: those with transposes and with no gap."""
     sizes = [{key: each[1] for key, each in left.items() if each} for left in measured]
-    compared = [size for size in sizes if len(size) == len(HEADINGS) and size["input"]]
-    label = f"Bytes left, geometric mean of {len(compared)}"
-    if not compared:
-        return [label, *["–"] * len(HEADINGS)]
-    # Not statistics.geometric_mean, which refuses a share of 0.
-    means = (
-        math.prod((size[key] / size["input"]) ** (1 / len(compared)) for size in compared)
-        for key in HEADINGS
-    )
-    return [label, *(f"{mean:.2%}" for mean in means)]
+    compared = [size for size in sizes if len(size) == len(TOOLS) and size["input"]]
+    row: Row = [f"geometric mean of {len(compared)}"]
+    for tool in TOOLS:
+        # Not statistics.geometric_mean, which refuses a share of 0.
+        mean = math.prod((size[tool] / size["input"]) ** (1 / len(compared)) for size in compared)
+        row += ["", f"{mean:.1%}" if compared else ""]
+    return row
 
 
 def _count(module: Op) -> Left:
@@ -165,7 +148,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", nargs="+", type=Path)
     try:
-        print(table(parser.parse_args().models))
+        write_rows(table(parser.parse_args().models))
     except (tosa_py.TosaPyError, OSError) as error:
         print(error, file=sys.stderr)
         return 1

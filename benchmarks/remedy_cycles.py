@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import tosa_py
+from tables import write_rows
 from tosa_py.io.arm_tools import serialize
 from tosa_py.targets import load_target
 from vela_cycles import cycles
@@ -45,14 +46,13 @@ def share(make: Callable[[], object], samples: object, target: str, bits: int) -
 
 def print_table(networks: dict[str, tuple[Callable[[], object], object]]) -> None:
     register_trusting_targets()
-    print("| Network |", *(f"{CHIPS[target]}, {bits} bits |" for target, bits in COLUMNS))
-    print("|---|" + "--:|" * len(COLUMNS))
+    write_rows([["network", *(f"{CHIPS[target]} at {bits} bits" for target, bits in COLUMNS)]])
     rows = []
     for name, network in networks.items():
         rows.append([share(*network, *column) for column in COLUMNS])
-        print(f"| `{name}` |", *(f"{x - 1:+.1%} |" if x else "– |" for x in rows[-1]), flush=True)
+        write_rows([[name, *(f"{x - 1:+.1%}" if x else "" for x in rows[-1])]])
     means = (statistics.geometric_mean(filter(None, each)) for each in zip(*rows, strict=True))
-    print("| Geometric mean |", *(f"{x - 1:+.1%} |" for x in means))
+    write_rows([["geometric mean", *(f"{x - 1:+.1%}" for x in means)]])
 
 
 def main(names: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Measure tosa-py beside its peers, and write the tables and the chart of docs/results.md.
+"""Measure tosa-py beside its peers, and write four tables and a chart into docs/results.
 
 pip install '.[benchmark,export]'
 python benchmarks/export_models.py models
@@ -20,9 +20,10 @@ from pathlib import Path
 import graphs
 import speed
 import tosa_py
+from tables import Row, write_rows
 
-DOCS = Path(__file__).parents[1] / "docs"
-_MISSED = "missed**"
+RESULTS = Path(__file__).parents[1] / "docs" / "results"
+_MISSED = "missed"
 
 
 def main() -> int:
@@ -41,26 +42,27 @@ def main() -> int:
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
         for section in options.only or SECTIONS:
-            text = SECTIONS[section](models, Path(scratch))
-            print(text, end="\n\n")
-            _replace_section(section, text)
-            missed |= _MISSED in text
+            rows = SECTIONS[section](models, Path(scratch))
+            write_rows(rows)
+            with (RESULTS / f"{section}.csv").open("w") as file:
+                write_rows(rows, file)
+            missed |= any(row[-1] == _MISSED for row in rows)
     return int(missed)
 
 
-def transposes_section(models: list[Path], scratch: Path) -> str:
+def transposes_section(models: list[Path], scratch: Path) -> list[Row]:
     import peers
 
     return peers.table(models)
 
 
-def simplify_section(models: list[Path], scratch: Path) -> str:
+def simplify_section(models: list[Path], scratch: Path) -> list[Row]:
     import simplification
 
     return simplification.table(models)
 
 
-def speed_section(models: list[Path], scratch: Path) -> str:
+def speed_section(models: list[Path], scratch: Path) -> list[Row]:
     files = [speed.unpacked(model, scratch) for model in models]
     largest = max(files, key=lambda file: file.stat().st_size)
     rows = [
@@ -71,27 +73,25 @@ def speed_section(models: list[Path], scratch: Path) -> str:
     ]
     _draw(rows)
     seconds, slowest = max((speed.planning_seconds(file), file.stem) for file in files)
-    lines = ["| Work | Peer | reduce | minimize | Target |", "|---|---|--:|--:|---|"]
-    for row in rows:
-        target = f"{_ratio(row.target)}{'' if row.holds else ', **' + _MISSED}"
-        lines.append(f"| {' | '.join([row.work, row.peer, *map(_ratio, row.ratios), target])} |")
-    return "\n".join(lines) + (
-        f"\n\nThe global pass alone takes at most {seconds:.2f} s on each of the {len(files)}"
-        f" models (`{slowest}`). Measured on {_machine()}."
+    print(
+        f"The global pass alone takes at most {seconds:.2f} s on each of the {len(files)}"
+        f" models ({slowest}). Measured on {_machine()}."
     )
+    table: list[Row] = [["work", "peer", "reduce", "minimize", "target", "verdict"]]
+    for row in rows:
+        ratios = map(_ratio, [*row.ratios, row.target])
+        table.append([row.work, row.peer, *ratios, "met" if row.holds else _MISSED])
+    return table
 
 
-def scaling_section(models: list[Path], scratch: Path) -> str:
-    lines = [f"| Pass | {' | '.join(graphs.SHAPES)} |", "|---" + "|--:" * len(graphs.SHAPES) + "|"]
+def scaling_section(models: list[Path], scratch: Path) -> list[Row]:
+    rows: list[Row] = [["pass", "graph", "time_ratio", "memory_ratio", "target", "verdict"]]
     for name, by_shape in speed.scaling(scratch).items():
-        cells = []
-        for shape, make in graphs.SHAPES.items():
-            ratios = by_shape.get(shape, ())
-            cell = " / ".join(f"{ratio:.1f}×" for ratio in ratios)
-            limit = 15 if make is graphs.three_orders else 12
-            cells.append(f"**{cell}, {_MISSED}" if max(ratios, default=0) > limit else cell)
-        lines.append(f"| {name} | {' | '.join(cells)} |")
-    return "\n".join(lines)
+        for shape, ratios in by_shape.items():
+            limit = 15 if graphs.SHAPES[shape] is graphs.three_orders else 12
+            verdict = "met" if max(ratios) <= limit else _MISSED
+            rows.append([name, shape, *(f"{ratio:.1f}" for ratio in ratios), limit, verdict])
+    return rows
 
 
 def _ratio(ratio: float) -> str:
@@ -123,14 +123,7 @@ def _draw(rows: list[speed.Row]) -> None:
     axes.margins(x=0.25)
     axes.legend(frameon=False, loc="lower right")
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "tosa-py"}):
-        figure.savefig(DOCS / "speed.svg", metadata={"Date": None})
-
-
-def _replace_section(section: str, text: str) -> None:
-    page = DOCS / "results.md"
-    before, opening, rest = page.read_text().partition(f"<!-- {section} -->\n")
-    _, closing, after = rest.partition(f"<!-- end of {section} -->")
-    page.write_text(f"{before}{opening}{text.strip()}\n{closing}{after}")
+        figure.savefig(RESULTS / "speed.svg", metadata={"Date": None})
 
 
 SECTIONS = {

@@ -4,6 +4,9 @@
 
 Each tool starts from the model as it is, and may remove transposes too. Constants and reshapes
 count for nothing. Models that onnx_translation.py does not cover are left out.
+
+The translation keeps convolutions NHWC, so ONNX Runtime cannot fold a batch norm into one, as it
+does on a native export. Compare it with `tosa_py`, which folds none either, not with `fast_math`.
 """
 
 import math
@@ -14,10 +17,11 @@ import onnx
 
 import peers
 import tosa_py
+from tables import Row, write_rows
 from tosa_py.ir.handles import Op
 from tosa_py.tools.stats.driver import measure
 
-HEADINGS = ("Input", "MLIR at its best", "ONNX Runtime", "tosa-py", "with `fast-math`")
+TOOLS = ("input", "mlir_inlined", "onnxruntime", "tosa_py", "fast_math")
 _MLIR = (*peers.CLEAN_UP, peers.MLIR_PASS, *peers.CLEAN_UP)
 # An Einsum only changes the layout around an ONNX convolution, which TOSA's does not need.
 _FREE_NODES = ("Reshape", "Identity", "Unsqueeze", "Squeeze", "Einsum")
@@ -53,22 +57,20 @@ def _onnx_work(graph: onnx.GraphProto) -> peers.Left:
     return len(sizes), sum(sizes)
 
 
-def table(models: list[Path]) -> str:
+def table(models: list[Path]) -> list[Row]:
     measured = {
         model.name.partition(".")[0]: left for model in models if (left := work_left(model))
     }
-    rows = [["Model", *HEADINGS], ["---", *["--:"] * len(HEADINGS)]]
-    for name, left in measured.items():
-        rows.append([f"`{name}`", *(f"{ops:,} ({size / 1e6:,.2f} MB)" for ops, size in left)])
+    rows: list[Row] = [["model", *(f"{x}_{unit}" for x in TOOLS for unit in ("ops", "bytes"))]]
+    rows += [[name, *(cell for each in left for cell in each)] for name, left in measured.items()]
 
     def mean(tool: int, what: int) -> float:
         shares = [left[tool][what] / left[0][what] for left in measured.values()]
         return math.prod(shares) ** (1 / max(len(shares), 1))
 
-    means = (f"{mean(tool, 0):.0%} ({mean(tool, 1):.0%})" for tool in range(len(HEADINGS)))
-    rows.append([f"Left, geometric mean of {len(measured)}", *means])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    means = (f"{mean(tool, what):.0%}" for tool in range(len(TOOLS)) for what in (0, 1))
+    return [*rows, [f"geometric mean of {len(measured)}", *means]]
 
 
 if __name__ == "__main__":
-    print(table([Path(each) for each in sys.argv[1:]]))
+    write_rows(table([Path(each) for each in sys.argv[1:]]))
