@@ -23,6 +23,7 @@ import torch
 from onnxruntime import quantization
 
 import tosa_py
+from tables import write_rows
 from tosa_py.evaluate import Interpreter
 from tosa_py.io.arm_tools import serialize
 from tosa_py.ir import signature
@@ -184,7 +185,7 @@ def measure(name: str, network: Network, folder: Path) -> bool:
     def row(tool: str, results: list[np.ndarray], is_whole: bool | None = None) -> float:
         mean, least, ratio = closeness(expected, results)
         whole = {None: "", True: "yes", False: "no"}[is_whole]
-        print(f"| {name} | {tool} | {mean:.4f} | {least:.4f} | {ratio:.1f} | {whole} |", flush=True)
+        write_rows([[name, tool, f"{mean:.4f}", f"{least:.4f}", f"{ratio:.1f}", whole]])
         return mean if is_whole is not False else -1
 
     peer = row("ONNX Runtime, 8 bits", with_onnx_runtime(network, folder))
@@ -206,8 +207,7 @@ def main() -> int:
     parser.add_argument("--only", choices=list(networks), help="default: both")
     only = parser.parse_args().only
     logging.disable(logging.WARNING)
-    print("| Network | Quantizer | Mean cosine | Least cosine | SNR (dB) | Whole on a U85 |")
-    print("|---|---|--:|--:|--:|---|")
+    write_rows([["network", "quantizer", "mean_cosine", "least_cosine", "snr_db", "whole_on_u85"]])
     passed = True
     for name in [only] if only else networks:
         with tempfile.TemporaryDirectory() as folder:
