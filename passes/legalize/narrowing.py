@@ -129,11 +129,8 @@ class _Plan:
         """Whether its types are fixed elsewhere: by its definition, or by a file of weights."""
         if not blocks(function) or not signature.returns(function):
             return True
-        attributes = signature.signature_attributes(function, "arg_attrs")
-        return any(
-            signature.WEIGHT in each and self._narrow_type(argument.type) is not None
-            for argument, each in zip(signature.arguments(function), attributes, strict=True)
-        )
+        weights = signature.weight_arguments(function)
+        return any(self._narrow_type(each.type) is not None for each in weights)
 
     def _can_retype(self, op: Op) -> bool:
         name = op.name
@@ -250,7 +247,7 @@ class _Plan:
         before = scalar_attr(function, "function_type")
         signature.update_function_type(function)
         after = scalar_attr(function, "function_type")
-        if before != after and scalar_attr(function, "sym_visibility", "public") == "public":
+        if before != after and signature.is_public(function):
             name = signature.symbol_name(function)
             self._report.warning(function, f"the type of @{name} is narrowed to {after}")
 

@@ -14,7 +14,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array, distinct
 from tosa_py.ir.graph import blocks, functions, operands, producer, results, users, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_of, element_type_of, shape_of, storage_name
+from tosa_py.ir.types import element_of, element_type_of, set_element, shape_of, storage_name
 from tosa_py.pipeline.report import Report
 from tosa_py.targets import Target
 
@@ -86,12 +86,8 @@ def _group(pending: dict[Value, None]) -> tuple[list[Value], list[Op]]:
 
 
 def _is_free(value: Value, function: Op, is_called: bool) -> bool:
-    if producer(value) is not None:
-        return True
-    attributes = signature.signature_attributes(function, "arg_attrs")
-    return (
-        not is_called
-        and signature.WEIGHT not in attributes[signature.arguments(function).index(value)]
+    return producer(value) is not None or not (
+        is_called or value in signature.weight_arguments(function)
     )
 
 
@@ -127,7 +123,7 @@ def _retype(function: Op, values: list[Value]) -> None:
     from_unsigned = [op for op in ops if op.name == "tosa.cast" and _is_unsigned(op.operands[0])]
     constants = [(op, constant_array(op.result)) for op in ops if op.name == "tosa.const"]
     for value in values:
-        value.set_type(Builder(function).tensor(shape_of(value) or (), _signless(value) or ""))
+        set_element(value, _signless(value) or "")
     for op in from_unsigned:
         op.operands[0] = Builder(op).rescale_by_one(op.operands[0], "i16", unsigned=(True, False))
     for op, numbers in constants:

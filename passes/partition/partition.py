@@ -9,13 +9,23 @@ from typing import ClassVar
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir import signature
-from tosa_py.ir.attributes import scalar_attr
+from tosa_py.ir.attributes import make_attribute, scalar_attr
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import block_ops, blocks, erase_dead, functions, operands, results, walk
+from tosa_py.ir.graph import (
+    block_ops,
+    blocks,
+    erase_dead,
+    functions,
+    operands,
+    read_by,
+    results,
+    walk,
+)
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.outlining import call, copy_ops, new_function, reads_from_outside, set_returned
 from tosa_py.legality import final_obstacles
-from tosa_py.passes.partition.planning import Plan, plan_block, read_by
+from tosa_py.passes.partition.planning import Plan, plan_block
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -115,46 +125,26 @@ def _outline(
     function: Op, plan: Plan, members: list[int], crossing: set[Value], name: str, target: Target
 ) -> Op:
     """Copy these ops to a new function, and call it before the return. The originals are dead."""
-    ir, exit_ = ir_of(function), block_ops(blocks(function)[0])[-1]
+    exit_ = block_ops(blocks(function)[0])[-1]
     needed, pending = set(members), [*members]
     for index in pending:
         constants = {each for each in plan.sources[index] if plan.turns[each] is None} - needed
         needed |= constants
         pending += constants
     ops = [plan.ops[index] for index in sorted(needed)]
-    own = {value for op in ops for value in _defined_in(op)}
-    inputs = [*dict.fromkeys(value for op in ops for value in read_by(op) if value not in own)]
+    inputs = list(reads_from_outside(ops))
     outputs = [
         value for index in members for value in results(plan.ops[index]) if value in crossing
     ]
 
     location, types = plan.ops[members[0]].location, [value.type for value in outputs]
-    argument_types = [value.type for value in inputs]
-    attributes = {
-        "sym_name": name,
-        "sym_visibility": "private",
-        "function_type": ir.FunctionType.get(argument_types, types, function.context),
-        signature.DEVICE: target.name,
-    }
-    piece = Builder(function, location).create("func.func", [], [], attributes, regions=1)
-    body = ir.Block.create_at_start(piece.regions[0], argument_types, [location] * len(inputs))
+    piece, body = new_function(Builder(function, location), name, [each.type for each in inputs])
+    for key, text in (("sym_visibility", "private"), (signature.DEVICE, target.name)):
+        piece.attributes[key] = make_attribute(text, function.context)
     copies = dict(zip(inputs, body.arguments, strict=True))
-    for op in ops:
-        clone = op.clone(ir.InsertionPoint(body)).operation
-        for each in walk(clone) if len(clone.regions) else [clone]:
-            for index, value in enumerate(operands(each)):
-                each.operands[index] = copies.get(value, value)
-        copies.update(zip(results(op), results(clone), strict=True))
-    Builder(body, location).create("func.return", [copies[value] for value in outputs], [])
-
-    callee = {"callee": ir.FlatSymbolRefAttr.get(name, function.context)}
-    call = Builder(exit_, location).create("func.call", inputs, types, callee)
-    for old, new in zip(outputs, results(call), strict=True):
+    copy_ops(ops, body, copies)
+    set_returned(piece, [copies[value] for value in outputs])
+    called = call(Builder(exit_, location), name, inputs, types)
+    for old, new in zip(outputs, results(called), strict=True):
         old.replace_all_uses_with(new)
     return piece
-
-
-def _defined_in(op: Op) -> list[Value]:
-    inside = walk(op) if len(op.regions) else [op]
-    arguments = [value for each in inside for block in blocks(each) for value in block.arguments]
-    return [*arguments, *(value for each in inside for value in results(each))]

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tosa_py.ir.graph import block_ops, operands, results, walk
-from tosa_py.ir.handles import Block, Op, Value
+from tosa_py.ir.graph import block_ops, operands, read_by, results, walk
+from tosa_py.ir.handles import Block, Op
 from tosa_py.ir.traits import is_pure
 from tosa_py.ir.types import is_tensor
 from tosa_py.legality import final_obstacles
@@ -29,11 +29,6 @@ class Plan(NamedTuple):
     sources: list[list[int]]
     #: Even for the host, odd for the device; None for a constant, which each reader gets.
     turns: list[int | None]
-
-
-def read_by(op: Op) -> list[Value]:
-    """Its operands, and those of the ops in its regions."""
-    return [value for each in (walk(op) if len(op.regions) else [op]) for value in operands(each)]
 
 
 def plan_block(block: Block, target: Target) -> Plan:
@@ -80,8 +75,7 @@ def plan_block(block: Block, target: Target) -> Plan:
 
 def _can_run(op: Op, target: Target) -> bool:
     """State and calls stay with the host, and so does what no tensor can carry to the device."""
-    inside = walk(op) if len(op.regions) else [op]
-    for each in inside:
+    for each in walk(op):
         if not (is_pure(each) or each.name in ("tosa.cond_if", "tosa.while_loop", "tosa.yield")):
             return False
         if any(final_obstacles(each, target)):

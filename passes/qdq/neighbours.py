@@ -8,10 +8,10 @@ from enum import Enum, auto
 from tosa_py.analysis.constants import constant_values
 from tosa_py.analysis.moves import MOVES, behind_rearrangements
 from tosa_py.analysis.qdq.chains import Qdq, is_float
-from tosa_py.analysis.qdq.recognize import weight_arguments
 from tosa_py.analysis.softmax import match_softmax
 from tosa_py.ir.graph import operands, producer, users, walk
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.signature import weight_arguments
 from tosa_py.ir.traits import CONVOLUTION_OPS, is_pure
 from tosa_py.ir.types import element_of
 

@@ -97,8 +97,7 @@ def step_of(site: Site) -> ConstantArithmetic | None:
         return None
     if (key := (step_of, site.result)) not in site.memo:
         site.memo[key] = _read_step(site)
-    step: ConstantArithmetic | None = site.memo[key]
-    return step
+    return site.memo[key]
 
 
 def _read_step(site: Site) -> ConstantArithmetic | None:

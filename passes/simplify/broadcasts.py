@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from tosa_py.ir.constants import Array, distinct
-from tosa_py.ir.graph import operands, producer
+from tosa_py.ir.graph import first_uses, operands, producer
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import ELEMENTWISE_OPS
 from tosa_py.ir.types import element_type_of, shape_of
@@ -133,7 +133,7 @@ def _is_transposed(matmul: Site) -> bool:
         sources = map(producer, operands(op)[: 1 if op == matmul.op else None])
         above += [each for each in sources if each and each.name in between and each not in above]
     for op in islice(below, _MOST_FOLLOWED):
-        following = [use.owner.operation for use in islice(op.result.uses, _MOST_FOLLOWED)]
+        following = [each for each, _ in first_uses(op.result, _MOST_FOLLOWED)]
         below += [each for each in following if each.name in between and each not in below]
     is_unknown = max(len(above), len(below)) > _MOST_FOLLOWED
     return is_unknown or any(op.name == "tosa.transpose" for op in above + below)

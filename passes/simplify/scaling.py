@@ -33,8 +33,7 @@ def _chain(site: Site) -> _Chain:
     if (key := (_chain, site.result)) not in site.memo:
         site.memo[key] = None
         site.memo[key] = _read_chain(site)
-    chain: _Chain = given(site.memo[key])
-    return chain
+    return given(site.memo[key])
 
 
 def _read_chain(site: Site) -> _Chain:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from tosa_py.ir.constants import (
     numpy_dtype,
     read_array,
 )
-from tosa_py.ir.graph import producer, walk
+from tosa_py.ir.graph import first_uses, producer, walk
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.resources import resource_name
 from tosa_py.ir.types import byte_size, element_type_of
@@ -65,7 +64,7 @@ class Store:
         data = None if op is None else data_attribute(op)
         if data is None or is_splat(data) or self._holders[data] > 1:
             return 0
-        others = [use.owner.operation for use in islice(value.uses, _MOST_PARTS)]
+        others = [each for each, _ in first_uses(value, _MOST_PARTS)]
         if all(each == reader for each in others):
             return byte_size(value)
         if all(each.name == "tosa.slice" for each in others):

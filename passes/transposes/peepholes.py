@@ -8,6 +8,7 @@ from __future__ import annotations
 from tosa_py.ir.attributes import ints_attr
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
+from tosa_py.ir.graph import replace_op
 from tosa_py.passes.transposes.block_graph import TRANSPOSE, BlockGraph, OpNode
 from tosa_py.passes.transposes.permutations import is_identity, permute
 
@@ -27,8 +28,7 @@ def simplify_irregular(graph: BlockGraph, irregular: list[OpNode]) -> bool:
         source = op.operands[0]
         if source.type != op.result.type:
             source = Builder(op).op("tosa.identity", [source], op.result.type)
-        op.result.replace_all_uses_with(source)
-        op.erase()
+        replace_op(op, source)
     return bool(identities)
 
 

@@ -15,7 +15,7 @@ from tosa_py.io.weights_file import add_weights, open_if_present
 from tosa_py.ir import signature
 from tosa_py.ir.attributes import make_attribute
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import block_ops, blocks
+from tosa_py.ir.graph import block_ops, blocks, replace_op
 from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.types import byte_size, element_type_of, static_shape_of, tensor_type
 from tosa_py.passes.weights.calls import Function, call_graph, change_operands, fix_callees
@@ -42,8 +42,7 @@ class _Input(NamedTuple):
         value = self.constant.result
         if self.view is not None:
             stored = self.view.of(Builder(self.constant), stored, static_shape_of(value) or ())
-        value.replace_all_uses_with(stored)
-        self.constant.erase()
+        replace_op(self.constant, stored)
 
 
 @dataclass(frozen=True)

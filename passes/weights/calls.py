@@ -8,7 +8,7 @@ from typing import Any
 
 from tosa_py.ir.attributes import attributes_of
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import functions, operands, results
+from tosa_py.ir.graph import functions, operands, replace_op, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import enclosing_module, references, symbol_name
 
@@ -76,6 +76,4 @@ def change_operands(call: Op, kept: Sequence[int], added: Sequence[Value]) -> No
         attributes["arg_attrs"] = builder.ir.ArrayAttr.get(each, call.context)
     types = [value.type for value in results(call)]
     new = builder.create(call.name, [*(old[index] for index in kept), *added], types, attributes)
-    for before, after in zip(results(call), results(new), strict=True):
-        before.replace_all_uses_with(after)
-    call.erase()
+    replace_op(call, *results(new))

@@ -60,10 +60,9 @@ def _check_calls(functions: list[Function]) -> None:
     keys = {function: weight_keys(function.op) for function in functions}
     held: dict[Value, tuple[str, str]] = {}
     for function in functions:
-        arguments = signature.arguments(function.op)
-        attributes = signature.signature_attributes(function.op, "arg_attrs")
+        marked = signature.marked_arguments(function.op)
         for index, key in keys[function].items():
-            held[arguments[index]] = key, str(attributes[index].get(signature.PERMUTATION))
+            held[marked[index][0]] = key, str(marked[index][1].get(signature.PERMUTATION))
     for function in functions:
         if function.fixed:
             raise error_at(function.op, f"cannot inline the weights: {function.fixed}")

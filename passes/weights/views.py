@@ -40,8 +40,8 @@ class View(NamedTuple):
         value, made = stored, len(builder.created)
         axes, order = self._with_unit_axes(shape)
         if list(order) != sorted(order):
-            value = builder.transpose(_reshaped(builder, value, axes), order)
-        value = _reshaped(builder, value, shape)
+            value = builder.transpose(builder.reshape(value, axes), order)
+        value = builder.reshape(value, shape)
         for op in builder.created[made:]:
             op.attributes[VIEW] = builder.ir.UnitAttr.get(builder.context)
         return value
@@ -56,10 +56,6 @@ class View(NamedTuple):
         for place, dim, axis in zip(places, self.axes, self.order, strict=True):
             axes[place], order[place] = dim, places[axis]
         return View(tuple(axes), tuple(order))
-
-
-def _reshaped(builder: Builder, value: Value, shape: Shape) -> Value:
-    return value if static_shape_of(value) == shape else builder.reshape(value, shape)
 
 
 class Stored(NamedTuple):

@@ -197,10 +197,10 @@ class _Job:
             console.dump_ir(f"After {name}", root, line.printing)
 
     def _write(self, root: Op, steps: list[Step], output: BinaryIO) -> None:
-        line = self.line
-        if line["function"] is not None or line.emits_tosa:
+        line, name = self.line, self.line["function"]
+        if name is not None or line.emits_tosa:
             from tosa_py.tools.opt import emitting
-        chosen = None if line["function"] is None else emitting.keep_only(root, line["function"])
+        chosen = None if name is None else emitting.extract_function(root, name)
         if line.emits_tosa:
             self.diagnostics += emitting.emit_tosa(root, chosen, steps, output)
         elif line["emit-bytecode"]:

@@ -7,14 +7,14 @@ from typing import BinaryIO
 from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.frontends.saving import choice_of_pieces, write_flatbuffer
 from tosa_py.ir import signature
-from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import functions, walk
 from tosa_py.ir.handles import Op
+from tosa_py.ir.outlining import keep_only
 from tosa_py.pipeline.steps import PythonStep, Step
 
 
-def keep_only(module: Op, name: str) -> Op:
+def extract_function(module: Op, name: str) -> Op:
     """Make the named function the module's only one, and public."""
     by_name = {signature.symbol_name(each): each for each in functions(module)}
     function = by_name.get(name.removeprefix("@"))
@@ -24,19 +24,14 @@ def keep_only(module: Op, name: str) -> Op:
     if any(op.name == "func.call" for op in walk(function)):
         message = f"--function cannot write '{name}' alone, as it calls other functions"
         raise error_at(function, message + choice_of_pieces(module))
-    module.regions[0].blocks[0].append(function)
-    for view in list(module.regions[0].blocks[0].operations)[:-1]:
-        if view.operation.name in ("func.func", "builtin.module"):
-            view.operation.erase()
-    if "sym_visibility" in function.attributes:
-        del function.attributes["sym_visibility"]
+    keep_only(module, function)
     return function
 
 
 def emit_tosa(module: Op, chosen: Op | None, steps: list[Step], file: BinaryIO) -> list[Diagnostic]:
     if chosen is not None:
         # Arm's tools start at this name.
-        chosen.attributes["sym_name"] = ir_of(module).StringAttr.get("main", module.context)
+        signature.set_symbol_name(chosen, "main")
     return [*write_flatbuffer(module, file), *_refusals(module, steps)]
 
 

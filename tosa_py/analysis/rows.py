@@ -7,7 +7,6 @@ back through every transpose and reshape, shows that each element meets its own 
 from __future__ import annotations
 
 import math
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from tosa_py.analysis.moves import REARRANGEMENTS
 from tosa_py.analysis.qdq.chains import Qdq
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
-from tosa_py.ir.graph import producer
+from tosa_py.ir.graph import first_uses, producer
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, Shape, bit_width, element_of, is_float, shape_of
 
@@ -138,7 +137,7 @@ class Trace(NamedTuple):
                 found = Reduction(trace, count, factor)
                 # What other ops read is the row itself, even if it is a mean in turn.
                 values = [trace.value, *(op.result for op in trace.path[:-passed])]
-                if any(len(list(islice(value.uses, 2))) > 1 for value in values):
+                if any(len(first_uses(value)) > 1 for value in values):
                     return found
             elif constants and (scaled := trace.with_scalar(constants, "tosa.mul")):
                 trace, factor = scaled[0], factor * scaled[1]

@@ -15,9 +15,8 @@ from tosa_py.check.reference_model import dtype_of, run_samples
 from tosa_py.ir import signature
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import DYNAMIC, Shape, element_of, shape_of
+from tosa_py.ir.types import Shape, element_of, fits, shape_of
 
 #: Runs the named function of a module once for each list of arguments.
 Runner = Callable[[Op, str, Sequence[Sequence[Array]]], list[list[Array]]]
@@ -31,17 +30,13 @@ class Parameter(NamedTuple):
     element: str
 
     def fits(self, shape: Shape) -> bool:
-        return self.shape is None or (
-            len(shape) == len(self.shape)
-            and all(dim in (size, DYNAMIC) for dim, size in zip(self.shape, shape, strict=True))
-        )
+        return fits(shape, self.shape)
 
 
 def parameters(function: Op) -> list[Parameter]:
     """The arguments that are not weights."""
     found = []
-    all_attributes = signature.signature_attributes(function, "arg_attrs")
-    for argument, attributes in zip(signature.arguments(function), all_attributes, strict=True):
+    for argument, attributes in signature.marked_arguments(function):
         if signature.WEIGHT in attributes:
             continue
         shape = shape_of(argument)
@@ -59,8 +54,7 @@ def parameters(function: Op) -> list[Parameter]:
 
 def result_elements(function: Op) -> list[str]:
     """The element type of each result, as the original function had it."""
-    returned = operands(signature.returns(function)[0])
-    pairs = zip(returned, signature.signature_attributes(function, "res_attrs"), strict=True)
+    pairs = signature.marked_results(function)
     return ["f32" if signature.SCALE in each else _element(value, each) for value, each in pairs]
 
 
@@ -96,9 +90,7 @@ def call_each(
 def _arguments(function: Op, inputs: Sequence[Array], stored: dict[int, Array]) -> list[Array]:
     given = iter(inputs)
     arrays = []
-    all_attributes = signature.signature_attributes(function, "arg_attrs")
-    for index, argument in enumerate(signature.arguments(function)):
-        attributes = all_attributes[index]
+    for index, (argument, attributes) in enumerate(signature.marked_arguments(function)):
         if index in stored:
             arrays.append(stored[index])
             continue
@@ -115,9 +107,7 @@ def _arguments(function: Op, inputs: Sequence[Array], stored: dict[int, Array]) 
 
 def _restored(function: Op, outputs: list[Array]) -> list[Array]:
     restored = []
-    all_attributes = signature.signature_attributes(function, "res_attrs")
-    returned = operands(signature.returns(function)[0])
-    for array, value, attributes in zip(outputs, returned, all_attributes, strict=True):
+    for array, (value, attributes) in zip(outputs, signature.marked_results(function), strict=True):
         if signature.ELEMENT_TYPE in attributes:
             array = array.astype(_dtype(value, attributes))
         array = array.transpose(np.argsort(_permutation(function, attributes, array.ndim)))
@@ -129,8 +119,7 @@ def _restored(function: Op, outputs: list[Array]) -> list[Array]:
 
 
 def _weights(function: Op, file: str | None) -> dict[int, Array]:
-    all_attributes = signature.signature_attributes(function, "arg_attrs")
-    if not any(signature.WEIGHT in attributes for attributes in all_attributes):
+    if not signature.weight_arguments(function):
         return {}
     if file is None:
         raise error_at(function, "this function takes its weights as arguments; pass --weights")

@@ -18,11 +18,10 @@ from tosa_py.check.runners import Compiling, Samples, Simulating
 from tosa_py.check.verdicts import Subject, Verdict, judge, signature_changes
 from tosa_py.errors import Position, TosaPyError, escaped
 from tosa_py.io.reading import read_module
-from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import new_context, package_of
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.graph import functions
-from tosa_py.ir.signature import symbol_name
+from tosa_py.ir.signature import is_public, symbol_name
 from tosa_py.ir.types import Shape
 from tosa_py.vela.driver import Board
 from tosa_py.vela.simulator.faults import StreamFault
@@ -79,7 +78,8 @@ def compare(
     if samples < 1:
         raise TosaPyError("there must be at least one sample")
     (first, first_name), (second, second_name) = _opened(before, "before"), _opened(after, "after")
-    names = [function] if isinstance(function, str) else function or _public_functions(first)
+    public = [symbol_name(each) for each in functions(first.operation) if is_public(each)]
+    names = [function] if isinstance(function, str) else function or public
     if not names:
         raise TosaPyError("there is no public function to run", Position(first_name))
     tolerances = Tolerances(tolerance, atol, steps, min_snr)
@@ -97,11 +97,6 @@ def _opened(module: Any, name: str) -> tuple[Any, str]:
         return read_module(module, new_context(allow_unregistered=True)), os.fspath(module)
     package_of(module)
     return module, f"<{name}>"
-
-
-def _public_functions(module: Any) -> list[str]:
-    found = functions(module.operation)
-    return [symbol_name(f) for f in found if scalar_attr(f, "sym_visibility", "public") == "public"]
 
 
 def _runner(choice: str | Board | Callable[..., Any]) -> Runner:

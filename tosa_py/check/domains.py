@@ -73,8 +73,7 @@ def domains(*functions: Op) -> list[Domain]:
     """For each argument that is no weight, in all these functions, whose calls are inlined."""
     found: dict[int, Domain] = {}
     for function in functions:
-        all_attributes = signature.signature_attributes(function, "arg_attrs")
-        pairs = zip(signature.arguments(function), all_attributes, strict=True)
+        pairs = signature.marked_arguments(function)
         inputs = [pair for pair in pairs if signature.WEIGHT not in pair[1]]
         for index, (argument, attributes) in enumerate(inputs):
             domain = found.setdefault(index, Domain())

@@ -14,10 +14,19 @@ from tosa_py.check.reference_model import run_samples
 from tosa_py.check.runners import Samples, Simulating
 from tosa_py.errors import TosaPyError
 from tosa_py.ir import signature
-from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
-from tosa_py.ir.graph import block_ops, blocks, erase_dead, functions, operands, results, users
+from tosa_py.ir.graph import (
+    block_ops,
+    blocks,
+    copy_of,
+    erase_dead,
+    functions,
+    operands,
+    results,
+    users,
+)
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.outlining import set_returned
 from tosa_py.ir.types import element_of
 from tosa_py.vela.simulator.faults import StreamFault
 
@@ -65,9 +74,9 @@ def _steps(function: Op) -> list[Op]:
 
 def _cut_after(module: Op, end: int) -> Op:
     """A copy that returns all that the later ops would read."""
-    copy: Op = module.clone(ip=False).operation
+    copy = copy_of(module)
     (function,) = functions(copy)
-    kept, (exit_,) = _steps(function)[: end + 1], signature.returns(function)
+    kept = _steps(function)[: end + 1]
     inside = set(kept)
     live = [
         value
@@ -75,9 +84,7 @@ def _cut_after(module: Op, end: int) -> Op:
         for value in results(op)
         if not inside.issuperset(users(value)) and element_of(value) != "i48"
     ]
-    Builder(exit_).create("func.return", live, [])
-    exit_.erase()
+    set_returned(function, live)
     erase_dead(block_ops(blocks(function)[0]))
     signature.set_signature_attributes(function, "res_attrs", [])
-    signature.update_function_type(function)
     return copy

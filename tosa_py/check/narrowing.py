@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from tosa_py.check.tracing import KEEP_VALUES, stored_numbers
+from tosa_py.check.tracing import KEEP_VALUES
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import Array, constant_array
-from tosa_py.ir.graph import blocks, erase_dead, operands, results, users, walk
+from tosa_py.ir.constants import Array, constant_array, distinct
+from tosa_py.ir.graph import defined_by, erase_dead, operands, users, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import update_function_type
-from tosa_py.ir.types import element_of, is_tensor, shape_of
+from tosa_py.ir.types import element_of, is_tensor, set_element, shape_of
 
 NARROWER = {"f64": "f32", "i64": "i32", "si64": "si32", "ui64": "ui32"}
 _FLOATS = ("f16", "bf16", "f32")
@@ -30,11 +30,11 @@ def lossy_ops(function: Op) -> dict[str, set[tuple[str, bytes]]]:
     """For each wide type, the ops that narrowing may change: their names, and a constant's data."""
     found: dict[str, set[tuple[str, bytes]]] = {element: set() for element in NARROWER}
     for op in walk(function):
-        for value in _defined_by(op):
+        for value in defined_by(op):
             element = element_of(value) if is_tensor(value) else ""
             if element in NARROWER and op.name not in KEEP_VALUES and _may_change(op, value):
                 numbers = constant_array(value)
-                data = b"" if numbers is None else np.unique(stored_numbers(numbers)).tobytes()
+                data = b"" if numbers is None else np.unique(distinct(numbers)).tobytes()
                 found[element].add((op.name, data))
     return found
 
@@ -48,7 +48,7 @@ def _may_change(op: Op, value: Value) -> bool:
     if numbers is None:
         is_rounded = op.name == "tosa.cast" and "f" in element_of(op.operands[0])
         return is_rounded or op.name in _DEPEND_ON_WIDTH
-    wide = stored_numbers(numbers)
+    wide = distinct(numbers)
     # Exporters write a missing bound as the widest number: maximum(x, -2**63) is x.
     bounds = {
         "tosa.maximum" if each else "tosa.minimum" for each in wide[_narrow(wide) != wide] < 0
@@ -78,17 +78,17 @@ def _narrow(wide: Array) -> Array:
 def narrow(function: Op) -> None:
     """Shapes must be static."""
     for op in walk(function):
-        for value in _defined_by(op):
+        for value in defined_by(op):
             element = NARROWER.get(element_of(value)) if is_tensor(value) else None
             if element is None and not (op.name == "arith.constant" and is_tensor(value)):
                 continue
             numbers, builder = constant_array(value), Builder(op)
             if numbers is not None:
                 if element:
-                    numbers = np.broadcast_to(_narrow(stored_numbers(numbers)), numbers.shape)
+                    numbers = np.broadcast_to(_narrow(distinct(numbers)), numbers.shape)
                 value.replace_all_uses_with(builder.constant(numbers, element or element_of(value)))
             elif element:
-                value.set_type(builder.tensor(shape_of(value) or (), element))
+                set_element(value, element)
     for op in walk(function):
         if str(scalar_attr(op, "acc_type")) == "f64":
             op.attributes["acc_type"] = Builder(op).attribute("f32")
@@ -128,7 +128,3 @@ def _legal_clamp(op: Op) -> Value | None:
         else:
             value = builder.elementwise(name, value, builder.constant(bound, element))
     return value if element == "i32" else None
-
-
-def _defined_by(op: Op) -> list[Value]:
-    return [*results(op), *(each for block in blocks(op) for each in block.arguments)]

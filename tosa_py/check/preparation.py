@@ -7,15 +7,14 @@ from collections.abc import Sequence
 from tosa_py.check.narrowing import narrow
 from tosa_py.io.compat.quant_dialect import remove_quant_dialect
 from tosa_py.io.compat.unsigned import remove_unsigned
-from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import erase_dead, functions, operands, walk
+from tosa_py.ir.graph import erase_dead, functions, walk
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import (
-    returns,
     set_signature_attributes,
+    set_symbol_name,
 )
 from tosa_py.ir.types import Shape
 from tosa_py.pipeline.standalone import inlined_copy, make_static
@@ -28,7 +27,7 @@ def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
     """A copy of `module` in which function `name` is `main`, and takes these shapes."""
     copy = inlined_copy(module, name)
     (main,) = functions(copy)
-    main.attributes["sym_name"] = ir_of(copy).StringAttr.get("main", copy.context)
+    set_symbol_name(main, "main")
     # The caller has honoured these.
     set_signature_attributes(main, "arg_attrs", [])
     remove_quant_dialect(main)
@@ -41,11 +40,6 @@ def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
     for op in walk(main):
         if not op.name.startswith("tosa.") and op.name not in _STRUCTURE:
             raise error_at(op, f"the reference model cannot run '{op.name}', which is not TOSA")
-    # A value that is returned twice, or is an argument, would get no file of its own.
-    for exit_ in returns(main):
-        builder = Builder(exit_)
-        for index, value in enumerate(operands(exit_)):
-            exit_.operands[index] = builder.op("tosa.identity", [value], value.type)
     return copy
 
 

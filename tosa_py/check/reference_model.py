@@ -16,9 +16,9 @@ from tosa_py.errors import TosaPyError
 from tosa_py.io.arm_tools import run_arm_tool, serialize
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import functions, operands, results, walk
+from tosa_py.ir.graph import functions, results, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.signature import arguments, returns, symbol_name
+from tosa_py.ir.signature import arguments, returned, symbol_name
 from tosa_py.ir.types import Shape, element_of, static_shape_of
 
 MAX_RANK = 6
@@ -32,7 +32,7 @@ def run_samples(module: Op, name: str, samples: Sequence[Sequence[Array]]) -> li
     runnable = runnable_copy(module, name, [array.shape for array in inputs])
     (main,) = functions(runnable)
     _check_sizes(main)
-    outputs = operands(returns(main)[0])
+    outputs = returned(main)
     original = next(each for each in functions(module) if symbol_name(each) == name)
     description = {
         "tosa_file": "module.tosa",
@@ -41,7 +41,7 @@ def run_samples(module: Op, name: str, samples: Sequence[Sequence[Array]]) -> li
         "ofm_name": [f"TosaOutput_{index}" for index in range(len(outputs))],
         "ofm_file": [f"output{index}.npy" for index in range(len(outputs))],
     }
-    declared = list(map(dtype_of, operands(returns(original)[0])))
+    declared = list(map(dtype_of, returned(original)))
     found = []
     with tempfile.TemporaryDirectory() as folder_name:
         folder = Path(folder_name)

@@ -10,12 +10,11 @@ import numpy as np
 from tosa_py.check.reference_model import dtype_of
 from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.io.arm_tools import serialize
-from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import functions, operands
+from tosa_py.ir.graph import copy_of, functions
 from tosa_py.ir.handles import Op
-from tosa_py.ir.signature import arguments, returns
+from tosa_py.ir.signature import arguments, returned, set_symbol_name
 from tosa_py.ir.types import static_shape_of
 from tosa_py.vela.driver import Board, BoardError, run_vela
 from tosa_py.vela.simulator.running import Simulator
@@ -52,11 +51,11 @@ class Simulating:
 
     def __call__(self, module: Op, name: str, samples: Samples) -> list[list[Array]]:
         self.samples, self.results = samples, None
-        copy: Op = module.clone(ip=False).operation
+        copy = copy_of(module)
         (main,) = functions(copy)
-        main.attributes["sym_name"] = ir_of(copy).StringAttr.get("main", copy.context)
-        returned = operands(returns(main)[0])
-        if None in map(static_shape_of, [*arguments(main), *returned]):
+        set_symbol_name(main, "main")
+        outputs = returned(main)
+        if None in map(static_shape_of, [*arguments(main), *outputs]):
             raise error_at(main, "Vela needs static shapes")
         try:
             simulator = Simulator(run_vela(serialize(copy), self.board).tflite)
@@ -64,12 +63,12 @@ class Simulating:
             raise
         except TosaPyError as error:
             raise TosaPyError([*error.diagnostics, Diagnostic("note", _ADVICE)]) from None
-        if len(simulator.program.outputs) != len(returned):
+        if len(simulator.program.outputs) != len(outputs):
             raise TosaPyError(f"Vela's file has {len(simulator.program.outputs)} results")
         self.results = [
             [
                 array.astype(dtype_of(value)).reshape(static_shape_of(value) or ())
-                for array, value in zip(simulator.run(sample), returned, strict=True)
+                for array, value in zip(simulator.run(sample), outputs, strict=True)
             ]
             for sample in samples
         ]

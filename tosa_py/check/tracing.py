@@ -10,7 +10,7 @@ import numpy as np
 
 from tosa_py.io.compat.quant_dialect import is_quantized, quant_parameters
 from tosa_py.ir import signature
-from tosa_py.ir.constants import Array, constant_array
+from tosa_py.ir.constants import Array, constant_array, distinct
 from tosa_py.ir.graph import operands, producer, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import element_of, static_shape_of
@@ -26,16 +26,11 @@ def is_float(value: Value) -> bool:
     return element_of(value).startswith(("f", "bf"))
 
 
-def stored_numbers(numbers: Array) -> Array:
-    """Without the repetitions of a splat."""
-    return np.asarray(numbers[tuple(slice(None if each else 1) for each in numbers.strides)])
-
-
 def known_numbers(value: Value) -> Array | None:
     """A constant, also behind the ops with which exporters shape a scale or a zero point."""
     op, numbers = producer(value), constant_array(value)
     if numbers is not None:
-        return stored_numbers(numbers).astype(np.float64)
+        return distinct(numbers).astype(np.float64)
     if op is None or op.name not in ("tosa.reshape", "tosa.cast", "tosa.reciprocal", "tosa.tile"):
         return None
     numbers, shape = known_numbers(op.operands[0]), static_shape_of(value)
@@ -51,9 +46,7 @@ def known_numbers(value: Value) -> Array | None:
 def result_steps(function: Op) -> list[Array | None]:
     """For each result that is quantized, the size of one step, in a shape that broadcasts."""
     steps = []
-    returned = operands(signature.returns(function)[0])
-    all_attributes = signature.signature_attributes(function, "res_attrs")
-    for value, attributes in zip(returned, all_attributes, strict=True):
+    for value, attributes in signature.marked_results(function):
         step = _step(value)
         if signature.SCALE in attributes:
             step = np.asarray(attributes[signature.SCALE].value)
@@ -103,10 +96,8 @@ def _moved(step: Array, moves: list[Op]) -> Array | None:
 
 def results_that_read_inputs(function: Op) -> list[bool]:
     """Any other result has one value, so a single run says all about it."""
-    all_attributes = signature.signature_attributes(function, "arg_attrs")
-    pairs = zip(signature.arguments(function), all_attributes, strict=True)
-    reached = {argument for argument, attributes in pairs if signature.WEIGHT not in attributes}
+    reached = set(signature.arguments(function)).difference(signature.weight_arguments(function))
     for op in walk(function)[1:] if reached else ():
         if len(op.regions) or not reached.isdisjoint(operands(op)):
             reached.update(results(op))
-    return [value in reached for value in operands(signature.returns(function)[0])]
+    return [value in reached for value in signature.returned(function)]

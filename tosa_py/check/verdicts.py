@@ -12,6 +12,7 @@ from tosa_py.check.comparison import Difference, Tolerances, difference, why_uni
 from tosa_py.check.domains import domains
 from tosa_py.check.inputs import spell_shape
 from tosa_py.check.narrowing import NARROWER, lossy_ops
+from tosa_py.check.runners import Samples
 from tosa_py.check.tracing import result_steps, results_that_read_inputs
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.ir.constants import Array
@@ -21,7 +22,6 @@ from tosa_py.ir.signature import symbol_name
 from tosa_py.ir.types import storage_name
 from tosa_py.pipeline.standalone import inlined_copy
 
-Samples = Sequence[Sequence[Array]]
 # A tolerance from here on asks for no more than f32 can show.
 _F32_PRECISION = 1e-6
 

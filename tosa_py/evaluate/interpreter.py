@@ -12,11 +12,11 @@ from tosa_py.evaluate.ops import dtype_of, prepare_op
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array, read_array
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import block_ops, blocks, functions, operands, results, walk
+from tosa_py.ir.graph import block_ops, blocks, functions, operands, read_by, results, walk
 from tosa_py.ir.handles import Block, Op, Value
 from tosa_py.ir.signature import arguments, enclosing_module, symbol_name
 from tosa_py.ir.traits import is_pure
-from tosa_py.ir.types import DYNAMIC, shape_of
+from tosa_py.ir.types import fits, shape_of
 
 #: Called with each value and its elements, which it must not change.
 Observer = Callable[[Value, Array], None]
@@ -63,11 +63,7 @@ class Interpreter:
             raise error_at(self._function, f"expected {len(declared)} inputs, got {len(inputs)}")
         arrays = [np.asarray(x, dtype_of(value)) for x, value in zip(inputs, declared, strict=True)]
         for index, (array, value) in enumerate(zip(arrays, declared, strict=True)):
-            shape = shape_of(value)
-            if shape is not None and (
-                len(shape) != array.ndim
-                or any(dim not in (DYNAMIC, n) for dim, n in zip(shape, array.shape, strict=True))
-            ):
+            if not fits(array.shape, shape_of(value)):
                 message = f"input {index} has shape {array.shape}, which is no {value.type}"
                 raise error_at(self._function, message)
         variables = dict(self._variables)
@@ -101,8 +97,7 @@ class Interpreter:
                 constants.update(zip(step.results, arrays, strict=True))
                 continue
             steps.append(step)
-            read = [value for inner in walk(op) for value in operands(inner)]
-            last_use.update(dict.fromkeys([*read, *step.results], step))
+            last_use.update(dict.fromkeys([*read_by(op), *step.results], step))
         yielded = operands(terminator)
         for value in last_use.keys() - yielded:
             last_use[value].last_uses.append(value)

@@ -18,7 +18,7 @@ from tosa_py.io.reading import read_module
 from tosa_py.io.writing import write_bytecode
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import ir_of, new_context
-from tosa_py.ir.graph import functions, operands
+from tosa_py.ir.graph import functions
 from tosa_py.ir.handles import Context, Module, Op, Value
 
 # torch-backend-to-tosa-backend-pipeline, less the passes that tosa-py's own do better. One of those
@@ -104,8 +104,10 @@ def _unsigned_names(function: Op) -> dict[signature.Side, list[str | None]]:
     def names(values: list[Value]) -> list[str | None]:
         return [f"u{element(x)}" if x else None for x in map(unsigned_type_of, values)]
 
-    arguments, returned = signature.arguments(function), operands(signature.returns(function)[0])
-    return {"arg_attrs": names(arguments), "res_attrs": names(returned)}
+    return {
+        "arg_attrs": names(signature.arguments(function)),
+        "res_attrs": names(signature.returned(function)),
+    }
 
 
 def _mark(function: Op, side: signature.Side, names: list[str | None]) -> None:

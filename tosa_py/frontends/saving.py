@@ -14,7 +14,7 @@ from tosa_py.io.writing import write_bytecode, write_text
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import package_of
 from tosa_py.ir.diagnostics import error_at, verify
-from tosa_py.ir.graph import functions, operands, results, walk
+from tosa_py.ir.graph import copy_of, functions, operands, results, walk
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import element_of, is_float, is_tensor
 from tosa_py.pipeline.runner import run
@@ -84,7 +84,7 @@ def write_flatbuffer(module: Op, file: BinaryIO) -> list[Diagnostic]:
             "if they are close enough, run --tosa-legalize=target=tosa-1.0 first",
         )
     if any(map(_is_beyond_tosa, walk(module))):
-        module = module.clone(ip=False).operation
+        module = copy_of(module)
         run(module, "tosa-legalize{target=tosa-1.0}")
     for op in walk(module):
         if _is_foreign(op):

@@ -9,7 +9,7 @@ from tosa_py.errors import TosaPyError
 from tosa_py.io.processes import INSTALL_ARM_TOOLS, find_program, quoted, run_program
 from tosa_py.io.writing import write_bytecode
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import functions, operands, producer, walk
+from tosa_py.ir.graph import copy_of, functions, operands, producer, walk
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import returns
 from tosa_py.ir.types import is_tensor
@@ -52,7 +52,7 @@ def _with_written_results(module: Op) -> Op:
 
     if not unwritten(module):
         return module
-    copy: Op = module.clone(ip=False).operation
+    copy = copy_of(module)
     for op, index in unwritten(copy):
         value = op.operands[index]
         op.operands[index] = Builder(op).op("tosa.identity", [value], value.type)

@@ -10,7 +10,6 @@ import numpy as np
 from tosa_py.errors import TosaPyError
 from tosa_py.io.weights_file import WeightsFile
 from tosa_py.ir import signature
-from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import package_of
 from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import error_at
@@ -51,15 +50,13 @@ def weight_keys(function: Op) -> dict[int, str]:
 
 
 def arrays_for(function: Op, file: WeightsFile, *, verify: bool = True) -> dict[int, Array]:
-    arguments = signature.arguments(function)
-    all_attributes = signature.signature_attributes(function, "arg_attrs")
-    arrays = {}
+    arguments, arrays = signature.marked_arguments(function), {}
     for index, key in weight_keys(function).items():
-        argument = arguments[index]
+        argument, attributes = arguments[index]
         shape = static_shape_of(argument)
         if shape is None:
             raise _error(function, index, f"weight '{key}' cannot be a {argument.type}")
-        order = signature.recorded_permutation(all_attributes[index], len(shape))
+        order = signature.recorded_permutation(attributes, len(shape))
         if order is None:
             raise _error(function, index, f"{signature.PERMUTATION} is no permutation of its axes")
         stored_shape = tuple(shape[axis] for axis in np.argsort(order))
@@ -80,10 +77,7 @@ def choose_function(root: Op, name: str | None) -> Op:
     if name is not None:
         found = [each for each in found if signature.symbol_name(each) == name.removeprefix("@")]
     elif len(found) > 1:
-        public = [
-            each for each in found if scalar_attr(each, "sym_visibility", "public") == "public"
-        ]
-        found = public or found
+        found = list(filter(signature.is_public, found)) or found
     if len(found) == 1:
         return found[0]
     if not found:

@@ -41,10 +41,10 @@ def ints_attr(op: Op, name: str) -> tuple[int, ...]:
     return tuple([attribute[index] for index in range(len(attribute))])
 
 
-def enum_attr(op: Op, name: str, default: str = "") -> str:
+def enum_attr(op: Op, name: str) -> str:
     """The case of an enum attribute: `DOUBLE_ROUND` for `#tosa.rounding_mode<DOUBLE_ROUND>`."""
     attribute = op.attributes.get(name)
-    return default if attribute is None else str(attribute).rpartition("<")[2].strip('>"')
+    return "" if attribute is None else str(attribute).rpartition("<")[2].strip('>"')
 
 
 def make_attribute(value: Any, context: Context) -> Attribute:
@@ -53,19 +53,16 @@ def make_attribute(value: Any, context: Context) -> Attribute:
     An attribute is returned as it is.
     """
     ir = ir_of(context)
-    attribute: Attribute
     if isinstance(value, bool):
-        attribute = ir.BoolAttr.get(value, context)
-    elif isinstance(value, int):
-        attribute = ir.IntegerAttr.get(ir.IntegerType.get_signless(32, context), value)
-    elif isinstance(value, float):
-        attribute = ir.FloatAttr.get_f64(value, context)
-    elif isinstance(value, str):
-        attribute = ir.StringAttr.get(value, context)
-    elif isinstance(value, ir.Type):
-        attribute = ir.TypeAttr.get(value, context)
-    elif isinstance(value, Sequence):
-        attribute = ir.DenseI64ArrayAttr.get([int(number) for number in value], context)
-    else:
-        attribute = value
-    return attribute
+        return ir.BoolAttr.get(value, context)
+    if isinstance(value, int):
+        return ir.IntegerAttr.get(ir.IntegerType.get_signless(32, context), value)
+    if isinstance(value, float):
+        return ir.FloatAttr.get_f64(value, context)
+    if isinstance(value, str):
+        return ir.StringAttr.get(value, context)
+    if isinstance(value, ir.Type):
+        return ir.TypeAttr.get(value, context)
+    if isinstance(value, Sequence):
+        return ir.DenseI64ArrayAttr.get([int(number) for number in value], context)
+    return value

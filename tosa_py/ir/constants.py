@@ -163,28 +163,24 @@ def raw_attribute(items: Array, element: Type, *, resource: str | None = None) -
     """The inverse of `read_raw`."""
     ir = ir_of(element)
     type_, context = tensor_type(items.shape, element), element.context
-    attribute: Attribute
     if resource is not None:
         # The context keeps this buffer, so it must not be a view that keeps the context.
         owned = bytes_of(np.array(items, order="C"))
         alignment = items.itemsize & -items.itemsize
-        attribute = ir.DenseResourceElementsAttr.get_from_buffer(
+        return ir.DenseResourceElementsAttr.get_from_buffer(
             owned, resource, type_, alignment=alignment, context=context
         )
-        return attribute
     stored, name = _one_if_splat(items), str(element)
     if name in ("ui1", "si1") and stored.size:
         # These may be packed like i1, but the bindings pack only i1.
         bits = bytes_of(stored).reshape(stored.shape) != 0
         literal = str(bits.item() if bits.size == 1 else bits.tolist()).lower()
-        attribute = ir.Attribute.parse(f"dense<{literal}> : {type_}", context)
-    elif name != "i1":
-        attribute = ir.DenseElementsAttr.get(bytes_of(stored), type=type_, context=context)
-    elif stored.size == 1:
-        attribute = ir.DenseElementsAttr.get_splat(type_, ir.BoolAttr.get(bool(stored), context))
-    else:
-        attribute = ir.DenseElementsAttr.get(np.ascontiguousarray(stored, bool), context=context)
-    return attribute
+        return ir.Attribute.parse(f"dense<{literal}> : {type_}", context)
+    if name != "i1":
+        return ir.DenseElementsAttr.get(bytes_of(stored), type=type_, context=context)
+    if stored.size == 1:
+        return ir.DenseElementsAttr.get_splat(type_, ir.BoolAttr.get(bool(stored), context))
+    return ir.DenseElementsAttr.get(np.ascontiguousarray(stored, bool), context=context)
 
 
 def distinct(array: Array) -> Array:

@@ -8,6 +8,7 @@ content, so it is no dict key across a change; a value is.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 from tosa_py.ir.bindings import ir_of
@@ -17,8 +18,7 @@ from tosa_py.ir.traits import is_pure
 
 def producer(value: Value) -> Op | None:
     """The op that defines `value`; None for a block argument."""
-    op: Op | None = getattr(value.owner, "operation", None)
-    return op
+    return getattr(value.owner, "operation", None)
 
 
 def uses(value: Value) -> list[tuple[Op, int]]:
@@ -38,6 +38,15 @@ def is_used(value: Value) -> bool:
     return False
 
 
+def first_uses(value: Value, most: int = 2) -> list[tuple[Op, int]]:
+    """As `uses`, in constant time. Two are enough to tell whether there is just one."""
+    return [(use.owner.operation, use.operand_number) for use in islice(value.uses, most)]
+
+
+def has_one_use(value: Value) -> bool:
+    return len(list(islice(value.uses, 2))) == 1
+
+
 def operands(op: Op) -> list[Value]:
     """The operands. `list(op.operands)` is several times slower, for it ends in an exception."""
     values = op.operands
@@ -47,6 +56,28 @@ def operands(op: Op) -> list[Value]:
 def results(op: Op) -> list[Value]:
     values = op.results
     return [values[index] for index in range(len(values))]
+
+
+def defined_by(op: Op) -> list[Value]:
+    """The results, and the arguments of the op's own blocks."""
+    return results(op) + [argument for block in blocks(op) for argument in block.arguments]
+
+
+def read_by(op: Op) -> list[Value]:
+    """The operands, and those of the ops in its regions."""
+    return [value for each in walk(op) for value in operands(each)]
+
+
+def replace_op(op: Op, *values: Value) -> None:
+    """Put a value in the place of each result, and erase the op."""
+    for old, new in zip(results(op), values, strict=True):
+        old.replace_all_uses_with(new)
+    op.erase()
+
+
+def copy_of(op: Op) -> Op:
+    """A copy that stands in no block. It shares the data of its constants."""
+    return op.clone(ip=False).operation
 
 
 def parent_of(op: Op) -> Op | None:
@@ -65,6 +96,8 @@ def blocks(op: Op) -> list[Block]:
 
 def walk(root: Op) -> list[Op]:
     """`root` and every op inside it, each before the ops in its regions, in source order."""
+    if not len(root.regions):
+        return [root]
     ir = ir_of(root)
     found: list[Op] = []
     advance = ir.WalkResult.ADVANCE

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
-from tosa_py.ir.attributes import attributes_of, entries_of
+from tosa_py.ir.attributes import attributes_of, entries_of, make_attribute, scalar_attr
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.graph import block_ops, blocks, operands, parent_of, walk
 from tosa_py.ir.handles import Attribute, Op, Type, Value
@@ -29,8 +29,20 @@ Side = Literal["arg_attrs", "res_attrs"]
 
 
 def symbol_name(function: Op) -> str:
-    name: Any = function.attributes["sym_name"]
-    return str(name.value)
+    return scalar_attr(function, "sym_name")
+
+
+def set_symbol_name(function: Op, name: str) -> None:
+    function.attributes["sym_name"] = make_attribute(name, function.context)
+
+
+def is_public(function: Op) -> bool:
+    return scalar_attr(function, "sym_visibility", "public") == "public"
+
+
+def make_public(function: Op) -> None:
+    if "sym_visibility" in function.attributes:
+        del function.attributes["sym_visibility"]
 
 
 def arguments(function: Op) -> list[Value]:
@@ -43,9 +55,14 @@ def returns(function: Op) -> list[Op]:
     return [op for op in last_ops if op.name.endswith(".return")]
 
 
+def returned(function: Op) -> list[Value]:
+    """The values of the first return."""
+    return operands(returns(function)[0])
+
+
 def function_type(function: Op) -> tuple[list[Type], list[Type]]:
-    declared: Any = function.attributes["function_type"]
-    return list(declared.value.inputs), list(declared.value.results)
+    declared = scalar_attr(function, "function_type")
+    return list(declared.inputs), list(declared.results)
 
 
 def update_function_type(function: Op) -> None:
@@ -63,6 +80,22 @@ def signature_attributes(function: Op, side: Side) -> list[dict[str, Any]]:
     if stored is None:
         return [{} for _ in function_type(function)[side == "res_attrs"]]
     return [entries_of(each, function) for each in stored]
+
+
+def marked_arguments(function: Op) -> list[tuple[Value, dict[str, Any]]]:
+    """Each argument with its attributes."""
+    return list(zip(arguments(function), signature_attributes(function, "arg_attrs"), strict=True))
+
+
+def marked_results(function: Op) -> list[tuple[Value, dict[str, Any]]]:
+    return list(zip(returned(function), signature_attributes(function, "res_attrs"), strict=True))
+
+
+def weight_arguments(function: Op) -> list[Value]:
+    """The arguments that were constants until the weights were shared."""
+    if "arg_attrs" not in function.attributes or not blocks(function):
+        return []
+    return [argument for argument, marks in marked_arguments(function) if WEIGHT in marks]
 
 
 def set_signature_attributes(function: Op, side: Side, each: list[dict[str, Attribute]]) -> None:

@@ -39,14 +39,21 @@ def static_shape_of(value: Value) -> Shape | None:
     return None if shape is None or DYNAMIC in shape else shape
 
 
+def fits(shape: Shape, declared: Shape | None) -> bool:
+    """Whether a type with these dims, or an unranked one, can have this shape at run time."""
+    return declared is None or (
+        len(shape) == len(declared)
+        and all(dim in (size, DYNAMIC) for size, dim in zip(shape, declared, strict=True))
+    )
+
+
 def is_tensor(value: Value) -> bool:
     return type(value.type).__name__ in ("RankedTensorType", "UnrankedTensorType")
 
 
 def element_type_of(value: Value) -> Type:
     """The element type of a tensor; the type itself for any other value."""
-    type_: Type = getattr(value.type, "element_type", value.type)
-    return type_
+    return getattr(value.type, "element_type", value.type)
 
 
 def element_of(value: Value) -> str:
@@ -57,8 +64,13 @@ def element_of(value: Value) -> str:
 def tensor_type(shape: Sequence[int], element: Type) -> Type:
     ir = ir_of(element)
     dims = [_MLIR_DYNAMIC if dim < 0 else int(dim) for dim in shape]
-    type_: Type = ir.RankedTensorType.get(dims, element, loc=ir.Location.unknown(element.context))
-    return type_
+    return ir.RankedTensorType.get(dims, element, loc=ir.Location.unknown(element.context))
+
+
+def set_element(value: Value, element: str) -> None:
+    """Change the element type of a ranked tensor in place."""
+    context = value.type.context
+    value.set_type(tensor_type(shape_of(value) or (), ir_of(value).Type.parse(element, context)))
 
 
 def storage_name(element: str) -> str:
@@ -115,8 +127,7 @@ def with_quantized_axis(element: Type, axis: int) -> Type:
     quantized = _QUANTIZED.match(name)
     assert quantized is not None
     start, end = quantized.span("axis")
-    moved: Type = ir_of(element).Type.parse(f"{name[:start]}{axis}{name[end:]}", element.context)
-    return moved
+    return ir_of(element).Type.parse(f"{name[:start]}{axis}{name[end:]}", element.context)
 
 
 def with_dim(shape: Sequence[int], axis: int, dim: int) -> Shape:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tosa_py.ir.attributes import attributes_of, scalar_attr
-from tosa_py.ir.graph import block_ops, blocks
+from tosa_py.ir.graph import block_ops, blocks, copy_of
 from tosa_py.ir.handles import Op
 
 
 @contextmanager
 def undone_on_failure(op: Op) -> Iterator[None]:
     """The copy shares the data of its constants, so it costs little."""
-    copy: Op = op.clone(ip=False).operation
+    copy = copy_of(op)
     try:
         yield
     except BaseException:

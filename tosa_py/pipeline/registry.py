@@ -53,7 +53,4 @@ def find_pass(name: str) -> type[PassDefinition] | None:
     if name not in BUILT_IN:
         return _registered.get(name)
     module, class_name = BUILT_IN[name]
-    found: type[PassDefinition] = getattr(
-        importlib.import_module(f"tosa_py.passes.{module}"), class_name
-    )
-    return found
+    return getattr(importlib.import_module(f"tosa_py.passes.{module}"), class_name)

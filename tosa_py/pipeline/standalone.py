@@ -7,13 +7,10 @@ from collections.abc import Sequence
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import load_dialect
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import erase_dead, functions, results, walk
+from tosa_py.ir.graph import copy_of, erase_dead, functions, replace_op, results, walk
 from tosa_py.ir.handles import Op
-from tosa_py.ir.signature import (
-    arguments,
-    symbol_name,
-    update_function_type,
-)
+from tosa_py.ir.outlining import keep_only
+from tosa_py.ir.signature import arguments, make_public, symbol_name, update_function_type
 from tosa_py.ir.types import Shape, element_type_of, is_tensor, static_shape_of, tensor_type
 from tosa_py.pipeline.runner import run
 
@@ -21,26 +18,20 @@ from tosa_py.pipeline.runner import run
 def inlined_copy(module: Op, name: str) -> Op:
     """A copy of `module` that holds only function `name`, without calls or dead ops."""
     load_dialect(module.context, "tosa")
-    copy: Op = module.clone(ip=False).operation
-    _keep_only(copy, name)
-    erase_dead(walk(functions(copy)[0]))
+    copy = copy_of(module)
+    make_public(_named(copy, name))
+    if any(op.name == "func.call" for op in walk(copy)):
+        # An empty pipeline keeps the inliner from canonicalizing the code under test.
+        run(copy, "inline{default-pipeline=''}", verify=False)
+    keep_only(copy, function := _named(copy, name))
+    if any(op.name == "func.call" for op in walk(copy)):
+        raise TosaPyError(f"@{name} makes calls that cannot be inlined")
+    erase_dead(walk(function))
     return copy
 
 
-def _keep_only(module: Op, name: str) -> None:
-    for op in functions(module):
-        if symbol_name(op) == name and "sym_visibility" in op.attributes:
-            del op.attributes["sym_visibility"]
-    if any(op.name == "func.call" for op in walk(module)):
-        # An empty pipeline keeps the inliner from canonicalizing the code under test.
-        run(module, "inline{default-pipeline=''}", verify=False)
-    for op in [op for op in walk(module) if op.name == "func.func"]:
-        if symbol_name(op) != name:
-            op.erase()
-        elif op.parent != module:
-            module.regions[0].blocks[0].append(op)
-    if any(op.name == "func.call" for op in walk(module)):
-        raise TosaPyError(f"@{name} makes calls that cannot be inlined")
+def _named(module: Op, name: str) -> Op:
+    return next(each for each in functions(module) if symbol_name(each) == name)
 
 
 def make_static(module: Op, input_shapes: Sequence[Shape]) -> Op | None:
@@ -56,8 +47,7 @@ def make_static(module: Op, input_shapes: Sequence[Shape]) -> Op | None:
     (main,) = functions(module)
     for op in walk(main):
         if op.name == "tensor.cast":
-            op.result.replace_all_uses_with(op.operands[0])
-            op.erase()
+            replace_op(op, op.operands[0])
     update_function_type(main)
     for op in walk(main):
         if any(is_tensor(value) and static_shape_of(value) is None for value in results(op)):

@@ -249,7 +249,7 @@ class _Driver:
         if depth > self._deepest:
             cycle = " -> ".join([*self._suspects, next(iter(self._suspects))])
             raise error_at(op, f"rewriting does not end: rules {cycle} form a cycle")
-        self._depths.update((_key(inner), depth) for inner in _inside(made))
+        self._depths.update((_key(inner), depth) for new in made for inner in walk(new))
 
 
 def _key(op: Op) -> Any:
@@ -303,15 +303,11 @@ def _checked(pattern: Pattern, op: Op, returned: Any, made: list[Op]) -> list[Va
     return values
 
 
-def _inside(ops: list[Op]) -> list[Op]:
-    return [inner for op in ops for inner in (walk(op) if len(op.regions) else [op])]
-
-
 def _read_by(ops: list[Op]) -> list[Value]:
     """The values from outside of each op that it or its regions read."""
     read = []
     for op in ops:
-        inside = _inside([op])
+        inside = walk(op)
         own = {value for inner in inside[1:] for value in results(inner)}
         read += [value for inner in inside for value in operands(inner) if value not in own]
     return read

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from tosa_py.analysis.constants import is_compact, stored_constant
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_shape
+from tosa_py.ir.graph import first_uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import Shape, element_of, element_type_of, shape_of
 from tosa_py.rewrite.site import FROZEN, Decline, Site
@@ -40,8 +40,7 @@ def source(site: Site, value: Value, *names: str, one_use: bool = False) -> Site
 
 def readers(site: Site, value: Value) -> list[tuple[Site, int]]:
     """Each op that reads `value`, with the operand's index."""
-    first = islice(value.uses, _MOST_READERS + 1)
-    uses = [(site.at(use.owner.operation), use.operand_number) for use in first]
+    uses = [(site.at(op), index) for op, index in first_uses(value, _MOST_READERS + 1)]
     need(len(uses) <= _MOST_READERS)
     return uses
 
@@ -87,8 +86,9 @@ def ranked_shape(value: Value) -> Shape:
 
 
 def feeds_only_a_rescale(op: Op) -> bool:
-    readers = [(use.owner.operation.name, use.operand_number) for use in islice(op.result.uses, 2)]
-    return readers == [("tosa.rescale", 0)]
+    return [(reader.name, index) for reader, index in first_uses(op.result)] == [
+        ("tosa.rescale", 0)
+    ]
 
 
 def zero_points(site: Site) -> tuple[int, int]:

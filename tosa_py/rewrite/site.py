@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from tosa_py.analysis.constants import folded_constant, stored_constant
 from tosa_py.ir.attributes import attributes_of, enum_attr, ints_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, constant_shape, data_attribute, distinct, read_array
-from tosa_py.ir.graph import operands, producer, results, users
+from tosa_py.ir.graph import has_one_use, operands, producer, results, users
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.types import Shape, element_of, is_float, shape_of, static_shape_of
 from tosa_py.targets import Target
@@ -131,8 +130,7 @@ class Site:
         """The read-only elements of a constant or a shape, also behind data movement."""
         if value not in self.memo:
             self.memo[value] = self._read_constant(value)
-        numbers: Array | None = self.memo[value]
-        return numbers
+        return self.memo[value]
 
     def _read_constant(self, value: Value) -> Array | None:
         op = producer(value)
@@ -175,7 +173,7 @@ class Site:
         return [self.at(op) for op in users(value)]
 
     def has_one_use(self, value: Value) -> bool:
-        return len(list(islice(value.uses, 2))) == 1
+        return has_one_use(value)
 
     def match(self, value: Value, *names: str, one_use: bool = False) -> Site:
         """As `producer`, or decline. With `one_use`, nothing else may read `value`."""

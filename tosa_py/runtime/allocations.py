@@ -12,7 +12,7 @@ import math
 from typing import Any
 
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import block_ops, blocks, operands, producer, uses
+from tosa_py.ir.graph import block_ops, blocks, operands, producer, replace_op, uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import update_function_type
 from tosa_py.ir.types import bit_width, element_of
@@ -30,8 +30,7 @@ def lift_allocations(function: Op) -> list[Buffer]:
     for op in filter(_is_plain_allocation, block_ops(block)):
         type_: Any = op.result.type
         buffers.append(Buffer(element_of(op.result), math.prod(type_.shape)))
-        op.result.replace_all_uses_with(block.add_argument(type_, op.location))
-        op.erase()
+        replace_op(op, block.add_argument(type_, op.location))
     update_function_type(function)
     return buffers
 
@@ -43,8 +42,7 @@ def _compute_in_output(copy: Op) -> None:
         source = made.operands[0]
     is_output = producer(output) is None and len(uses(output)) == 1
     if is_output and made and _is_plain_allocation(made):
-        made.result.replace_all_uses_with(_reshaped(Builder(made), output, source.type))
-        made.erase()
+        replace_op(made, _reshaped(Builder(made), output, source.type))
         copy.erase()
 
 

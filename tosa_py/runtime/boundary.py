@@ -14,18 +14,22 @@ import numpy as np
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import (
     ELEMENT_TYPE,
-    Side,
-    arguments,
-    returns,
-    signature_attributes,
+    marked_arguments,
+    marked_results,
     symbol_name,
 )
-from tosa_py.ir.types import Shape, element_of, integer_range, is_tensor, shape_of, storage_name
-from tosa_py.runtime.shapes import fits
+from tosa_py.ir.types import (
+    Shape,
+    element_of,
+    fits,
+    integer_range,
+    is_tensor,
+    shape_of,
+    storage_name,
+)
 
 
 class _Tensor(NamedTuple):
@@ -41,8 +45,8 @@ class Boundary:
 
     def __init__(self, function: Op) -> None:
         self._name = symbol_name(function)
-        self._arguments = _tensors(function, arguments(function), "arg_attrs")
-        self._results = _tensors(function, operands(returns(function)[0]), "res_attrs")
+        self._arguments = _tensors(function, marked_arguments(function))
+        self._results = _tensors(function, marked_results(function))
 
     def taken(self, inputs: Sequence[Any]) -> list[Array]:
         """The inputs, checked, contiguous and aligned."""
@@ -74,9 +78,9 @@ class Boundary:
         return np.asarray(array.view(np.uint8) != 0) if dtype.kind == "b" else array.view(signless)
 
 
-def _tensors(function: Op, values: list[Value], side: Side) -> list[_Tensor]:
+def _tensors(function: Op, marked: list[tuple[Value, dict[str, Any]]]) -> list[_Tensor]:
     found = []
-    for value, attributes in zip(values, signature_attributes(function, side), strict=True):
+    for value, attributes in marked:
         dtype = numpy_dtype(element_of(value)) if is_tensor(value) else None
         if dtype is None:
             raise error_at(function, f"no numpy array can stand for a {value.type}")

@@ -19,7 +19,7 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import has_foreign_llvm_data, ir_of, new_context, package_of
 from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics, verify
-from tosa_py.ir.graph import functions, walk
+from tosa_py.ir.graph import copy_of, functions, walk
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import arguments, symbol_name, top_level
 from tosa_py.ir.types import Shape, static_shape_of
@@ -118,7 +118,7 @@ class CompiledFunction:
         return self._programs[shapes]
 
     def _compiled(self, module: Op, shapes: tuple[Shape, ...]) -> Program:
-        copy = module.clone(ip=False).operation
+        copy = copy_of(module)
         if unknown := make_static(copy, shapes):
             raise error_at(unknown, "this shape does not follow from those of the inputs")
         verify(copy)

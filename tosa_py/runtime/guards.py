@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from tosa_py.analysis.constants import Constants
 from tosa_py.errors import Position, TosaPyError
-from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, distinct
 from tosa_py.ir.diagnostics import position_of
-from tosa_py.ir.graph import operands, walk
+from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Op
-from tosa_py.ir.signature import returns
+from tosa_py.ir.outlining import set_returned
+from tosa_py.ir.signature import returned
 from tosa_py.passes.cpu.tensors import dims
 
 
@@ -52,7 +52,5 @@ def return_guarded_operands(function: Op) -> list[Guard]:
         else:
             guards.append(guard)
             kept.append(op.operands[1])
-    exit_ = returns(function)[0]
-    Builder(exit_).create(exit_.name, [*kept, *operands(exit_)], [])
-    exit_.erase()
+    set_returned(function, [*kept, *returned(function)])
     return guards

@@ -14,18 +14,19 @@ from tosa_py.ir.bindings import ir_of, package_of, submodule
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
-from tosa_py.ir.graph import block_ops, blocks, operands, walk
+from tosa_py.ir.graph import block_ops, blocks, functions, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.signature import arguments, function_type, returns, symbol_name
+from tosa_py.ir.outlining import builder_in, call, declare_function, new_function, set_returned
+from tosa_py.ir.signature import arguments, function_type, returned, symbol_name
 from tosa_py.ir.types import bit_width, element_of, static_shape_of
 from tosa_py.passes.cpu.code import Buffer, Code, Index
 from tosa_py.passes.cpu.cpus import Cpu
 from tosa_py.runtime.crews import Crew
 from tosa_py.runtime.guards import return_guarded_operands
 from tosa_py.runtime.memory import ARENA, CONSTANTS, SCRATCH, Layout, aligned, lay_out
-from tosa_py.runtime.steps import Launch, Splitter, finish_function, new_function
+from tosa_py.runtime.steps import Launch, Splitter
 from tosa_py.runtime.stock import lower_to_buffers, lower_to_llvm
-from tosa_py.runtime.threads import YIELD, call, emit_steps, emit_wait
+from tosa_py.runtime.threads import YIELD, emit_steps, emit_wait
 from tosa_py.runtime.transposed import spread_transposed_convolutions
 from tosa_py.runtime.widening import widen_arithmetic
 
@@ -49,8 +50,7 @@ class Program:
         for op in block_ops(leftovers.body):
             module.body.append(op)
         given = [splitter.tensors.buffer(each) for each in arguments(function)]
-        returned = operands(returns(function)[0])
-        kept = [splitter.tensors.buffer(each) for each in returned]
+        kept = [splitter.tensors.buffer(each) for each in returned(function)]
         layout = lay_out([step.buffers for step in splitter.steps], given, kept)
         _emit_entry(module.operation, splitter.steps, layout, given, bool(cpu and cpu.features))
         self._engine, self._entry = _load(module)
@@ -61,7 +61,7 @@ class Program:
             raise error_at(function, f"cannot allocate {sum(layout.sizes):,} bytes") from None
         self._results = [
             (given.index(buffer) if buffer in given else self._view(layout, buffer), *_kind(value))
-            for value, buffer in zip(returned, kept, strict=True)
+            for value, buffer in zip(returned(function), kept, strict=True)
         ]
         has_parallel_steps = any((step.tiles or 1) > 1 for step in splitter.steps)
         self._helpers = threads - 1 if has_parallel_steps else 0
@@ -108,24 +108,19 @@ def _kind(value: Value) -> tuple[Any, Any, int]:
 def _emit_entry(
     module: Op, steps: list[Launch], layout: Layout, given: list[Buffer], can_pause: bool
 ) -> None:
-    builder = Builder(blocks(module)[0], module.location)
+    builder = builder_in(module)
     pointer, index = builder.type("!llvm.ptr"), builder.type("index")
-    signatures = {
-        symbol_name(op): function_type(op)[0]
-        for op in block_ops(blocks(module)[0])
-        if op.name == "func.func"
-    }
-    declared = {"sym_name": YIELD, "sym_visibility": "private"}
-    builder.create("func.func", [], [], {**declared, "function_type": builder.type("() -> i32")}, 1)
+    signatures = {symbol_name(op): function_type(op)[0] for op in functions(module)}
+    declare_function(builder, YIELD, [], [builder.type("i32")])
 
-    function, block = new_function(module, _WAIT, [pointer, index])
+    function, block = new_function(builder, _WAIT, [pointer, index])
     code = Code(Builder(block, module.location), _no_buffers)
     emit_wait(code, block.arguments[0], Index(code, block.arguments[1]), can_pause)
-    finish_function(function)
+    set_returned(function)
 
     sizes = [*layout.sizes, *(buffer.bytes for buffer in given)]
     memories = [builder.type(f"memref<{size}xi8>") for size in sizes]
-    function, block = new_function(module, _ENTRY, [pointer, pointer, *memories])
+    function, block = new_function(builder, _ENTRY, [pointer, pointer, *memories])
     drawn, done, *memory = block.arguments
     places = layout.places | {buffer: (SCRATCH + 1 + at, 0) for at, buffer in enumerate(given)}
     code = Code(Builder(block, module.location), _no_buffers)
@@ -137,13 +132,13 @@ def _emit_entry(
             values.append(
                 code.builder.op("memref.view", [memory[which], code.index(offset).value], type_)
             )
-        call(code, step.name, values)
+        call(code.builder, step.name, values)
 
     def wait(tiles: int) -> None:
-        call(code, _WAIT, [done, code.index(tiles).value])
+        call(code.builder, _WAIT, [done, code.index(tiles).value])
 
     emit_steps(code, [(step.tiles or 1, partial(run, step)) for step in steps], (drawn, done), wait)
-    finish_function(function)
+    set_returned(function)
 
 
 def _no_buffers(buffer: Buffer) -> Value:

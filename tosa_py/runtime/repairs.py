@@ -11,9 +11,9 @@ from tosa_py.ir.attributes import enum_attr, ints_attr, scalar_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array, constant_shape
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import operands, producer, results, walk
+from tosa_py.ir.graph import operands, producer, replace_op, results, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_of, integer_range, is_float, static_shape_of
+from tosa_py.ir.types import element_of, integer_range, is_float, static_shape_of, with_dim
 from tosa_py.passes.cpu.tensors import dims
 from tosa_py.runtime.widening import widen
 
@@ -81,11 +81,7 @@ def _start_inside(resize: Op) -> None:
     starts = list(offset)
     for axis, step in ((1, scale[0]), (2, scale[2])):
         if starts[axis - 1] < 0:
-            edge, grown = list(dims(image)), list(dims(image))
-            edge[axis], grown[axis] = 1, grown[axis] + 1
-            parts = [builder.slice(image, [0] * 4, edge), image]
-            type_ = builder.tensor(grown, element_of(image))
-            image = builder.op("tosa.concat", parts, type_, axis=axis)
+            image = builder.concat([builder.slice_axis(image, axis, 0, 1), image], axis)
             starts[axis - 1] += step
     resize.operands[0], resize.operands[2] = image, builder.shape(starts)
 
@@ -103,8 +99,10 @@ def _keep_indices_inside(op: Op) -> None:
 def _find_the_maximum(argmax: Op) -> None:
     """MLIR starts at index 0 with -inf, and so stays on a NaN there if the maximum is -inf."""
     builder, x, axis = Builder(argmax), argmax.operands[0], scalar_attr(argmax, "axis")
-    shape = [1 if at == axis else dim for at, dim in enumerate(dims(x))]
-    type_, mode = builder.tensor(shape, element_of(x)), argmax.attributes["nan_mode"]
+    type_, mode = (
+        builder.tensor(with_dim(dims(x), axis, 1), element_of(x)),
+        argmax.attributes["nan_mode"],
+    )
     maximum = builder.op("tosa.reduce_max", [x], type_, axis=axis, nan_mode=mode)
     is_maximum = builder.elementwise("tosa.equal", x, maximum, element="i1")
     argmax.operands[0] = builder.cast(is_maximum, "i8")
@@ -118,9 +116,7 @@ def _keep_real(fft: Op) -> None:
     is_real = builder.constant([(2 * rows % height == 0) & (2 * columns % width == 0)], "i1")
     zero = builder.constant([[[0]]], element_of(real))
     imaginary = builder.elementwise("tosa.select", is_real, zero, imaginary)
-    for old, new in zip(results(fft), (real, imaginary), strict=True):
-        old.replace_all_uses_with(new)
-    fft.erase()
+    replace_op(fft, real, imaginary)
 
 
 def _repeat_pixel(resize: Op) -> None:
@@ -131,10 +127,7 @@ def _repeat_pixel(resize: Op) -> None:
         factor = builder.constant(np.full(dims(pixel), scale[0] * scale[2]), element)
         pixel = builder.elementwise("tosa.mul", pixel, factor)
     repeats = builder.shape([1, *dims(resize.result)[1:3], 1])
-    resize.result.replace_all_uses_with(
-        builder.op("tosa.tile", [pixel, repeats], resize.result.type)
-    )
-    resize.erase()
+    replace_op(resize, builder.op("tosa.tile", [pixel, repeats], resize.result.type))
 
 
 def _keep_from_trapping(division: Op) -> None:
@@ -161,5 +154,4 @@ def _inline_resource(op: Op) -> None:
     if numbers is None:
         raise error_at(op, "this constant has no data")
     if not hasattr(op.attributes["values"], "is_splat"):
-        op.result.replace_all_uses_with(Builder(op).constant(numbers, element_of(op.result)))
-        op.erase()
+        replace_op(op, Builder(op).constant(numbers, element_of(op.result)))

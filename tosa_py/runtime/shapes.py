@@ -17,18 +17,11 @@ from tosa_py.ir.graph import operands, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import arguments
 from tosa_py.ir.traits import ELEMENTWISE_OPS, REDUCTION_OPS
-from tosa_py.ir.types import DYNAMIC, Shape, element_of, is_tensor, shape_of, static_shape_of
+from tosa_py.ir.types import DYNAMIC, Shape, element_of, fits, is_tensor, shape_of, static_shape_of
 
 
 class _MisfitError(Exception):
     """Its message says what is wrong."""
-
-
-def fits(shape: Shape, declared: Shape | None) -> bool:
-    return declared is None or (
-        len(shape) == len(declared)
-        and all(dim in (size, DYNAMIC) for size, dim in zip(shape, declared, strict=True))
-    )
 
 
 def check_shapes(function: Op, given: Sequence[Shape]) -> None:

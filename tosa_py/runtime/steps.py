@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import CONSTANT_OPS, distinct
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import block_ops, blocks, erase_dead, operands, producer, results, users, walk
-from tosa_py.ir.handles import Block, Op, Type, Value
-from tosa_py.ir.signature import update_function_type
+from tosa_py.ir.graph import (
+    block_ops,
+    blocks,
+    erase_dead,
+    producer,
+    read_by,
+    results,
+    users,
+    walk,
+)
+from tosa_py.ir.handles import Block, Op, Value
+from tosa_py.ir.outlining import (
+    builder_in,
+    copy_ops,
+    new_function,
+    reads_from_outside,
+    set_returned,
+)
 from tosa_py.ir.types import element_of, static_shape_of
 from tosa_py.passes.cpu.code import Buffer, Code, Index
 from tosa_py.passes.cpu.cpus import Cpu
@@ -35,20 +49,6 @@ class Launch(NamedTuple):
 class _Leftovers:
     ops: list[Op] = field(default_factory=list)
     values: set[Value] = field(default_factory=set)
-
-
-def new_function(module: Op, name: str, inputs: Sequence[Type] = ()) -> tuple[Op, Block]:
-    builder = Builder(blocks(module)[0], module.location)
-    type_ = builder.ir.FunctionType.get(list(inputs), [], module.context)
-    function = builder.create("func.func", [], [], {"sym_name": name, "function_type": type_}, 1)
-    locations = [module.location] * len(inputs)
-    return function, builder.ir.Block.create_at_start(function.regions[0], list(inputs), locations)
-
-
-def finish_function(function: Op) -> None:
-    (block,) = blocks(function)
-    Builder(block, function.location).create("func.return", [], [])
-    update_function_type(function)
 
 
 class Splitter:
@@ -90,7 +90,7 @@ class Splitter:
 
     def _emit(self, kernel: Kernel, op: Op) -> None:
         name, buffers = self._name(op), []
-        function, block = new_function(self._kernels, name)
+        function, block = new_function(builder_in(self._kernels), name)
         builder = Builder(block, op.location)
 
         def bind(buffer: Buffer) -> Value:
@@ -101,39 +101,29 @@ class Splitter:
         tile = block.add_argument(builder.type("index"), op.location)
         code = Code(builder, bind)
         kernel.emit(code, Index(code, tile))
-        finish_function(function)
+        set_returned(function)
         self.steps.append(Launch(name, buffers, kernel.tiles))
 
     def _outline(self, run: _Leftovers) -> None:
         if not run.ops:
             return
-        name, inner = self._name(run.ops[0]), [each for op in run.ops for each in walk(op)]
-        inside = set(inner)
+        name, inside = self._name(run.ops[0]), {each for op in run.ops for each in walk(op)}
         outputs = [v for op in run.ops for v in results(op) if not inside.issuperset(users(v))]
-        defined = {v for op in inner for v in results(op)}
-        defined |= {v for op in inner for block in blocks(op) for v in block.arguments}
-        function, block = new_function(self._leftovers, name)
+        function, block = new_function(builder_in(self._leftovers), name)
         builder, buffers = Builder(block, run.ops[0].location), []
         mapping: dict[Value, Value] = {}
-        for op in inner:
-            for value in operands(op):
-                if value not in defined and value not in mapping:
-                    copy = self._inline_copy(block, value, op)
-                    if copy is None:
-                        buffers.append(self.tensors.buffer(value))
-                        copy = _tensor_argument(block, value, op)
-                    mapping[value] = copy
-        for op in run.ops:
-            clone = op.clone(builder.ir.InsertionPoint(block)).operation
-            for each in walk(clone):
-                for index, value in enumerate(operands(each)):
-                    each.operands[index] = mapping.get(value, value)
-            mapping.update(zip(results(op), results(clone), strict=True))
+        for value, reader in reads_from_outside(run.ops).items():
+            copy = self._inline_copy(block, value, reader)
+            if copy is None:
+                buffers.append(self.tensors.buffer(value))
+                copy = _tensor_argument(block, value, reader)
+            mapping[value] = copy
+        copy_ops(run.ops, block, mapping)
         unit = builder.ir.UnitAttr.get(builder.context)
         for value in outputs:
             pair = [mapping[value], _memref_argument(block, value, run.ops[0])]
             builder.create("bufferization.materialize_in_destination", pair, [], {"writable": unit})
-        finish_function(function)
+        set_returned(function)
         erase_dead(walk(function))
         self.steps.append(Launch(name, [*buffers, *map(self.tensors.buffer, outputs)], None))
 
@@ -163,7 +153,7 @@ def _between_tensors(ops: list[Op]) -> list[Op]:
         if not live:
             found.append(op)
         live.difference_update(results(op))
-        live.update(value for inner in walk(op) for value in operands(inner) if value in loose)
+        live.update(loose.intersection(read_by(op)))
     return found[::-1]
 
 

@@ -9,8 +9,9 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.bindings import ir_of, package_of, submodule
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
-from tosa_py.ir.graph import blocks, functions, operands, results, uses, walk
+from tosa_py.ir.graph import functions, operands, replace_op, results, uses, walk
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.outlining import builder_in, call, declare_function
 from tosa_py.ir.signature import arguments, symbol_name
 from tosa_py.ir.types import element_of, is_float, is_tensor
 from tosa_py.passes.cpu.code import Buffer
@@ -132,11 +133,5 @@ def _declare_intrinsics(module: Op) -> None:
         types = [[each.type for each in values] for values in (operands(op), results(op))]
         if name not in declared:
             declared.add(name)
-            type_ = builder.ir.FunctionType.get(*types, op.context)
-            fields = {"sym_name": name, "sym_visibility": "private", "function_type": type_}
-            Builder(blocks(module)[0], op.location).create("func.func", [], [], fields, regions=1)
-        callee = builder.ir.FlatSymbolRefAttr.get(name, op.context)
-        op.result.replace_all_uses_with(
-            builder.op("func.call", operands(op), *types[1], callee=callee)
-        )
-        op.erase()
+            declare_function(builder_in(module), name, *types)
+        replace_op(op, *results(call(builder, name, operands(op), types[1])))

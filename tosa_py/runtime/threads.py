@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tosa_py.ir.handles import Type, Value
+from tosa_py.ir.handles import Value
+from tosa_py.ir.outlining import call
 from tosa_py.passes.cpu.code import Code, Index
 
 # LLVM's numbers for these.
@@ -19,11 +20,6 @@ _ADD, _ACQUIRE, _ACQUIRE_RELEASE = 1, 4, 6
 _SPINS_BEFORE_YIELDING = 1000
 #: The C library's.
 YIELD = "sched_yield"
-
-
-def call(code: Code, name: str, operands: Sequence[Value], types: Sequence[Type] = ()) -> None:
-    callee = code.builder.ir.FlatSymbolRefAttr.get(name, code.builder.context)
-    code.builder.create("func.call", operands, types, {"callee": callee})
 
 
 def _while(
@@ -59,7 +55,7 @@ def emit_wait(code: Code, done: Value, tiles: Index, can_pause: bool) -> None:
 
     def spin(count: Index) -> Index:
         is_early = count.below(_SPINS_BEFORE_YIELDING)
-        code.branch(is_early, pause, lambda: call(code, YIELD, [], [code.type("i32")]))
+        code.branch(is_early, pause, lambda: call(code.builder, YIELD, [], [code.type("i32")]))
         return count + 1
 
     def is_pending(_: Index) -> Value:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from tosa_py.ir.attributes import ints_attr
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.graph import operands, walk
+from tosa_py.ir.graph import operands, replace_op, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import Shape, element_of, is_float
 from tosa_py.passes.cpu.tensors import dims
@@ -23,8 +23,7 @@ def spread_transposed_convolutions(function: Op) -> None:
         kernel, stride = dims(op.operands[1])[1:3], ints_attr(op, "stride")
         element, is_padded = element_of(op.result), kernel[0] % stride[0] or kernel[1] % stride[1]
         if element in ("f64", "i64") or (is_float(element) and is_padded):
-            op.result.replace_all_uses_with(_as_convolution(op, kernel, stride))
-            op.erase()
+            replace_op(op, _as_convolution(op, kernel, stride))
 
 
 def _as_convolution(op: Op, kernel: Shape, stride: Shape) -> Value:

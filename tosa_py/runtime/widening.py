@@ -10,7 +10,7 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import operands, results, walk
 from tosa_py.ir.handles import Op
-from tosa_py.ir.types import element_of, shape_of
+from tosa_py.ir.types import element_of, set_element
 from tosa_py.passes.cpu.elementwise import COMPARISONS, EXACT_ON_NARROW
 
 _WIDER = {"f16": "f32", "i1": "i32"}
@@ -46,7 +46,7 @@ def widen(op: Op, narrow: str, wide: str) -> None:
         copy.attributes["acc_type"] = before.attribute(wide)
     for old, new in zip(results(op), results(copy), strict=True):
         if element_of(old) == narrow and op.name not in COMPARISONS:
-            new.set_type(after.tensor(shape_of(old) or (), wide))
+            set_element(new, wide)
             new = after.cast(new, narrow)
         old.replace_all_uses_with(new)
     op.erase()

@@ -21,7 +21,6 @@ ops. To remove one, replace the uses of its result and call `erase_dead`.
 
 from __future__ import annotations
 
-from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -39,9 +38,9 @@ from tosa_py.analysis.qdq.chains import (
 from tosa_py.analysis.qdq.quant_types import match_quant_cast
 from tosa_py.analysis.qdq.steps import ChainStep, Steps, add_up, extent, holds_any_sum
 from tosa_py.ir.constants import CONSTANT_OPS, Array, numpy_dtype
-from tosa_py.ir.graph import blocks, operands, producer, walk
+from tosa_py.ir.graph import has_one_use, operands, producer, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.signature import WEIGHT, arguments, signature_attributes
+from tosa_py.ir.signature import weight_arguments
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import bit_width, element_of, storage_name
 
@@ -67,15 +66,6 @@ def recognize(function: Op) -> Qdq:
         recognizer.visit(op)
     quantizes, dequantizes = _longest(recognizer.quantizes), _longest(recognizer.dequantizes)
     return Qdq(quantizes, dequantizes, tuple(recognizer.near_misses), tuple(recognizer.strays))
-
-
-def weight_arguments(function: Op) -> list[Value]:
-    """The arguments that were constants until the weights were shared."""
-    if "arg_attrs" not in function.attributes or not blocks(function):
-        return []
-    attributes = signature_attributes(function, "arg_attrs")
-    pairs = zip(arguments(function), attributes, strict=True)
-    return [argument for argument, each in pairs if WEIGHT in each]
 
 
 def _longest(chains: dict[Value, C]) -> dict[Value, C]:
@@ -273,11 +263,7 @@ class _Recognizer:
     def _ends_dequantize(self, cast: ChainStep) -> bool:
         """onnx-mlir computes a DQ in f32, and then casts it to the type that the model has."""
         narrows = 16 <= (bit_width(cast.element) or 0) <= (bit_width(element_of(cast.input)) or 0)
-        return narrows and cast.input in self.dequantizes and _has_one_use(cast.input)
-
-
-def _has_one_use(value: Value) -> bool:
-    return len(list(islice(value.uses, 2))) == 1
+        return narrows and cast.input in self.dequantizes and has_one_use(cast.input)
 
 
 def _fits(numbers: Array, limits: tuple[int, int]) -> bool:

@@ -78,16 +78,15 @@ def seeded_inputs(
 
     `wide_first` is for a caller that takes few sets: only wide integers show what i32 loses.
     """
-    marks = signature.signature_attributes(function, "arg_attrs")
     sets = list(enumerate(_SETS))
     if wide_first and any(element_of(each) == "i64" for each in signature.arguments(function)):
         sets.sort(key=lambda each: each[1][0] != "wide")
     for seed, (description, floats, integers) in sets:
         random, arrays = np.random.default_rng(seed), []
-        for index, argument in enumerate(signature.arguments(function)):
+        for index, (argument, marks) in enumerate(signature.marked_arguments(function)):
             shape, dtype = static_shape_of(argument), dtype_of(argument)
             assert shape is not None and dtype is not None
-            if signature.ELEMENT_TYPE in marks[index]:
+            if signature.ELEMENT_TYPE in marks:
                 dtype = np.dtype(f"u{dtype.itemsize}")
             if dtype.kind == "b":
                 numbers = np.asarray(random.random(shape) < 0.5)

@@ -13,30 +13,26 @@ from tosa_py.ir.bindings import package_of, submodule
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, constant_array
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import blocks, results, walk
+from tosa_py.ir.graph import defined_by, replace_op, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import update_function_type
-from tosa_py.ir.types import element_of, element_type_of, shape_of, storage_name
+from tosa_py.ir.types import element_of, element_type_of, set_element, shape_of, storage_name
 
 
 def remove_quant_dialect(function: Op) -> None:
     """Quantized types become their storage types."""
     for op in walk(function):
         if op.name in ("quant.qcast", "quant.dcast", "quant.scast"):
-            op.result.replace_all_uses_with(_in_tosa(op))
-            op.erase()
+            replace_op(op, _in_tosa(op))
     for op in walk(function):
         numbers = constant_array(op.result) if op.name == "tosa.const" else None
         if numbers is not None and is_quantized(op.result):
             stored = Builder(op).constant(numbers, storage_name(element_of(op.result)))
-            op.result.replace_all_uses_with(stored)
-            op.erase()
+            replace_op(op, stored)
     for op in walk(function):
-        for value in [*results(op), *(each for block in blocks(op) for each in block.arguments)]:
+        for value in defined_by(op):
             if is_quantized(value):
-                value.set_type(
-                    Builder(op).tensor(shape_of(value) or (), storage_name(element_of(value)))
-                )
+                set_element(value, storage_name(element_of(value)))
     update_function_type(function)
 
 

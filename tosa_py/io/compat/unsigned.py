@@ -7,10 +7,10 @@ import numpy as np
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array
 from tosa_py.ir.diagnostics import error_at
-from tosa_py.ir.graph import blocks, operands, results, walk
+from tosa_py.ir.graph import defined_by, operands, replace_op, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import update_function_type
-from tosa_py.ir.types import element_of, shape_of
+from tosa_py.ir.types import element_of, set_element, shape_of
 
 _LARGEST = {"ui8": 0xFF, "ui16": 0xFFFF}
 # Ops that only move bits, or that are told the signedness by an attribute.
@@ -28,12 +28,11 @@ def remove_unsigned(function: Op) -> None:
         if not op.name.startswith("tosa.") or op.name in _BLIND_TO_SIGN:
             continue
         if any(element_of(value) in _LARGEST for value in (*operands(op), *results(op))):
-            op.result.replace_all_uses_with(_in_signless_ops(op))
-            op.erase()
+            replace_op(op, _in_signless_ops(op))
     for op in walk(function):
-        for value in [*results(op), *(each for block in blocks(op) for each in block.arguments)]:
+        for value in defined_by(op):
             if element_of(value) in _LARGEST:
-                value.set_type(Builder(op).tensor(shape_of(value) or (), element_of(value)[1:]))
+                set_element(value, element_of(value)[1:])
     update_function_type(function)
 
 
