@@ -29,6 +29,15 @@ class Affine(NamedTuple):
     scale: Array = ONE
     shift: Array = ZERO
 
+    @staticmethod
+    def of(name: str, index: int, numbers: Array) -> Affine:
+        """What one of STEP_OPS does, if its operand `index` holds these numbers."""
+        if name == "tosa.mul":
+            return Affine(scale=numbers)
+        if name == "tosa.add":
+            return Affine(shift=numbers)
+        return Affine(ONE, np.asarray(-numbers)) if index else Affine(np.array(-1.0), numbers)
+
     @property
     def scales(self) -> bool:
         return bool((self.scale != 1).any())
@@ -113,15 +122,8 @@ def _read_step(site: Site) -> ConstantArithmetic | None:
         # A mask of -inf must meet no factor.
         if not np.isfinite(numbers := compact(stored)).all():
             return None
-        if site.name == "tosa.mul":
-            return ConstantArithmetic(x, constant, Affine(scale=numbers))
-        if not numbers.any() and not site.is_marked(site.result, SIGNLESS_ZERO):
+        is_idle_sum = site.name != "tosa.mul" and not numbers.any()
+        if is_idle_sum and not site.is_marked(site.result, SIGNLESS_ZERO):
             return None
-        if site.name == "tosa.add":
-            return ConstantArithmetic(x, constant, Affine(shift=numbers))
-        return ConstantArithmetic(
-            x,
-            constant,
-            Affine(ONE, np.asarray(-numbers)) if index else Affine(np.array(-1.0), numbers),
-        )
+        return ConstantArithmetic(x, constant, Affine.of(site.name, index, numbers))
     return None

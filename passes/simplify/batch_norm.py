@@ -5,6 +5,8 @@
 From each convolution, follow the only reader of each value while the channel axis can be tracked,
 and gather each `add`, `sub` and `mul` with a constant into one scale and one shift. A grouped
 convolution is a concat of several, and each takes its own part of the two.
+
+This file only chooses the ops. `affine` and `weights` do the folding, as they do for `fast-math`.
 """
 
 from __future__ import annotations
@@ -12,7 +14,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -23,23 +24,26 @@ from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
-from tosa_py.ir.graph import erase_dead, functions, operands, producer, uses, walk
+from tosa_py.ir.graph import (
+    erase_dead,
+    first_uses,
+    functions,
+    has_one_use,
+    operands,
+    producer,
+    uses,
+    walk,
+)
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, shape_of, static_shape_of
+from tosa_py.passes.simplify.affine import STEP_OPS, Affine
 from tosa_py.passes.simplify.storage import Store
-from tosa_py.passes.simplify.weights import (
-    FLOATS,
-    LARGEST_PARAMETER,
-    SWALLOWED,
-    scaled_output,
-    swallows,
-)
+from tosa_py.passes.simplify.weights import FLOATS, LARGEST_PARAMETER, SWALLOWED, scaled_output
 from tosa_py.pipeline.passes import JointPass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.site import Decline
 
-_ARITHMETIC = ("tosa.add", "tosa.sub", "tosa.mul")
 # A cast is one if it keeps the element type.
 _COPIES = ("tosa.identity", "tosa.cast")
 
@@ -78,15 +82,9 @@ class FoldBatchNorm(JointPass):
         leftovers: list[Op] = []
         constants, store = Constants(LARGEST_PARAMETER), Store()
         ops = [op for root in roots for op in walk(root)]
-        quantizing = {
-            op.result
-            for root in roots
-            for function in (
-                functions(root) if any(op.name in CONVOLUTION_OPS for op in ops) else []
-            )
-            for chain in recognize(function).quantizes.values()
-            for op in chain.ops
-        }
+        bodies = functions(*roots) if any(op.name in CONVOLUTION_OPS for op in ops) else []
+        chains = [chain for each in bodies for chain in recognize(each).quantizes.values()]
+        quantizing = {op.result for chain in chains for op in chain.ops}
         for op in ops:
             if not (group := _convolutions_in(op)):
                 continue
@@ -121,23 +119,10 @@ def _convolutions_in(op: Op) -> list[Op]:
     group = []
     for value in operands(op):
         part = producer(value)
-        if part is None or part.name not in CONVOLUTION_OPS or len(_first_uses(value)) > 1:
+        if part is None or part.name not in CONVOLUTION_OPS or not has_one_use(value):
             return []
         group.append(part)
     return group
-
-
-def _first_uses(value: Value) -> list[tuple[Op, int]]:
-    """Two at most, which is enough to tell whether there is just one."""
-    return [(use.owner.operation, use.operand_number) for use in islice(value.uses, 2)]
-
-
-def _parameter(value: Value, constants: Constants) -> Array | None:
-    """A float constant, or what ops compute from such, as float64."""
-    numbers = constants.array(value) if element_of(value) in FLOATS else None
-    if numbers is None or numbers.size > LARGEST_PARAMETER:
-        return None
-    return numbers.astype(np.float64)
 
 
 class _ChannelArithmetic(NamedTuple):
@@ -146,8 +131,7 @@ class _ChannelArithmetic(NamedTuple):
     op: Op
     data_index: int
     channels: slice
-    scale: Array | float
-    shift: Array | float
+    affine: Affine
     is_per_channel: bool
 
     def bypass(self) -> None:
@@ -165,9 +149,9 @@ def _steps_after(
         return []
     steps: list[_ChannelArithmetic] = []
     axis, channels = len(shape) - 1, slice(0, shape[-1])
-    while len(first_uses := _first_uses(value)) == 1:
-        ((reader, index),) = first_uses
-        if reader.name in _ARITHMETIC and reader.result in quantizing:
+    while len(readers := first_uses(value)) == 1:
+        ((reader, index),) = readers
+        if reader.name in STEP_OPS and reader.result in quantizing:
             break
         if step := _as_step(reader, index, axis, channels, constants):
             steps.append(step)
@@ -178,7 +162,7 @@ def _steps_after(
         value = reader.result
     while steps and not steps[-1].is_per_channel:
         steps.pop()
-    if not steps and len(first_uses) > 1:
+    if not steps and len(readers) > 1:
         for reader, index in uses(value):
             step = _as_step(reader, index, axis, channels, constants)
             if step and step.is_per_channel and reader.result not in quantizing:
@@ -189,7 +173,7 @@ def _steps_after(
 def _as_step(
     op: Op, index: int, axis: int, channels: slice, constants: Constants
 ) -> _ChannelArithmetic | None:
-    if op.name not in _ARITHMETIC or index > 1 or op.operands[index].type != op.result.type:
+    if op.name not in STEP_OPS or index > 1 or op.operands[index].type != op.result.type:
         return None
     other = op.operands[1 - index]
     shape, count = static_shape_of(other), channels.stop - channels.start
@@ -197,18 +181,11 @@ def _as_step(
         return None
     if math.prod(shape) != shape[axis] or shape[axis] not in (1, count):
         return None
-    numbers = _parameter(other, constants)
-    if numbers is None:
+    numbers = constants.array(other) if element_of(other) in FLOATS else None
+    if numbers is None or numbers.size > LARGEST_PARAMETER:
         return None
-    numbers = numbers.reshape(-1)
-    effects: dict[str, tuple[Array | float, Array | float]] = {
-        "tosa.mul": (numbers, 0.0),
-        "tosa.add": (1.0, numbers),
-        "tosa.sub": (-1.0, numbers) if index else (1.0, -numbers),
-    }
-    return _ChannelArithmetic(
-        op, index, channels, *effects[op.name], is_per_channel=shape[axis] == count
-    )
+    affine = Affine.of(op.name, 1 - index, numbers.astype(np.float64).reshape(-1))
+    return _ChannelArithmetic(op, index, channels, affine, is_per_channel=shape[axis] == count)
 
 
 def _channels_after(op: Op, axis: int, channels: slice) -> tuple[int, slice] | None:
@@ -231,16 +208,12 @@ def _planned(group: list[Op], steps: list[_ChannelArithmetic]) -> list[tuple[Op,
     counts = [(shape_of(each.result) or [DYNAMIC])[-1] for each in group]
     if DYNAMIC in counts:
         raise Decline("the number of channels is dynamic")
-    scale, shift = np.ones(sum(counts)), np.zeros(sum(counts))
-    is_lossy = False
-    for step in steps:
-        factor, addend = np.asarray(step.scale), np.asarray(step.shift)
-        is_lossy |= swallows(factor, shift[step.channels], addend, step.op.result)
-        scale[step.channels] *= factor
-        shift[step.channels] = shift[step.channels] * factor + addend
-    ends = np.cumsum(counts)[:-1]
-    parts = zip(group, np.split(scale, ends), np.split(shift, ends), strict=True)
-    plans = [(part[0], *new) for part in parts for new in sorted(scaled_output(*part).items())]
-    if is_lossy:
-        raise Decline(SWALLOWED)
-    return plans
+    total, width = Affine(), sum(counts)
+    for op, _, channels, affine, _ in steps:
+        spread = affine.within((width,), 0, channels.start, channels.stop - channels.start)
+        if (both := total.then(spread, op.result)) is None:
+            raise Decline(SWALLOWED)
+        total = both
+    scales, shifts = (np.split(each, np.cumsum(counts)[:-1]) for each in total.along(0, width))
+    parts = zip(group, scales, shifts, strict=True)
+    return [(part[0], *new) for part in parts for new in sorted(scaled_output(*part).items())]
