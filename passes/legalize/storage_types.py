@@ -14,21 +14,13 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import constant_array, distinct
 from tosa_py.ir.graph import blocks, functions, operands, producer, results, users, walk
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.traits import COPYING_OPS
 from tosa_py.ir.types import element_of, element_type_of, set_element, shape_of, storage_name
 from tosa_py.pipeline.report import Report
 from tosa_py.targets import Target
 
 STORAGE_TYPES = "storage-types"
 SUMMARY = "Unsigned and quantized types become signless ones with the same bits."
-
-# They only move bits.
-_BLIND_TO_SIGN = frozenset(
-    f"tosa.{name}"
-    for name in (
-        *("concat", "const", "gather", "identity", "pad", "reshape", "reverse"),
-        *("scatter", "select", "slice", "tile", "transpose"),
-    )
-)
 
 
 def needs_storage_types(target: Target) -> bool:
@@ -111,7 +103,7 @@ def _can_change(op: Op, is_called: bool) -> bool:
     if name == "tosa.rescale":
         says = [bool(op.attributes[f"{side}_unsigned"]) for side in ("input", "output")]
         return says[0] >= source and says[1] >= target
-    return name in _BLIND_TO_SIGN or not any(map(_is_unsigned, (*operands(op), op.result)))
+    return name in COPYING_OPS or not any(map(_is_unsigned, (*operands(op), op.result)))
 
 
 def _retype(function: Op, values: list[Value]) -> None:

@@ -60,8 +60,6 @@ class Partition(Pass):
 
     def apply(self, root: Op, report: Report) -> None:
         target = load_target(self.target)
-        for statistic in self.statistics:
-            report.count(statistic, 0)
         taken = {scalar_attr(op, "sym_name") for op in walk(root) if "sym_name" in op.attributes}
         for function in functions(root):
             if function.name != "func.func" or signature.DEVICE in function.attributes:

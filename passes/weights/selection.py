@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 from tosa_py.analysis.constants import constant_values
 from tosa_py.analysis.qdq.recognize import recognize
 from tosa_py.io.weights_file import Weight, stored_dtype
 from tosa_py.ir.constants import (
     CONSTANT_OPS,
-    Array,
     data_attribute,
     is_splat,
     numpy_dtype,
     read_array,
 )
 from tosa_py.ir.graph import operands, producer, walk
-from tosa_py.ir.handles import Attribute, Op, Value
+from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import (
     byte_size,
@@ -99,12 +99,5 @@ def _obstacle(op: Op, function: Op) -> str | None:
 def weight_of(constant: Op) -> Weight:
     """For a constant that has no reason to stay."""
     value = constant.result
-    element = element_of(value)
-    data = partial(_elements, data_attribute(constant))
-    return Weight(element, static_shape_of(value) or (), data)
-
-
-def _elements(data: Attribute | None) -> Array:
-    numbers = None if data is None else read_array(data)
-    assert numbers is not None
-    return numbers
+    data: Any = partial(read_array, constant.attributes[CONSTANT_OPS[constant.name]])
+    return Weight(element_of(value), static_shape_of(value) or (), data)

@@ -7,14 +7,13 @@ Python can make many nodes. `relocate` then puts the user's own places in.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from tosa_py.errors import Position
-from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.constants import Array
-from tosa_py.ir.diagnostics import position_of
-from tosa_py.ir.graph import blocks, walk
-from tosa_py.ir.handles import Location, Op
+from tosa_py.ir.diagnostics import move_locations
+from tosa_py.ir.handles import Op
 
 _NODES = "<node>"
 
@@ -69,16 +68,10 @@ def node_index(place: Position | None) -> int | None:
     return place.line - 1 if place is not None and place.file == _NODES else None
 
 
+def users_place(source: Source, place: Position | None) -> Position:
+    index = node_index(place)
+    return source.position if index is None else source.nodes[index].position
+
+
 def relocate(module: Op, source: Source) -> None:
-    ir, context = ir_of(module), module.context
-
-    def users_place(location: Location) -> Location:
-        index = node_index(position_of(location))
-        place = source.position if index is None else source.nodes[index].position
-        return ir.Location.file(*place, context=context)
-
-    for op in walk(module):
-        op.location = users_place(op.location)
-        for block in blocks(op):
-            for argument in block.arguments:
-                argument.set_location(users_place(argument.location))
+    move_locations(module, partial(users_place, source))

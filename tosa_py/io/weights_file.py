@@ -11,7 +11,7 @@ import json
 import math
 import os
 import stat
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, BinaryIO, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -183,7 +183,7 @@ def _place(key: str, fields: Any) -> Place:
     raise ValueError(f"the header's entry for {key[:80]!r} is malformed")
 
 
-def add_weights(path: str, weights: Mapping[str, Weight], required: Iterable[str] = ()) -> int:
+def add_weights(path: str, weights: Mapping[str, Weight], required: Sequence[str] = ()) -> int:
     """Add what the file lacks, creating it if need be, and count the tensors added.
 
     It must end up with the keys in `required` too. Readers need no lock, for the file is only ever
@@ -191,7 +191,6 @@ def add_weights(path: str, weights: Mapping[str, Weight], required: Iterable[str
     """
     from filelock import FileLock
 
-    required = list(required)
     try:
         target = _resolved(path)
         held = open_if_present(path)
@@ -235,7 +234,7 @@ def open_if_present(path: str) -> WeightsFile | None:
 
 
 def _missing(
-    path: str, held: WeightsFile | None, weights: Mapping[str, Weight], required: list[str]
+    path: str, held: WeightsFile | None, weights: Mapping[str, Weight], required: Sequence[str]
 ) -> dict[str, Entry]:
     for key in required:
         if key not in weights and (held is None or key not in held):

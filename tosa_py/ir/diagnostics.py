@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from tosa_py.errors import Diagnostic, Position, TosaPyError
 from tosa_py.ir.bindings import ir_of
+from tosa_py.ir.graph import blocks, walk
 from tosa_py.ir.handles import Context, Location, Op
 
 # The classes for locations differ between builds; their printed form does not.
@@ -33,6 +34,18 @@ def positions_of(location: Location) -> Iterator[Position]:
 def position_of(location: Location) -> Position | None:
     """The first place in a file that a location names."""
     return next(positions_of(location), None)
+
+
+def move_locations(root: Op, new_place: Callable[[Position | None], Position | None]) -> None:
+    """Give each op and block argument the place for its old one, unless that is None."""
+    at, context = ir_of(root).Location.file, root.context
+    for op in walk(root):
+        if place := new_place(position_of(op.location)):
+            op.location = at(*place, context=context)
+        for block in blocks(op) if len(op.regions) else ():
+            for argument in block.arguments:
+                if place := new_place(position_of(argument.location)):
+                    argument.set_location(at(*place, context=context))
 
 
 def error_at(op: Op, message: str) -> TosaPyError:

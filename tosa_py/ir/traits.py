@@ -24,6 +24,15 @@ CONVOLUTION_OPS = frozenset(
     {"tosa.conv2d", "tosa.conv3d", "tosa.depthwise_conv2d", "tosa.transpose_conv2d"}
 )
 
+#: They copy the bits of elements, whatever those stand for.
+COPYING_OPS = frozenset(
+    f"tosa.{name}"
+    for name in (
+        *("concat", "gather", "identity", "pad", "reshape", "reverse", "scatter", "select"),
+        *("slice", "tile", "transpose"),
+    )
+)
+
 _IMPURE_TOSA_PREFIXES = ("tosa.custom", "tosa.variable", "tosa.yield", "tosa.assert")
 _PURE_FOREIGN_OPS = frozenset(
     {"arith.constant", "quant.qcast", "quant.dcast", "quant.scast", "tensor.empty", "tensor.splat"}

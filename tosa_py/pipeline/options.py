@@ -153,9 +153,9 @@ def format_value(value: Any) -> str:
     return f"'{text}'" if '"' in text else f'"{text}"'
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
+def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.75) -> str:
     """The end of a message about an unknown name."""
     import difflib
 
-    close = difflib.get_close_matches(name[:100], list(known), n=1, cutoff=0.75)
+    close = difflib.get_close_matches(name[:100], list(known), 1, cutoff)
     return f"; did you mean '{close[0]}'?" if close else ""

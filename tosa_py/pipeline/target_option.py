@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from tosa_py.errors import Diagnostic, Position, TosaPyError
 from tosa_py.ir.bindings import load_dialect, package_of, submodule
 from tosa_py.ir.handles import Context
 from tosa_py.pipeline.definition import PassDefinition
+from tosa_py.pipeline.options import did_you_mean
 
 if TYPE_CHECKING:
     from tosa_py.targets import Target
@@ -54,11 +55,11 @@ def _unknown_ops(target: Target, context: Context) -> Iterator[tuple[str, Positi
             load_dialect(context, dialect)
         except TosaPyError:
             # Another tool's dialect, unless it is a slip for TOSA's.
-            if not _hint(dialect.lower(), ["tosa"], cutoff=0.75):
+            if not did_you_mean(dialect.lower(), ["tosa"]):
                 continue
             dialect = "tosa"
         if not context.is_registered_operation(name):
-            hint = _hint(name, _definitions(package_of(context), dialect))
+            hint = did_you_mean(name, _definitions(package_of(context), dialect), cutoff=0)
             yield f"{key} lists '{name}', and there is no such op{hint}", position
 
 
@@ -71,14 +72,7 @@ def _unknown_attributes(target: Target, context: Context) -> Iterator[tuple[str,
         if defined and name not in known and all(op in defined for op in ops):
             owners = "none of its ops" if ops else "no TOSA op"
             message = f"{key} names the attribute '{name}', which {owners} has"
-            yield message + _hint(name, known), position
-
-
-def _hint(name: str, known: Iterable[str], cutoff: float = 0) -> str:
-    import difflib
-
-    nearest = difflib.get_close_matches(name[:100], sorted(known), 1, cutoff)
-    return f"; did you mean '{nearest[0]}'?" if nearest else ""
+            yield message + did_you_mean(name, known, cutoff=0), position
 
 
 @cache

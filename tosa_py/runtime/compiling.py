@@ -135,20 +135,15 @@ def _own_copy(module: Op, name: str) -> Op:
     if module.name != "builtin.module":
         raise error_at(module, "cannot compile a function that is in no module")
     verify(module)
-    context = new_context()
+    context, bytecode = new_context(), io.BytesIO()
+    module.write_bytecode(bytecode)
     with mlir_diagnostics(context):
-        parsed = ir_of(context).Module.parse(_bytecode(module), context)
+        parsed = ir_of(context).Module.parse(bytecode.getvalue(), context)
     copy = inlined_copy(parsed.operation, name)
     (function,) = functions(copy)
     remove_quant_dialect(function)
     remove_unsigned(function)
     return copy
-
-
-def _bytecode(module: Op) -> bytes:
-    stream = io.BytesIO()
-    module.write_bytecode(stream)
-    return stream.getvalue()
 
 
 def _check_instructions(module: Op) -> None:

@@ -16,7 +16,7 @@ from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import operands, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import arguments
-from tosa_py.ir.traits import ELEMENTWISE_OPS, REDUCTION_OPS
+from tosa_py.ir.traits import CONVOLUTION_OPS, ELEMENTWISE_OPS, REDUCTION_OPS
 from tosa_py.ir.types import DYNAMIC, Shape, element_of, fits, is_tensor, shape_of, static_shape_of
 
 
@@ -177,8 +177,7 @@ _RULES: dict[str, Callable[..., Sequence[int]]] = {
     **dict.fromkeys([*ELEMENTWISE_OPS, "tosa.mul", "tosa.cast"], _elementwise),
     **dict.fromkeys(["tosa.identity", "tosa.reverse", "tensor.cast"], lambda op, x: x),
     **dict.fromkeys(REDUCTION_OPS, lambda op, x: _with(x, scalar_attr(op, "axis"), 1)),
-    **dict.fromkeys(["tosa.conv2d", "tosa.conv3d"], _convolution),
-    **dict.fromkeys(["tosa.depthwise_conv2d", "tosa.transpose_conv2d"], _convolution),
+    **dict.fromkeys(CONVOLUTION_OPS, _convolution),
     **dict.fromkeys(["tosa.avg_pool2d", "tosa.max_pool2d"], _pool),
     "tosa.argmax": lambda op, x: _with(x, scalar_attr(op, "axis")),
     "tosa.transpose": lambda op, x: [x[axis] for axis in ints_attr(op, "perms")],

@@ -10,17 +10,12 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.graph import operands, results, walk
 from tosa_py.ir.handles import Op
+from tosa_py.ir.traits import COPYING_OPS
 from tosa_py.ir.types import element_of, set_element
 from tosa_py.passes.cpu.elementwise import COMPARISONS, EXACT_ON_NARROW
 
 _WIDER = {"f16": "f32", "i1": "i32"}
-_EXACT = EXACT_ON_NARROW | {
-    f"tosa.{name}"
-    for name in (
-        *("concat", "gather", "identity", "pad", "reduce_all", "reduce_any", "reshape"),
-        *("reverse", "scatter", "slice", "tile", "transpose"),
-    )
-}
+_EXACT = EXACT_ON_NARROW | COPYING_OPS | {"tosa.reduce_all", "tosa.reduce_any"}
 
 
 def widen_arithmetic(function: Op) -> None:

@@ -39,8 +39,7 @@ def conv2d_as_matmul(site: Site) -> Value | None:
     right = max(steps[1] * across - left - old_width, 0)
     data = padded(builder, data, [(0, 0), (top, bottom), (left, right), (0, 0)], 0)
     size = [batch, steps[0] * down, steps[1] * across, channels]
-    if list(ranked_shape(data)) != size:
-        data = builder.slice(data, [0] * 4, size)
+    data = builder.slice(data, [0] * 4, size)
     data = builder.reshape(data, [batch, steps[0], down, steps[1], across, channels])
     terms = rows * columns * channels
     if is_tiled:
@@ -50,8 +49,7 @@ def conv2d_as_matmul(site: Site) -> Value | None:
         for row, column in itertools.product(range(rows), range(columns)):
             start = [0, *divmod(row * tall, down), *divmod(column * wide, across), 0]
             taps.append(builder.slice(data, start, [batch, height, 1, width, 1, channels]))
-        type_ = builder.tensor([batch, height, 1, width, 1, terms], "f32")
-        windows = builder.op("tosa.concat", taps, type_, axis=5)
+        windows = builder.concat(taps, 5)
     windows = builder.reshape(windows, [1, batch * height * width, terms])
     known = site.constant(weights)
     if known is None:

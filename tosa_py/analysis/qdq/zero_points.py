@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tosa_py.analysis.qdq.chains import Qdq
-from tosa_py.errors import Diagnostic, TosaPyError
-from tosa_py.ir.diagnostics import position_of
+from tosa_py.ir.diagnostics import error_at
 from tosa_py.pipeline.report import Report
 
 
@@ -23,5 +22,5 @@ def check_zero_points(functions: Iterable[Qdq], report: Report, strict: bool = T
         "way, so quantize them to int8"
     )
     if strict:
-        raise TosaPyError([Diagnostic("error", message, position_of(op.location))])
+        raise error_at(op, message)
     report.warning(op, message)

@@ -202,8 +202,7 @@ class Tensor:
         if x.known is not None and x.size == 1:
             data = np.broadcast_to(x.known, shape)
             return self._of(self.build.constant(data, element(self.dtype)))
-        multiples = [after // before for before, after in zip(x.shape, shape, strict=True)]
-        return self.op("tile", [x.value, self.build.shape(multiples)], shape)
+        return self._of(self.build.tile(x.value, shape))
 
     def transpose(self, order: Sequence[int]) -> Tensor:
         return (
@@ -213,9 +212,7 @@ class Tensor:
         )
 
     def narrow(self, axis: int, start: int, length: int) -> Tensor:
-        starts, sizes = [0] * self.ndim, list(self.shape)
-        starts[axis], sizes[axis] = start, length
-        return self._of(self.build.slice(self.value, starts, sizes))
+        return self._of(self.build.slice_axis(self.value, axis % self.ndim, start, length))
 
     def pad(self, amounts: Sequence[tuple[int, int]], fill: Any = 0) -> Tensor:
         """Before and after each of the last axes. A negative amount crops."""

@@ -13,7 +13,7 @@ from typing import Any
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.frontends.check.checking import check_import
 from tosa_py.frontends.lowering import lower, require, torch_context
-from tosa_py.frontends.source import node_index, relocate
+from tosa_py.frontends.source import node_index, relocate, users_place
 from tosa_py.io.processes import first_line
 from tosa_py.ir.handles import Module
 
@@ -88,15 +88,11 @@ def _lowered(program: Any, source: Any) -> Module:
     from tosa_py.frontends.pytorch.graph import NodeError, frozen, written_arguments
     from tosa_py.frontends.pytorch.source import line_of
 
-    def users_place(position: Position | None) -> Position:
-        index = node_index(position)
-        return source.position if index is None else source.nodes[index].position
-
     def explain(problem: str, position: Position | None) -> TosaPyError:
         if (index := node_index(position)) is not None:
             problem = f"cannot import this {source.nodes[index].kind}: {problem}"
         way_out = "write this step with other ops, or leave it out of the model"
-        return TosaPyError(f"{problem}; {way_out}", users_place(position))
+        return TosaPyError(f"{problem}; {way_out}", users_place(source, position))
 
     with _blaming("PyTorch cannot export this model", source.position), source.located_by_index():
         functional = program.run_decompositions(decompositions())
@@ -105,7 +101,7 @@ def _lowered(program: Any, source: Any) -> Module:
         try:
             imported = _imported(frozen(functional))
         except NodeError as error:
-            raise TosaPyError(str(error), users_place(line_of(error.node))) from None
+            raise TosaPyError(str(error), users_place(source, line_of(error.node))) from None
     return lower(imported.operation, _TO_TORCH, explain)
 
 

@@ -10,17 +10,12 @@ from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import defined_by, operands, replace_op, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import update_function_type
+from tosa_py.ir.traits import COPYING_OPS
 from tosa_py.ir.types import element_of, set_element, shape_of
 
 _LARGEST = {"ui8": 0xFF, "ui16": 0xFFFF}
 # Ops that only move bits, or that are told the signedness by an attribute.
-_BLIND_TO_SIGN = frozenset(
-    f"tosa.{name}"
-    for name in (
-        *("concat", "cond_if", "gather", "identity", "pad", "rescale", "reshape", "reverse"),
-        *("scatter", "select", "slice", "tile", "transpose", "while_loop", "yield"),
-    )
-)
+_BLIND_TO_SIGN = COPYING_OPS | {"tosa.cond_if", "tosa.while_loop", "tosa.yield", "tosa.rescale"}
 
 
 def remove_unsigned(function: Op) -> None:

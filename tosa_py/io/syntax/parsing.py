@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from tosa_py.errors import Diagnostic, Position, TosaPyError
 from tosa_py.io.syntax.source import Source
 from tosa_py.ir.bindings import ir_of
-from tosa_py.ir.diagnostics import mlir_diagnostics, position_of
-from tosa_py.ir.graph import blocks, walk
+from tosa_py.ir.diagnostics import mlir_diagnostics, move_locations
 from tosa_py.ir.handles import Context, Module
 
 Parsed = tuple[Module, list[Diagnostic]]
@@ -26,7 +26,7 @@ def parse_as_is(source: Source, context: Context, place: Placer | None = None) -
         with mlir_diagnostics(context) as warnings:
             if source.content is not None and source.is_text:
                 module = ir.Module.parse(source.content, context)
-                _place_locations(module, place)
+                move_locations(module.operation, partial(_named, place))
             else:
                 # Resources in bytecode need an aligned buffer, which `bytes` is not.
                 on_disk = source.on_disk()
@@ -34,6 +34,10 @@ def parse_as_is(source: Source, context: Context, place: Placer | None = None) -
     except TosaPyError as error:
         raise TosaPyError([_placed(each, name, place) for each in error.diagnostics]) from None
     return module, [_placed(each, name, place) for each in warnings]
+
+
+def _named(place: Placer, position: Position | None) -> Position | None:
+    return place(*position[1:]) if position and position.file == _NAMELESS else None
 
 
 def _placed(diagnostic: Diagnostic, name: str, place: Placer) -> Diagnostic:
@@ -44,16 +48,3 @@ def _placed(diagnostic: Diagnostic, name: str, place: Placer) -> Diagnostic:
         position = place(*position[1:])
     notes = tuple(_placed(note, name, place) for note in diagnostic.notes)
     return diagnostic._replace(position=position, notes=notes)
-
-
-def _place_locations(module: Module, place: Placer) -> None:
-    at, context = ir_of(module).Location.file, module.context
-    for op in walk(module.operation):
-        position = position_of(op.location)
-        if position and position.file == _NAMELESS:
-            op.location = at(*place(*position[1:]), context=context)
-        for block in blocks(op) if len(op.regions) else ():
-            for argument in block.arguments:
-                position = position_of(argument.location)
-                if position and position.file == _NAMELESS:
-                    argument.set_location(at(*place(*position[1:]), context=context))
