@@ -36,10 +36,11 @@ def new_function(builder: Builder, name: str, inputs: Sequence[Type] = ()) -> tu
 def set_returned(function: Op, values: Sequence[Value] = ()) -> None:
     """Make a function of one block return these values, and declare the type that it now has."""
     (block,) = blocks(function)
-    old = returns(function) if len(block.operations) else []
-    Builder(block, (*old, function)[0].location).create("func.return", values, [])
-    for exit_ in old:
+    location = function.location
+    for exit_ in returns(function) if len(block.operations) else ():
+        location = exit_.location
         exit_.erase()
+    Builder(block, location).create("func.return", values, [])
     update_function_type(function)
 
 

@@ -171,7 +171,8 @@ class _Driver:
         if _key(op) in self._marks.get(FROZEN, ()):
             return False
         location, earlier = op.location, len(self._remarks)
-        site = self._new_site(op, builder=Builder(self._scratch, location), marks=self._marks)
+        builder = Builder(self._scratch, location)
+        site = self._new_site(op, builder=builder, report=self._report, marks=self._marks)
         with location:
             for pattern in self._patterns[op.name]:
                 try:

@@ -19,6 +19,7 @@ from tosa_py.ir.constants import Array, constant_shape, data_attribute, distinct
 from tosa_py.ir.graph import has_one_use, operands, producer, results, users
 from tosa_py.ir.handles import Attribute, Op, Type, Value
 from tosa_py.ir.types import Shape, element_of, is_float, shape_of, static_shape_of
+from tosa_py.pipeline.report import Report
 from tosa_py.targets import Target
 
 #: Sets of values, by name. The driver takes a value out of them when a new one takes its place.
@@ -68,6 +69,8 @@ class Site:
     op: Op
     target: Target
     builder: Builder
+    #: That of the running pass.
+    report: Report
     marks: Marks = field(default_factory=dict)
     #: What `also_replace` was given.
     others: list[Replacement] = field(default_factory=list)
@@ -155,7 +158,7 @@ class Site:
 
     def at(self, op: Op) -> Site:
         """A site for reading another op. It shares this one's builder."""
-        shared = self.target, self.builder, self.marks, self.others, self.memo
+        shared = self.target, self.builder, self.report, self.marks, self.others, self.memo
         return Site(op, *shared, self.fast_math, self.state, self.arrays)
 
     def producer(self, value: Value, *names: str) -> Site | None:
