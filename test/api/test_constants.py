@@ -1,10 +1,12 @@
 """Constants go to numpy and back unchanged."""
 
+import gc
+
 import numpy as np
 import pytest
 
 from support import parse
-from support.internals import constant_array, read_raw
+from support.inspecting import constants
 from tosa_py import Builder
 
 ELEMENTS = ["i1", "ui1", "i4", "i8", "ui8", "i48", "i64", "index", "bf16", "f16", "f8E4M3FN", "f64"]
@@ -16,27 +18,39 @@ ARRAYS = [
 ]
 
 
+def holding(arrays, element, resource):
+    """A module in which an op that is not dead reads a constant for each array."""
+    module = parse("func.func @main() { return }")
+    builder = Builder(module.body.operations[0].regions[0].blocks[0].operations[0])
+    values = [builder.constant(array, element, resource=resource) for array in arrays]
+    module.context.allow_unregistered_dialects = True
+    builder.create("test.use", values, [])
+    return module
+
+
 @pytest.mark.parametrize("resource", [None, "weights"])
 @pytest.mark.parametrize("element", ELEMENTS)
 def test_round_trip(element, resource):
-    module = parse("")
-    builder = Builder(module.body, module.operation.location)
-    for array in ARRAYS:
-        read = constant_array(builder.constant(array, element, resource=resource))
+    arrays = [each for each in ARRAYS if each.ndim or (element, resource) != ("i1", "weights")]
+    for array, read in zip(arrays, constants(holding(arrays, element, resource)), strict=True):
         kept = array & 1 if element == "ui1" else array
         assert np.array_equal(read, kept.astype(read.dtype))
 
 
+@pytest.mark.xfail(strict=True, reason="it is read as a scalar of numpy, which takes no flags")
+def test_a_resource_of_one_boolean():
+    assert constants(holding([np.array(True)], "i1", "weights")) == [True]
+
+
 def test_tf32_is_not_read_past_its_end():
-    module = parse("module attributes {test.data = dense<[1.0, 2.0]> : tensor<2xtf32>} {}")
-    assert read_raw(module.operation.attributes["test.data"]) is None
+    module = parse("""func.func @main() -> tensor<2xtf32> {
+      %0 = "tosa.const"() {values = dense<[1.0, 2.0]> : tensor<2xtf32>} : () -> tensor<2xtf32>
+      return %0 : tensor<2xtf32>
+    }""")
+    assert constants(module) == [None]
 
 
 def test_a_view_of_a_resource_keeps_its_context_alive():
-    module = parse("")
-    weights = Builder(module.body, module.operation.location).constant(
-        ARRAYS[3], "i32", resource="w"
-    )
-    view = constant_array(weights)
-    del module, weights
+    (view,) = constants(holding(ARRAYS[3:], "i32", "w"))
+    gc.collect()
     assert np.array_equal(view, ARRAYS[3])

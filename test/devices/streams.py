@@ -16,23 +16,23 @@ import tosa_py
 from support import parse
 from support.device_graphs import random_chain, random_module, random_sandwich
 from support.float_chains import random_network
-from support.vela import on_chip
-from tosa_py.vela.chips import CHIPS
+from support.vela import CHIPS, on_chip
 
 FAULTS = ("different", "refused")
 _SYSTEMS = {
-    55: ("Ethos_U55_High_End_Embedded", ("Sram_Only", "Shared_Sram")),
-    65: ("Ethos_U65_High_End", ("Sram_Only", "Shared_Sram", "Dedicated_Sram")),
-    85: ("Ethos_U85_SYS_DRAM_Mid", ("Sram_Only", "Shared_Sram", "Dedicated_Sram")),
+    "ethos-u55": ("Ethos_U55_High_End_Embedded", ("Sram_Only", "Shared_Sram")),
+    "ethos-u65": ("Ethos_U65_High_End", ("Sram_Only", "Shared_Sram", "Dedicated_Sram")),
+    "ethos-u85": ("Ethos_U85_SYS_DRAM_Mid", ("Sram_Only", "Shared_Sram", "Dedicated_Sram")),
 }
 
 
 def case(seed):
     """The prepared module, and its board."""
     pick = random.Random(seed).choice
-    chip = pick([*CHIPS.values()])
-    system, modes = _SYSTEMS[chip.product]
-    board = tosa_py.Board(chip.name, system, pick(modes), optimise=pick(["Performance", "Size"]))
+    chip = pick(CHIPS)
+    target = chip.rpartition("-")[0]
+    system, modes = _SYSTEMS[target]
+    board = tosa_py.Board(chip, system, pick(modes), optimise=pick(["Performance", "Size"]))
     options = {}
     if seed % 4:
         text = pick([random_module, *[random_chain] * 3, *[random_sandwich] * 5])(seed)
@@ -43,7 +43,7 @@ def case(seed):
         options = {"calibration": samples, "integer_io": True, "activation_bits": pick([8, 8, 16])}
     module = parse(text)
     with warnings.catch_warnings(action="ignore"):
-        tosa_py.run(module, tosa_py.Prepare(target=chip.target, **options))
+        tosa_py.run(module, tosa_py.Prepare(target=target, **options))
     return module, board
 
 

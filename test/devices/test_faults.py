@@ -1,6 +1,8 @@
 """Each fault of Vela that a target gets around. A test fails once Vela no longer has its fault."""
 
 import re
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,6 @@ import pytest
 import tosa_py
 from support import ROOT, command, parse, transformed
 from support.device_writer import Writer
-from support.internals import load_target
 from support.vela import ACCELERATORS, on_chip
 
 INPUTS = Path(__file__).with_name("Inputs")
@@ -22,16 +23,23 @@ FAULTS = [
 ]
 
 
+@cache
+def has_limit(target, limit):
+    """A child can lift only a limit that its parent has."""
+    child = {"name": f"{target}-without-{limit}", "parent": target, "limits": {limit: False}}
+    with suppress(tosa_py.TosaPyError):
+        return bool(tosa_py.register_target(child))
+    return False
+
+
 def only_remedies_for(limit, target):
     """Tuning and the other faults' remedies could hide that this one does not work."""
-    names = [each.name for each in load_target(target).runs.limits]
-    assert limit in names
+    name = f"{target}-{limit}"
+    assert has_limit(target, limit)
     # Some remedies build on the last two.
-    kept = limit, "rounding-shift", "split-pools"
-    lifted = {name: False for name in names if name not in kept and f"`{name}`" in PAGE}
-    tosa_py.register_target(
-        {"name": (name := f"{target}-{limit}"), "parent": target, "limits": lifted}
-    )
+    others = {each for each, _, _ in FAULTS} - {limit, "rounding-shift", "split-pools"}
+    lifted = {each: False for each in others if has_limit(target, each)}
+    tosa_py.register_target({"name": name, "parent": target, "limits": lifted})
     return [tosa_py.Legalize(target=name), f"tosa-sink-constants{{target={name}}}"]
 
 

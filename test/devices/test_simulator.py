@@ -1,5 +1,6 @@
-"""The simulator against TensorFlow Lite Micro, and what it makes of a wrong stream."""
+"""The simulator against TFLite Micro, what it makes of a wrong stream, and Vela's driver."""
 
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -7,10 +8,13 @@ import pytest
 from tflite_micro.python.tflite_micro import runtime
 
 import tosa_py
-from support import MODELS, load_model, model_io
+from support import MODELS, load_model, model_io, parse
+from support.device_writer import Writer
+from support.inspecting import flatbuffer
 from support.tflite_ops import OneOp
-from support.vela import ACCELERATORS, compiled, on_chip
-from tosa_py.vela.chips import CHIPS
+from support.vela import ACCELERATORS, CHIPS, compiled, on_chip
+from tosa_py.vela import chips
+from tosa_py.vela.driver import run_vela
 from tosa_py.vela.simulator import weights
 from tosa_py.vela.simulator.running import Simulator
 
@@ -39,7 +43,7 @@ def on_micro(network, inputs):
 
 
 def simulator_of(network, chip):
-    return Simulator(compiled(network, tosa_py.Board(chip)).tflite)
+    return Simulator(compiled(network, chip).tflite)
 
 
 def steps_apart(network, inputs, chip):
@@ -53,8 +57,7 @@ def steps_apart(network, inputs, chip):
 @pytest.mark.parametrize("name", OPS)
 def test_one_op(name, dtype):
     """Every chip has its own order of weights. For the other ops, one of each product will do."""
-    chips = CHIPS if "conv_2d" in name else ACCELERATORS.values()
-    for seed, chip in enumerate(chips):
+    for seed, chip in enumerate(CHIPS if "conv_2d" in name else ACCELERATORS.values()):
         op = OneOp(name, dtype, seed)
         if dtype == "int16" and name == "logistic":
             with pytest.raises(tosa_py.TosaPyError, match="does not know the activation"):
@@ -140,3 +143,26 @@ def test_a_large_network_in_stripes(board):
     target = board.chip.rpartition("-")[0]
     tosa_py.run(module, tosa_py.Prepare(target=target, integer_io=True, calibration=[x]))
     assert on_chip(module, module, board, samples=1)
+
+
+def test_a_refusal_is_one_message():
+    w = Writer()
+    network = flatbuffer(parse(w.text(w.reduce("argmax", w.argument([1, 999]), 1))))
+    with pytest.raises(tosa_py.TosaPyError, match="Vela refuses the network for ethos-u55-32\n"):
+        run_vela(network, tosa_py.Board("ethos-u55-32"))
+    with pytest.raises(tosa_py.TosaPyError, match=r"did not finish .* within 0.01 s"):
+        run_vela(network, tosa_py.Board("ethos-u55-32"), seconds=0.01)
+    board = tosa_py.Board("ethos-u85-128", "Ethos_U85_SYS_DRAM_Mid", "Shared_Sram", "Arm/vela.ini")
+    assert run_vela(network, board).tflite
+    for change, message in [
+        ({"memory_mode": "None_Such"}, "(?s)refuses its options.*None_Such"),
+        ({"memory_mode": None}, "needs both"),
+        ({"optimise": "size"}, "Performance or Size"),
+    ]:
+        with pytest.raises(tosa_py.TosaPyError, match=message):
+            run_vela(network, replace(board, **change))
+    assert run_vela(network, tosa_py.Board("ethos-u85-128")).estimates["cycles_total"] > 0
+
+
+def test_the_tests_know_every_chip():
+    assert list(chips.CHIPS) == CHIPS

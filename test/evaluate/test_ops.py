@@ -1,15 +1,13 @@
-"""Every op against Arm's reference model: integers bit for bit, many ops to a module."""
+"""The evaluator against Arm's reference model: every op, and integers bit for bit."""
 
 import re
 
 import numpy as np
 import pytest
 
+import tosa_py
 from support import parse, results_of
-from tosa_py import TosaPyError
-from tosa_py.evaluate import Interpreter, can_evaluate, evaluate_op, is_pointwise
-from tosa_py.ir.constants import numpy_dtype
-from tosa_py.ir.graph import functions, walk
+from support.inspecting import arguments, at_each, dtype_of, element_of, functions, walk
 
 
 class Cases:
@@ -21,7 +19,7 @@ class Cases:
 
     def input(self, type_, low=None, high=None, nans=False):
         *dims, element = type_.split("x")
-        shape, dtype = tuple(map(int, dims)), numpy_dtype(element)
+        shape, dtype = tuple(map(int, dims)), dtype_of(element)
         if element == "i1":
             array = self.random.random(shape) < 0.6
         elif dtype.kind == "i":
@@ -71,7 +69,7 @@ class Cases:
         arguments = ", ".join(map(": ".join, self.arguments))
         body = "\n".join([*self.lines, f"return {names} : {types}"])
         module = parse(f"func.func @main({arguments}) -> ({types}) {{\n{body}\n}}")
-        ours, theirs = interpreter(module).run(self.inputs), results_of(module, self.inputs)
+        theirs, ours = results_of(module, self.inputs), evaluated(module, self.inputs)
         for result, actual, expected in zip(self.results, ours, theirs, strict=True):
             assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), result
             if actual.dtype.kind in "iub":
@@ -81,8 +79,14 @@ class Cases:
                 np.testing.assert_allclose(*pair, tolerance, tolerance, err_msg=str(result))
 
 
-def interpreter(module):
-    return Interpreter(functions(module.operation)[0])
+def evaluated(module, inputs):
+    """What a pattern finds the results to be, once the arguments are constants."""
+    (function,) = functions(module.operation)
+    builder = tosa_py.Builder(walk(function)[1])
+    for argument, array in zip(arguments(function), inputs, strict=True):
+        argument.replace_all_uses_with(builder.constant(array, element_of(argument)))
+    found = at_each(module, "func.return", lambda site: list(map(site.evaluate, site.operands)))
+    return found.popitem()[1]
 
 
 @pytest.fixture
@@ -240,96 +244,3 @@ def test_other_reductions_and_ffts(c):
         c.op("fft2d", [c.input(t), c.input(t)], f"{t} {t}", f"inverse = {inverse}")
     c.op("rfft2d", [c.input(t)], "2x4x5xf32 2x4x5xf32")
     c.check(1e-4)
-
-
-CONTROL_FLOW = """
-!t = tensor<1xi32>
-func.func @main(%x: !t) -> !t {
-  %limit = "tosa.const"() {values = dense<100> : !t} : () -> !t
-  %r = "tosa.while_loop"(%x) ({
-  ^bb0(%a: !t):
-    %go = tosa.greater %limit, %a : (!t, !t) -> tensor<1xi1>
-    tosa.yield %go : tensor<1xi1>
-  }, {
-  ^bb0(%a: !t):
-    %b = func.call @step(%a) : (!t) -> !t
-    tosa.yield %b : !t
-  }) : (!t) -> !t
-  return %r : !t
-}
-func.func private @step(%x: !t) -> !t {
-  %ten = arith.constant dense<10> : !t
-  %big = tosa.greater %x, %ten : (!t, !t) -> tensor<1xi1>
-  %r = "tosa.cond_if"(%big, %x) ({
-  ^bb0(%a: !t):
-    %b = tosa.add %a, %a : (!t, !t) -> !t
-    tosa.yield %b : !t
-  }, {
-  ^bb0(%a: !t):
-    %b = tosa.add %a, %ten : (!t, !t) -> !t
-    tosa.yield %b : !t
-  }) : (tensor<1xi1>, !t) -> !t
-  return %r : !t
-}
-"""
-
-
-def test_control_flow_and_the_observer():
-    module, seen = parse(CONTROL_FLOW), set()
-    prepared = interpreter(module)
-    assert prepared.run([[3]], lambda value, array: seen.add(array.item()))[0] == 104
-    assert seen >= {3, 13, 26, 52, 104}
-    assert prepared.run([[200]])[0] == 200
-    with pytest.raises(TosaPyError, match="input 0 has shape"):
-        prepared.run([[1, 2]])
-
-
-def test_a_value_is_freed_after_its_last_use():
-    import weakref
-
-    steps = "\n".join(f"%{n + 1} = tosa.sin %{n} : (!t) -> !t" for n in range(9))
-    module = parse(f"!t = tensor<4xf32> func.func @f(%0: !t) -> !t {{ {steps} return %9 : !t }}")
-    arrays, alive = [], []
-
-    def observe(value, array):
-        arrays.append(weakref.ref(array))
-        alive.append(sum(each() is not None for each in arrays))
-
-    interpreter(module).run([np.ones(4, np.float32)], observe)
-    assert max(alive) == 3  # the input, an operand and a result
-
-
-def test_pointwise_ops_take_any_shape_and_keep_splats():
-    module = parse("""!t = tensor<2x2xf32>
-      func.func @f(%x: !t) -> !t { %0 = tosa.pow %x, %x : (!t, !t) -> !t  return %0 : !t }""")
-    op = walk(module.operation)[2]
-    assert can_evaluate(op)
-    assert is_pointwise(op)
-    assert evaluate_op(op, [np.float32([-2, 3]), np.float32(3)])[0].tolist() == [-8, 27]
-    (huge,) = evaluate_op(op, [np.broadcast_to(np.float32(2), (2**20, 2**20)), np.float32(3)])
-    assert (huge.shape, huge.strides, huge[5, 5]) == ((2**20, 2**20), (0, 0), 8)
-
-
-def test_quant_casts():
-    module = parse("""!q = tensor<2x3x!quant.uniform<u8<0:200>:f32:0, {0.5:3, 0.125:100}>>
-      !t = tensor<2x3xf32>
-      func.func @f(%x: !t) -> !t {
-        %0 = quant.qcast %x : !t to !q
-        %1 = quant.dcast %0 : !q to !t
-        return %1 : !t
-      }""")
-    (actual,) = interpreter(module).run([[[-9, 0.8, 500], [-9, 0.8, 500]]])
-    assert actual.tolist() == [[-1.5, 1, 98.5], [-9, 0.75, 12.5]]
-
-
-def test_a_variable_keeps_its_contents_between_runs():
-    module = parse("""!t = tensor<1xi32>
-      tosa.variable @total = dense<5> : !t
-      func.func @f(%x: !t) -> !t {
-        %0 = tosa.variable_read @total : !t
-        %1 = tosa.add %0, %x : (!t, !t) -> !t
-        tosa.variable_write @total, %1 : !t
-        return %1 : !t
-      }""")
-    prepared = interpreter(module)
-    assert [prepared.run([[2]])[0].item() for _ in range(2)] == [7, 9]

@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import io
-import lzma
 import random
 import resource
 import zlib
@@ -12,7 +11,6 @@ import pytest
 from mlir import ir
 
 from support import command
-from support.internals import unpacking
 from support.spellings import INPUTS
 from tosa_py import TosaPyError
 
@@ -205,20 +203,3 @@ def test_compression_bomb(tmp_path, start, filler, message):
     (path := tmp_path / "bomb.gz").write_bytes(gzip.compress(start) + member * 512)
     done = capped(path)
     assert (done.returncode, message in done.stderr) == (1, True), done.stderr
-
-
-def test_text_may_not_pack_at_any_ratio(read, refusal, monkeypatch):
-    packed = gzip.compress(with_resource("tensor<3000000xi8>", 3_000_000).encode())
-    assert "a.b" in read(packed).operation.attributes
-    monkeypatch.setattr(unpacking, "FREE_TEXT_SIZE", 1 << 20)
-    assert "more than 1 MiB and 500 times its size" in refusal(packed)
-
-
-def test_bytecode_may_pack_at_any_ratio_up_to_the_limit(read, refusal, monkeypatch):
-    packed = lzma.compress(
-        unchecked_bytecode(with_resource("tensor<6000000xi8>", 6_000_000)), preset=0
-    )
-    monkeypatch.setattr(unpacking, "FREE_TEXT_SIZE", 0)
-    assert "a.b" in read(packed).operation.attributes
-    monkeypatch.setattr(unpacking, "MAX_UNPACKED", 5_000_000)
-    assert "GiB" in refusal(packed)

@@ -10,9 +10,8 @@ import pytest
 from mlir import ir
 
 import tosa_py
-from support import command, op_counts, parse
+from support import command, inputs_for, op_counts, parse, results_of
 from support.inspecting import functions, symbol_name
-from support.internals import call, parameters, seeded_inputs
 from support.jit import jit_result
 from support.spellings import INPUTS, generic, run_tool, written_by
 
@@ -68,8 +67,7 @@ def test_declarations_and_quantized_types(read):
 
 def test_loop_bodies_are_upgraded(read):
     module = read(LLVM19)
-    function = functions(module.operation)[-1]
-    (result,) = call(module.operation, function, [np.float32([2, -3])], None)
+    (result,) = results_of(module, [np.float32([2, -3])], function="control_flow")
     assert result.tolist() == [2**4, 3**4]
 
 
@@ -148,9 +146,8 @@ def one_result_of(text, name, index):
 def test_results_are_those_of_llvm19(read, lowered_by_llvm19, name):
     module = read(LLVM19)
     tosa_py.run(module, "tosa-convert-integer-type-to-signless")
-    (function,) = (op for op in functions(module.operation) if symbol_name(op) == name)
-    inputs = seeded_inputs(parameters(function), 0, 2, {})
-    for index, actual in enumerate(call(module.operation, function, inputs, None)):
+    inputs = inputs_for(module, function=name)
+    for index, actual in enumerate(results_of(module, inputs, function=name)):
         expected = jit_result(one_result_of(lowered_by_llvm19, name, index), inputs)
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-5, strict=True)
 

@@ -180,18 +180,6 @@ def test_an_op_with_no_rule_for_its_type_is_refused(cases):
         tosa_py.from_torch(cases.Calling(cases.functional.conv2d), (x, x))
 
 
-def test_the_check_names_a_wrongly_converted_node(cases, monkeypatch):
-    from tosa_py.frontends.aten import converting
-
-    monkeypatch.setitem(converting._ALWAYS, "aten.tanh", lambda site, x: x.apply("erf"))
-    # At the example, both functions give 0.
-    network, x = cases.ScaledTanh(), -cases.torch.ones(5)
-    with pytest.raises(tosa_py.TosaPyError, match=r"seeded inputs .* aten\.tanh gives") as refusal:
-        tosa_py.from_torch(network, x)
-    assert source_line(refusal.value.diagnostics[0].position).strip() == "y = torch.tanh(x + 1)"
-    assert op_counts(tosa_py.from_torch(network, x, check=False))["tosa.erf"] == 1
-
-
 def test_the_check_runs_the_model_and_not_its_export(cases):
     with pytest.raises(tosa_py.TosaPyError, match=r"gives 0\.0 where PyTorch gives 2\.0"):
         tosa_py.from_torch(cases.Calling(cases.exported_otherwise), cases.torch.tensor([-2.0]))

@@ -16,9 +16,10 @@ from mlir import ir
 import tosa_py
 from fuzz.graphs.compiled import whole_module
 from fuzz.graphs.extremes import extreme_numbers
+from fuzz.inputs import inputs_for, main_of
 from fuzz.properties import Case, Fault
 from fuzz.rounding import unexplained
-from fuzz.running import Job, inputs_for, main_of, run_jobs
+from fuzz.running import Job, run_jobs
 from tosa_py.errors import TosaPyError
 from tosa_py.evaluate import Interpreter
 from tosa_py.ir.bindings import new_context

@@ -11,8 +11,9 @@ from mlir import ir
 
 import tosa_py
 from fuzz.graphs import random_module
+from fuzz.inputs import inputs_for, main_of
 from fuzz.pipelines import SAMPLES, random_pipeline, with_files
-from fuzz.running import Job, inputs_for, main_of, narrowed, run_jobs
+from fuzz.running import Job, narrowed, run_jobs
 from tosa_py.check.comparison import difference
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import new_context

@@ -8,41 +8,17 @@ import numpy as np
 from mlir import ir
 
 import tosa_py
-from fuzz.graphs.writer import FLOAT_INPUT_BOUND, INPUT_BOUNDS
+from fuzz.inputs import main_of
 from tosa_py.check import reference_model
 from tosa_py.check.preparation import runnable_copy
 from tosa_py.check.reference_model import dtype_of
 from tosa_py.errors import TosaPyError
 from tosa_py.ir import signature
 from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import read_array
 from tosa_py.ir.graph import block_ops, blocks, erase_dead, functions, operands, walk
-from tosa_py.ir.types import element_of, shape_of
 
 # Without any of these a module runs as it is. Preparing one takes longer than most passes.
 _NEEDS_PREPARING = re.compile(r"\?|\*|64>|ui\d|quant\.|arith\.|tensor\.|private|tosa\.variable")
-
-
-def main_of(module):
-    return next(f for f in functions(module.operation) if signature.symbol_name(f) == "main")
-
-
-def inputs_for(module):
-    """Within the bounds that the generator counts on."""
-    main, random, arrays = main_of(module), np.random.default_rng(0), []
-    all_attributes = signature.signature_attributes(main, "arg_attrs")
-    for argument, attributes in zip(signature.arguments(main), all_attributes, strict=True):
-        if "fuzz.input" in attributes:
-            arrays.append(read_array(attributes["fuzz.input"]).copy())
-            continue
-        shape = tuple(attributes.get("fuzz.shape", shape_of(argument)))
-        if bound := INPUT_BOUNDS.get(element_of(argument)):
-            numbers = random.integers(-bound, bound, shape)
-        else:
-            numbers = random.uniform(-FLOAT_INPUT_BOUND, FLOAT_INPUT_BOUND, shape)
-            numbers = np.rint(numbers) if "fuzz.on_grid" in main.attributes else numbers
-        arrays.append(np.asarray(numbers).astype(dtype_of(argument)))
-    return arrays
 
 
 def narrowed(text):

@@ -2,9 +2,9 @@
 
 from mlir import ir
 
+from fuzz.inputs import main_of
 from fuzz.isolation import check_isolated
 from fuzz.properties import Case
-from fuzz.running import main_of
 from tosa_py.ir import signature
 from tosa_py.ir.bindings import new_context
 from tosa_py.ir.builder import Builder

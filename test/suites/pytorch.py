@@ -21,10 +21,9 @@ from collections import Counter
 
 import mlir.ir  # noqa: F401  (the JIT needs it loaded before torch-mlir)
 import torch
-from pytorch_cases import TYPES, cases, difference, entries
+from pytorch_cases import TYPES, cases, difference, entries, to_numpy
 
 import tosa_py
-from tosa_py.frontends.pytorch.arrays import to_numpy
 
 VERDICTS = ("right", "refused by name", "refused by the check", "wrong", "crash")
 _PATIENCE_SECONDS = 90

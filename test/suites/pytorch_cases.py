@@ -6,14 +6,13 @@ import random
 import re
 from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.testing._internal.common_modules import module_db
 from torch.testing._internal.opinfo.core import BinaryUfuncInfo, UnaryUfuncInfo
-from torch.utils._pytree import tree_flatten, tree_unflatten
-
-from tosa_py.frontends.pytorch.arrays import tensors_in, to_numpy
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
 
 TYPES = [
     *("float32", "float16", "bfloat16", "float64"),
@@ -31,6 +30,16 @@ _OUT_OF_SCOPE = re.compile(
 _TOLERANCES = {torch.float64: 1e-9, torch.float32: 1e-4, torch.float16: 5e-3, torch.bfloat16: 4e-2}
 _MOST_ELEMENTS = 20_000
 _FINITE = [0.0, 1e-6, -3e-5, 0.03, 0.5, -1.5, 2.5, 1.0, -1.0, 3.0, -7.0, 21.0, 95.0, -110.0, 2e4]
+
+
+def to_numpy(tensor):
+    if tensor.dtype == torch.bfloat16:
+        return to_numpy(tensor.view(torch.int16)).view(ml_dtypes.bfloat16)
+    return np.array(tensor.numpy(force=True))
+
+
+def tensors_in(tree):
+    return [each for each in tree_leaves(tree) if isinstance(each, torch.Tensor)]
 
 
 class Call(torch.nn.Module):

@@ -1,7 +1,9 @@
 """Helpers that the tests share."""
 
+import contextlib
 import lzma
 import os
+import re
 import subprocess
 import sysconfig
 import tempfile
@@ -10,14 +12,27 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from mlir import ir
 
 import tosa_py
-from support.inspecting import functions, walk
-from support.internals import call, difference, parameters, parse, seeded_inputs
+from support.inspecting import functions, symbol_name, walk
+from support.reference import inputs_for as inputs_for
+from support.reference import results_of as results_of
 
 ROOT = Path(__file__).parents[2]
 #: NAME.mlirbc.xz and NAME.io.npz of real networks, for the tests marked `models`.
 MODELS = Path(os.environ.get("TOSA_PY_MODELS", "TOSA_PY_MODELS-is-not-set"))
+
+
+def parse(text, allow_unregistered=False):
+    """The module in a file named test.mlir that holds this text."""
+    context = None
+    if allow_unregistered:
+        context = ir.Context()
+        context.allow_unregistered_dialects = True
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("test.mlir").write_bytes(text.encode())
+        return tosa_py.read_module("test.mlir", context)
 
 
 def transformed(text, pipeline):
@@ -31,21 +46,20 @@ def op_counts(module):
     return Counter(op.name for op in walk(module.operation))
 
 
-def inputs_for(module, seed=0, dynamic_size=2):
-    return seeded_inputs(parameters(functions(module.operation)[0]), seed, dynamic_size, {})
+def assert_same_results(before, after, inputs=None, tolerance=0.0, **options):
+    """Of the first function. `tolerance` is a fraction of each result's largest value."""
+    name = symbol_name(functions(before.operation)[0])
+    comparison = tosa_py.compare(
+        before, after, function=name, inputs=inputs, samples=1, tolerance=tolerance, **options
+    )
+    assert comparison, comparison
 
 
-def results_of(module, inputs, weights=None):
-    """What the first function gives on the reference model, honouring `tosa_py.*` attributes."""
-    return call(module.operation, functions(module.operation)[0], inputs, weights)
-
-
-def assert_same_results(before, after, inputs=None, tolerance=0.0):
-    """`tolerance` is a fraction of each result's largest value."""
-    inputs = inputs_for(before) if inputs is None else inputs
-    for expected, actual in zip(results_of(before, inputs), results_of(after, inputs), strict=True):
-        apart = difference(expected, actual)
-        assert apart.within(tolerance, 0), apart
+def assert_no_difference(comparison):
+    """For generated modules, in which a result may happen to be constant and get no verdict."""
+    results = [line for line in comparison.lines if re.match(r"@\S+ result \d+: ", line)]
+    assert results, comparison
+    assert all(": largest difference 0 (" in line for line in results), comparison
 
 
 def command(name, *arguments, **options):

@@ -14,9 +14,7 @@ from mlir.runtime import (
     ranked_memref_to_numpy,
 )
 
-from tosa_py.ir.constants import numpy_dtype
-from tosa_py.ir.graph import functions, walk
-from tosa_py.ir.signature import function_type, symbol_name
+from support.inspecting import dtype_of, element_of, exit_of, functions, symbol_name, walk
 
 # The wheel's LLVM aborts on a buffer of i1, and fusion keeps comparisons out of buffers.
 _TO_BUFFERS = """builtin.module(
@@ -35,8 +33,8 @@ def compiled(module):
         copy = ir.Module.parse(module.operation.get_asm(binary=True))
         function = functions(copy.operation)[0]
         function.attributes["llvm.emit_c_interface"] = ir.UnitAttr.get()
-        name, (_, (result,)) = symbol_name(function), function_type(function)
-        rank, dtype = result.rank, numpy_dtype(str(result.element_type))
+        name, (result,) = symbol_name(function), exit_of(function).operands
+        rank, dtype = result.type.rank, dtype_of(element_of(result))
         PassManager.parse(" ".join(_TO_BUFFERS.split())).run(copy.operation)
         # A strided memref.copy calls into a runner library that the bindings' wheel lacks.
         for op in [op for op in walk(copy.operation) if op.name == "memref.copy"]:

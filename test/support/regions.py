@@ -8,12 +8,15 @@ import numpy as np
 
 import tosa_py
 from support import parse, results_of, transformed
-from tosa_py.analysis.qdq.recognize import recognize
-from tosa_py.ir import signature
-from tosa_py.ir.builder import Builder
-from tosa_py.ir.constants import constant_array
-from tosa_py.ir.graph import blocks, functions, operands, producer, walk
-from tosa_py.ir.types import bit_width, element_of
+from support.inspecting import (
+    at_each,
+    bits_of,
+    element_of,
+    exit_of,
+    functions,
+    update_type,
+    walk,
+)
 
 
 def assert_converts(text, inputs, steps, pipeline="tosa-qdq-to-integer{strict}"):
@@ -26,25 +29,29 @@ def assert_converts(text, inputs, steps, pipeline="tosa-qdq-to-integer{strict}")
     return after
 
 
+def _ends_a_quantize(op):
+    return op.name == "tosa.cast" and element_of(op.result) in ("i8", "ui8", "i16", "ui16")
+
+
 def region_differences(module, inputs, options="strict"):
     """The bits of each activation's Q and its largest difference in steps. Changes `module`."""
     function = functions(module.operation)[0]
-    cuts = [q.result for q in recognize(function).quantizes.values() if bit_width(q.storage) <= 16]
-    bits = [bit_width(element_of(value)) for value in cuts]
-    (exit_,) = signature.returns(function)
-    builder = Builder(exit_)
-    exits = [builder.create("func.return", cuts, [])]
-    exit_.erase()
-    signature.set_signature_attributes(function, "res_attrs", [])
-    signature.update_function_type(function)
+    cuts = [op.result for op in walk(function) if _ends_a_quantize(op)]
+    bits = [bits_of(element_of(value)) for value in cuts]
+    old_exit = exit_of(function)
+    exit_ = tosa_py.Builder(old_exit).create("func.return", cuts, [])
+    old_exit.erase()
+    for key in ("arg_attrs", "res_attrs"):
+        if key in function.attributes:
+            del function.attributes[key]
+    update_type(function)
     expected = results_of(module, inputs)
 
-    attributes = signature.signature_attributes(function, "arg_attrs")
+    body = function.regions[0].blocks[0]
     for index, value in enumerate(cuts):
-        value.replace_all_uses_with(blocks(function)[0].add_argument(value.type, function.location))
-        exits[0].operands[index] = value
-    signature.set_signature_attributes(function, "arg_attrs", attributes + [{}] * len(cuts))
-    signature.update_function_type(function)
+        value.replace_all_uses_with(body.add_argument(value.type, function.location))
+        exit_.operands[index] = value
+    update_type(function)
     tosa_py.run(module, f"tosa-qdq-to-integer{{{options}}}")
     assert_legal_rescales(module)
     actual = results_of(module, [*inputs, *expected])
@@ -64,19 +71,20 @@ def assert_within_steps(differences):
 
 def assert_legal_rescales(module):
     """The specification's rules that do not depend on data; the reference model has the rest."""
-    for op in walk(module.operation):
-        if op.name != "tosa.rescale":
-            continue
-        data, *constants = operands(op)
-        multiplier, shift, before, after = (constant_array(each) for each in constants)
-        assert all(producer(each).name == "tosa.const" for each in constants)
-        assert multiplier.min() >= 0
-        assert 2 <= shift.min() <= shift.max() <= 62
-        assert op.attributes["scale32"].value == (element_of(data) != "i48")
-        for value, zero_point, side in ((data, before, "input"), (op.result, after, "output")):
-            bits = bit_width(element_of(value))
-            if op.attributes[f"{side}_unsigned"].value:
-                assert max(bit_width(element_of(each)) for each in (data, op.result)) <= 16
-                assert bits == 8 or int(zero_point[0]) % 2**15 == 0
-            else:
-                assert bits == 8 or not zero_point.any()
+    at_each(module.operation.clone(ip=False), "tosa.rescale", _assert_legal_rescale)
+
+
+def _assert_legal_rescale(site):
+    data, *constants = site.operands
+    assert all(site.producer(each, "tosa.const") for each in constants)
+    multiplier, shift, before, after = map(site.constant, constants)
+    assert multiplier.min() >= 0
+    assert 2 <= shift.min() <= shift.max() <= 62
+    assert site.attribute("scale32") == (element_of(data) != "i48")
+    widths = [bits_of(element_of(each)) for each in (data, site.result)]
+    for bits, zero_point, side in zip(widths, (before, after), ("input", "output"), strict=True):
+        if site.attribute(f"{side}_unsigned"):
+            assert max(widths) <= 16
+            assert bits == 8 or int(zero_point[0]) % 2**15 == 0
+        else:
+            assert bits == 8 or not zero_point.any()

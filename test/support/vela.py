@@ -1,73 +1,93 @@
-"""Vela for the tests. Each run is a fork, which saves the start of a process."""
+"""Vela for the tests. It runs in a fork, which saves the start of a process."""
 
+import csv
 import faulthandler
 import multiprocessing
 import os
+import re
 import sys
-from contextlib import contextmanager
-from unittest import mock
+import tempfile
+import warnings
+from pathlib import Path
+from typing import NamedTuple
 
 from ethosu.vela import vela
 
 import tosa_py
-from tosa_py.io.arm_tools import serialize
-from tosa_py.vela import driver
-from tosa_py.vela.program import read_program
+from support.inspecting import flatbuffer
 
 ACCELERATORS = {
     "ethos-u55": "ethos-u55-128",
     "ethos-u65": "ethos-u65-256",
     "ethos-u85": "ethos-u85-256",
 }
+CHIPS = [
+    *(f"ethos-u55-{macs}" for macs in (32, 64, 128, 256)),
+    *(f"ethos-u65-{macs}" for macs in (256, 512)),
+    *(f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)),
+]
 _SECONDS = 60
 
 
-@contextmanager
-def forked():
-    with mock.patch.object(driver, "_run", _run_in_fork):
-        yield
+class Compiled(NamedTuple):
+    tflite: bytes
+    cycles: float
+    log: str
 
 
-def compiled(network, board):
-    with forked():
-        return driver.run_vela(network, board)
+class Refusal(Exception):
+    """What Vela said."""
 
 
-def cycles(module, chip):
-    """Vela's estimate. It is an error unless the NPU runs all of the module."""
-    result = compiled(serialize(module.operation), tosa_py.Board(chip))
-    read_program(result.tflite)
-    return result.estimates["cycles_total"]
+def compiled(network, chip):
+    """`network` is a TOSA or TensorFlow Lite flatbuffer."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        source = folder / ("net.tosa" if network[4:8] == b"TOSA" else "net.tflite")
+        source.write_bytes(network)
+        words = [str(source), f"--output-dir={folder}", f"--accelerator-config={chip}"]
+        child = multiprocessing.get_context("fork").Process(target=_compile, args=(words, folder))
+        child.start()
+        child.join(_SECONDS)
+        child.kill()
+        child.join()
+        log = (folder / "log").read_text(errors="replace")
+        if child.exitcode or not (folder / "net_vela.tflite").exists():
+            raise Refusal(f"status {child.exitcode}: {log[-1000:]}")
+        (summary,) = folder.glob("net_summary_*.csv")
+        (row,) = csv.DictReader(summary.read_text().splitlines())
+        return Compiled((folder / "net_vela.tflite").read_bytes(), float(row["cycles_total"]), log)
 
 
-def refusal(module, target):
-    """None if Vela compiles the module, or else what it said."""
-    try:
-        compiled(serialize(module.operation), tosa_py.Board(ACCELERATORS[target]))
-    except tosa_py.TosaPyError as error:
-        return str(error)
-    return None
-
-
-def on_chip(before, after, runner, **options):
-    with forked():
-        return tosa_py.compare(before, after, runner=runner, **options)
-
-
-def _run_in_fork(arguments, folder, _):
-    child = multiprocessing.get_context("fork").Process(target=_compile, args=(arguments, folder))
-    child.start()
-    child.join(_SECONDS)
-    status = child.exitcode
-    child.kill()
-    child.join()
-    return status, (folder / "log").read_text(errors="replace")
-
-
-def _compile(arguments, folder):
+def _compile(words, folder):
     faulthandler.disable()  # a crash of Vela is a verdict, and no failure of pytest
     with open(folder / "log", "w") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
-    sys.exit(vela.main(arguments))
+    sys.exit(vela.main(words))
+
+
+def _compiled_module(module, chip):
+    with warnings.catch_warnings(action="ignore"):
+        return compiled(flatbuffer(module), chip)
+
+
+def cycles(module, chip):
+    """Vela's estimate. It is an error unless the NPU runs all of the module."""
+    result = _compiled_module(module, chip)
+    assert re.search(r"CPU operators = 0\b", result.log), result.log
+    return result.cycles
+
+
+def refusal(module, target):
+    """None if Vela compiles the module, or else what it said."""
+    try:
+        _compiled_module(module, ACCELERATORS[target])
+    except (Refusal, tosa_py.TosaPyError) as error:
+        return str(error)
+    return None
+
+
+def on_chip(before, after, runner, **options):
+    return tosa_py.compare(before, after, runner=runner, **options)

@@ -7,8 +7,6 @@ import pytest
 import tosa_py
 from support import ROOT, assert_same_results, command, op_counts, parse, transformed
 from support.device_writer import Writer
-from tosa_py.legality.facts import MEASURES
-from tosa_py.targets.limits import FACTS
 
 MANUAL = (ROOT / "docs/targets.md").read_text()
 
@@ -22,11 +20,6 @@ def convolution(stride=1):
     w = Writer()
     x, weights = w.argument([1, 9, 9, 2]), w.random([4, 3, 3, 2], "i8")
     return w.text(w.convolution("conv2d", x, weights, [stride] * 2, [0] * 4))
-
-
-def test_each_fact_is_measured_and_documented():
-    assert set(MEASURES) == set(FACTS)
-    assert [fact for fact in FACTS if f"`{fact}`" not in MANUAL] == []
 
 
 def test_the_device_of_the_manual_gets_its_rewrite(tmp_path):

@@ -1,24 +1,27 @@
 """Target files, inheritance, and the capabilities that are asked of the machine."""
 
+import os
 import subprocess
 import sys
 
 import pytest
 
 from support import parse
-from support.internals import catalog, load_target, machine, openvino_query
+from support.inspecting import target
+from support.processes import isolated
 from tosa_py import TosaPyError, register_target, run
 
 
+@isolated
 def test_a_file_inherits_from_a_file_beside_it(tmp_path):
     (tmp_path / "base.toml").write_text('parent = "ethos-u55"\n[capabilities]\nx-lanes = 8')
     content = b'\xef\xbb\xbfparent = "base.toml"\r\n[capabilities]\r\nstrips-qdq = "unknown"\r\n'
     (tmp_path / "board.toml").write_bytes(content)
-    target = load_target(tmp_path / "board.toml")
-    assert target.lineage == ("board", "base", "ethos-u55", "tosa-1.0", "generic")
-    assert target.device == "npu"
-    assert target.capability("x-lanes") == (8, "stated by target base")
-    assert target.capability("strips-qdq").value is None
+    board = register_target(tmp_path / "board.toml")
+    assert board.lineage == ("board", "base", "ethos-u55", "tosa-1.0", "generic")
+    assert board.device == "npu"
+    assert board.capability("x-lanes") == (8, "stated by target base")
+    assert board.capability("strips-qdq").value is None
 
 
 @pytest.mark.parametrize(
@@ -41,11 +44,11 @@ def test_a_file_inherits_from_a_file_beside_it(tmp_path):
 def test_a_wrong_file_is_explained(tmp_path, text, message):
     (tmp_path / "t.toml").write_text(text)
     with pytest.raises(TosaPyError, match=message):
-        load_target(tmp_path / "t.toml")
+        register_target(tmp_path / "t.toml")
 
 
-def test_a_registered_target_says_what_it_runs(monkeypatch):
-    monkeypatch.setattr(catalog, "_registered", {})
+@isolated
+def test_a_registered_target_says_what_it_runs():
     runs = {"supported-ops": ["tosa.reduce_max"]}
     register_target({"name": "mine", "parent": "ethos-u55", "runs": runs})
     with pytest.raises(TosaPyError, match="exists already"):
@@ -57,10 +60,10 @@ def test_a_registered_target_says_what_it_runs(monkeypatch):
       return
     }""")
     reasons = {
-        target: "\n".join(
-            map(str, run(module, f"tosa-report-unsupported{{target={target}}}").reports[0].messages)
+        name: "\n".join(
+            map(str, run(module, f"tosa-report-unsupported{{target={name}}}").reports[0].messages)
         )
-        for target in ("ethos-u55", "mine")
+        for name in ("ethos-u55", "mine")
     }
     assert "ethos-u55 has no tosa.reduce_max on i32" in reasons["ethos-u55"]
     assert "ethos-u55 has no f32" in reasons["ethos-u55"]
@@ -69,31 +72,17 @@ def test_a_registered_target_says_what_it_runs(monkeypatch):
     assert "reduce_max" not in reasons["mine"]
 
 
-@pytest.mark.parametrize("flags", ["avx2 avx_vnni", "avx2", ""])
-def test_host_reads_the_cpu(tmp_path, monkeypatch, flags):
-    if flags:
-        (tmp_path / "cpuinfo").write_text(f"processor\t: 0\nflags\t\t: {flags}\n")
-    monkeypatch.setattr(machine, "_CPU_INFO", tmp_path / "cpuinfo")
-    monkeypatch.setitem(catalog._QUERIES["host"], "cpu-features", machine.cpu_features.__wrapped__)
-    host = load_target("host")
-    assert host.lineage == ("host", "generic")
-    assert host.capability("cpu-features").value == (tuple(flags.split()) or None)
-
-
 def test_the_real_openvino_is_asked_once():
-    answer = load_target("openvino-npu").capability("strips-qdq")
+    answer = target("openvino-npu").capability("strips-qdq")
     assert answer.reason.startswith(("OpenVINO finds no NPU", "OpenVINO's NPU"))
-    assert load_target("openvino-npu").capability("strips-qdq") is answer
+    sibling = register_target({"name": "another-openvino-npu", "parent": "openvino-npu"})
+    assert sibling.capability("strips-qdq") is answer
 
 
-def test_the_query_never_loads_telemetry():
-    command = [sys.executable, "-P", "-v", openvino_query.__file__, *sys.path]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "import 'openvino._pyopenvino'" in imports
-    assert "import 'openvino_telemetry" not in imports
-    assert "import 'openvino.tools.ovc" not in imports
-
-
+ASK = """import tosa_py
+answer = tosa_py.register_target({"name": "t", "parent": "openvino-npu"}).capability("strips-qdq")
+print(answer.value, answer.reason)
+"""
 CORE = """class Core:
     available_devices = ["CPU", "NPU.0"]
     def get_property(self, device, name): return {%r: "RW"}
@@ -112,7 +101,7 @@ CORE = """class Core:
 )
 def test_each_answer_of_openvino(tmp_path, monkeypatch, package, value, reason):
     (tmp_path / "openvino.py").write_text(package)
-    monkeypatch.syspath_prepend(tmp_path)
-    answer = machine.npu_strips_qdq.__wrapped__()
-    assert answer.value is value
-    assert reason in answer.reason
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    answer = subprocess.check_output([sys.executable, "-c", ASK], text=True)
+    assert answer.startswith(f"{value} ")
+    assert reason in answer

@@ -3,8 +3,25 @@
 import numpy as np
 import pytest
 
-from support import parse, results_of
-from support.internals import difference
+import tosa_py
+from support import parse
+from support.inspecting import dtype_of
+
+
+def compared(module, inputs, *results, **options):
+    """The check of a module against a runner that gives these results."""
+    return tosa_py.compare(
+        module, module, inputs=inputs, runner=lambda *_, **__: lambda *_: results, **options
+    )
+
+
+def assert_gives(module, inputs, *results):
+    comparison = compared(module, inputs, *results, tolerance=0)
+    assert comparison, comparison
+
+
+def identity(type_):
+    return parse(f"func.func @main(%x: {type_}) -> {type_} {{ return %x : {type_} }}")
 
 
 def test_unsigned_casts_keep_their_meaning():
@@ -14,9 +31,8 @@ def test_unsigned_casts_keep_their_meaning():
       %1 = tosa.cast %y : (tensor<3xf32>) -> tensor<3xui8>
       return %0, %1 : tensor<3xf32>, tensor<3xui8>
     }""")
-    widened, narrowed = results_of(module, [np.uint8([0, 128, 255]), np.float32([-4, 200, 999])])
-    assert widened.tolist() == [0, 128, 255]
-    assert narrowed.tolist() == [0, 200, 255]
+    inputs = [np.uint8([0, 128, 255]), np.float32([-4, 200, 999])]
+    assert_gives(module, inputs, np.float32([0, 128, 255]), np.uint8([0, 200, 255]))
 
 
 @pytest.mark.parametrize(
@@ -30,14 +46,13 @@ def test_quant_casts_round_and_saturate(storage, expected):
       %1 = quant.dcast %0 : !q to tensor<?xf32>
       return %1 : tensor<?xf32>
     }}""")
-    assert results_of(module, [np.float32([-1.1, 70, 500])])[0].tolist() == expected
+    assert_gives(module, [np.float32([-1.1, 70, 500])], np.float32(expected))
 
 
 @pytest.mark.parametrize("element", ["bf16", "f8E4M3FN", "f8E5M2"])
 def test_small_floats_go_in_and_out(element):
-    type_ = f"tensor<2x{element}>"
-    module = parse(f"func.func @main(%x: {type_}) -> {type_} {{ return %x : {type_} }}")
-    assert results_of(module, [np.float32([-2, 0.5])])[0].tolist() == [-2, 0.5]
+    numbers = np.float32([-2, 0.5])
+    assert_gives(identity(f"tensor<2x{element}>"), [numbers], numbers.astype(dtype_of(element)))
 
 
 def test_a_negative_number_can_be_cubed():
@@ -47,13 +62,17 @@ def test_a_negative_number_can_be_cubed():
       %0 = tosa.pow %x, %three : (tensor<2xf32>, tensor<1xf32>) -> tensor<2xf32>
       return %0 : tensor<2xf32>
     }""")
-    assert results_of(module, [np.float32([-2, 3])])[0].tolist() == [-8, 27]
+    assert_gives(module, [np.float32([-2, 3])], np.float32([-8, 27]))
 
 
 def test_nan_on_one_side_is_infinitely_far():
-    assert difference(np.array([np.nan, 1]), np.array([np.nan, 1])).largest == 0
-    assert not difference(np.array([0.0, 1]), np.array([np.nan, 1])).within(1e9, 0)
+    module, with_nan = identity("tensor<3xf32>"), np.float32([np.nan, 1, 2])
+    assert_gives(module, [with_nan], with_nan)
+    comparison = compared(module, [np.float32([0, 1, 2])], with_nan, tolerance=1e9)
+    assert "largest difference inf (largest value 2): DIFFERENT" in str(comparison)
 
 
 def test_integers_must_be_equal_by_default():
-    assert not difference(np.array([10**9]), np.array([10**9 + 1])).within(None, 0)
+    numbers = np.int32([10**9, 5])
+    comparison = compared(identity("tensor<2xi32>"), [numbers], numbers + np.int32([1, 0]))
+    assert "largest difference 1 (largest value 1e+09): DIFFERENT" in str(comparison)

@@ -4,6 +4,7 @@ bash runs each script, so files, pipes and `split-file` work as under lit. Its `
 this process, and the programs that only check do nothing. Writes a record of each request as JSON.
 """
 
+import argparse
 import contextlib
 import importlib
 import importlib.util
@@ -17,16 +18,18 @@ import sysconfig
 from pathlib import Path
 
 import tosa_py
-from tosa_py.io.reading import Source, open_source, parse_source
-from tosa_py.io.writing import write_bytecode
-from tosa_py.pipeline.registry import pass_names
-from tosa_py.pipeline.text import nest, parse_pipeline
-from tosa_py.tools.opt.flags import SPLIT_MARKER, CommandLine
 
 package, scratch, *tests = sys.argv[1:]
 ir = importlib.import_module(f"{package}.ir")
 ROOT = Path(__file__).parents[3]
 LLVM_TOOLS = Path(importlib.util.find_spec("llvm").origin).with_name("bin")
+OPT = Path(sysconfig.get_path("scripts"), "tosa-py-opt")
+OUR_PASSES = set(
+    re.findall(r"(?m)^  --(\S+)", subprocess.check_output([OPT, "--list-passes"], text=True))
+)
+SPLIT_MARKER = b"// -----"
+# Flags that change neither the input nor what the passes do. Any other unknown flag is a pass.
+IDLE = re.compile(r"--?(mlir-|remarks-|verify-|dump-|list-|emit-|function|help|version)")
 
 SHELL = r"""
 tosa-py-opt() {
@@ -57,37 +60,57 @@ def script_of(test, temporary):
     return SHELL + re.sub(pattern, lambda found: str(names[found[1]]), "\n".join(lines))
 
 
-def parse(source, context):
+def command_line(words):
+    """The flags, with the pipeline as a list of texts and the names of its passes."""
+    parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False)
+    parser.add_argument("-o", default="-")
+    parser.add_argument("-p", "--pass-pipeline")
+    parser.add_argument("--load-pass-plugin", action="append", default=[])
+    for switch in ("--allow-unregistered-dialect", "--emit-bytecode", "--split-input-file"):
+        parser.add_argument(switch, action="store_true")
+    line, rest = parser.parse_known_args(words)
+    flags = [word for word in rest if re.match(r"--?\w", word)]
+    line.input = next((word for word in rest if word not in flags), "-")
+    passes = [flag.lstrip("-").partition("=") for flag in flags if not IDLE.match(flag)]
+    line.pipeline = [f"{name}{{{options}}}" for name, _, options in passes]
+    line.pipeline += [line.pass_pipeline] if line.pass_pipeline else []
+    bare = re.sub(r"\{.*?\}|[\w.]+\(", "", ",".join(line.pipeline))
+    line.passes = re.findall(r"[\w-]+", bare)
+    return line
+
+
+def parse(data, context):
+    path = Path(scratch, "input.mlir")
+    path.write_bytes(data)
     try:
-        return parse_source(source, context)[0]
+        return tosa_py.read_module(path, context)
     except tosa_py.TosaPyError:
         if package == "mlir":
             raise
         # The custom syntax of other dialects changes between releases too; the generic one stays.
-        program = Path(sysconfig.get_path("scripts"), "tosa-py-opt")
-        words = [program, "--mlir-print-op-generic", "--allow-unregistered-dialect"]
-        done = subprocess.run(words, input=source.read(), capture_output=True)
+        words = [OPT, "--mlir-print-op-generic", "--allow-unregistered-dialect"]
+        done = subprocess.run(words, input=data, capture_output=True)
         if done.returncode:
             raise
-        return parse_source(Source(source.name, done.stdout), context)[0]
+        path.write_bytes(done.stdout)
+        return tosa_py.read_module(path, context)
 
 
-def transform(source, line, requests, output):
+def transform(data, line, output):
     """The generic IR after the passes, or where it went wrong."""
     context = ir.Context(load_on_create_dialects=[])
-    context.allow_unregistered_dialects = bool(line["allow-unregistered-dialect"])
+    context.allow_unregistered_dialects = line.allow_unregistered_dialect
     try:
-        module = parse(source, context)
+        module = parse(data, context)
     except tosa_py.TosaPyError as error:
         return f"unreadable: {error}"
-    pipeline = [nest(f"{each.name}{{{each.options}}}", each.nesting) for each in requests]
     try:
-        tosa_py.run(module, pipeline)
+        tosa_py.run(module, line.pipeline)
     except tosa_py.TosaPyError:
         return "failed"
     text = module.operation.get_asm(print_generic_op_form=True)
-    if line["emit-bytecode"]:
-        write_bytecode(module.operation, output)
+    if line.emit_bytecode:
+        module.operation.write_bytecode(output)
     else:
         output.write(text.encode())
     return text
@@ -98,33 +121,29 @@ def answer(request):
     folder, *words = (request / "words").read_text().split("\0")[:-1]
     os.chdir(folder)
     (request / "output").touch()
+    line = command_line(words)
     try:
-        line = CommandLine(words)
-        for plugin in line["load-pass-plugin"]:
+        for plugin in line.load_pass_plugin:
             tosa_py.load_plugin(plugin)
-        requests = line.passes or parse_pipeline(line["pass-pipeline"] or "")
-        source = open_source(str(request / "input") if line.input == "-" else line.input)
-    except tosa_py.TosaPyError:
+        data = Path(request / "input" if line.input == "-" else line.input).read_bytes()
+    except (tosa_py.TosaPyError, OSError):
         return None, 1
-    parts = (
-        source.read().split(SPLIT_MARKER.encode())
-        if "split-input-file" in line
-        else [source.read()]
-    )
+    parts = data.split(SPLIT_MARKER) if line.split_input_file else [data]
     with (request / "output").open("wb") as output:
         results = []
         for index, part in enumerate(parts):
-            output.write(f"\n{SPLIT_MARKER}\n".encode() if index else b"")
-            results.append(transform(Source(line.input, part), line, requests, output))
+            output.write(b"\n%s\n" % SPLIT_MARKER if index else b"")
+            results.append(transform(part, line, output))
     status = int(any(each.startswith(("unreadable", "failed")) for each in results))
-    if line["o"] != "-":
+    if line.o != "-":
         with contextlib.suppress(OSError):
-            Path(line["o"]).write_bytes((request / "output").read_bytes())
+            Path(line.o).write_bytes((request / "output").read_bytes())
         (request / "output").write_bytes(b"")
-    passes = [each.name for each in requests]
     # MLIR's own passes differ between its releases.
-    is_ours = passes and set(passes) <= set(pass_names())
-    return ({"words": words, "passes": passes, "results": results} if is_ours else None), status
+    is_ours = line.passes and OUR_PASSES.issuperset(line.passes)
+    return (
+        {"words": words, "passes": line.passes, "results": results} if is_ours else None
+    ), status
 
 
 def records_of(test, folder):

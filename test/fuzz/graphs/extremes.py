@@ -5,11 +5,12 @@ Imports hold such ops. The reference model lacks their types, or refuses their v
 
 import math
 
+import ml_dtypes
 import numpy as np
 
 from fuzz.graphs import layers
 from fuzz.graphs.writer import INTEGERS, is_float
-from tosa_py.ir.constants import float_info, numpy_dtype
+from support.inspecting import dtype_of
 
 FLOATS = ("f16", "f32", "f64")
 ELEMENTS = ("i1", *INTEGERS, *FLOATS)
@@ -20,11 +21,11 @@ _FRACTIONS = [0.5, 1.5, 2.5, 0.49999997, 127.5, 32767.5, 65519.999999, 1 + 2**-1
 
 def extreme_numbers(random, shape, element):
     """Ordinary numbers, among them the type's limits and those of the others."""
-    dtype = numpy_dtype(element)
+    dtype = dtype_of(element)
     if element == "i1":
         return np.asarray(random.random(shape) < 0.5)
     if is_float(element):
-        info = float_info(dtype)
+        info = ml_dtypes.finfo(dtype)
         rare = [*_EDGES, *_FRACTIONS, 12, 90, 720, info.max, info.smallest_subnormal]
         rare = np.array([*rare, *[0, 1, math.inf, math.nan] * 4], float)
         rare, usual = np.concatenate([rare, -rare]), random.normal(0, 3, shape)

@@ -5,7 +5,7 @@ With `fits` false, one thing is changed so that the pattern must not fire.
 
 import numpy as np
 
-from fuzz.graphs.writer import array
+from fuzz.graphs.writer import Writer, array
 
 SHAPES = {}
 
@@ -403,3 +403,13 @@ def exporter_waste(g):
     """As a hazard. Its numbers stay below 1,000, so the slack is some ten roundings."""
     x = g.pick.choice([*SHAPES.values(), *[spell_gather] * 4])(g, g.chance(0.7))
     return x, 5e-4 if x.element == "f32" else 0
+
+
+def shape_module(name, fits, seed):
+    """A module of one shape, or of its near miss."""
+    g = Writer(seed)
+    g.on_grid = g.is_dynamic = g.is_wide = g.is_unrunnable = False
+    g.moves = 0
+    result = SHAPES[name](g, fits)
+    g.slacks[result.name] = f"fuzz.slack = {5e-4 * (result.element == 'f32'):.1e}"
+    return g.module([result])

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from support.inspecting import dtype_of
 from support.qdq import Graph, Tensor
-from tosa_py.ir.constants import numpy_dtype
 
 #: In a dynamic graph, a dim of this size is declared as `?`.
 DYNAMIC_SIZE = 5
@@ -113,7 +113,7 @@ class Writer(Graph):
 
     def given(self, numbers, element, declared=None):
         """An argument that is run with these numbers."""
-        numbers = np.asarray(numbers).astype(numpy_dtype(element))
+        numbers = np.asarray(numbers).astype(dtype_of(element))
         x = self.argument(declared or numbers.shape, element)
         type_ = Tensor("", numbers.shape, element).type
         self.inputs[x.name] = f'dense<"0x{numbers.tobytes().hex()}"> : {type_}'
@@ -175,7 +175,7 @@ class Writer(Graph):
 
     def constant(self, numbers, element="f32"):
         """Dense, splat or resource; often one that the block has already."""
-        numbers = np.asarray(numbers).astype(numpy_dtype(element))
+        numbers = np.asarray(numbers).astype(dtype_of(element))
         key = (numbers.shape, element, numbers.tobytes())
         if key in self.constants and self.chance(0.8):
             return self.constants[key]

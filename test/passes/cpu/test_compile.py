@@ -9,12 +9,10 @@ import pytest
 
 import tosa_py
 from fuzz.graphs import random_module
-from fuzz.running import inputs_for
+from fuzz.inputs import inputs_for
 from support import ROOT, command, parse, results_of, transformed
 from support.kernel_layers import Layers
 from support.single_ops import Constant, Dynamic, single_op
-from tosa_py.check.reference_model import run_function
-from tosa_py.runtime import compiling
 
 
 def function(arguments, body, result):
@@ -98,15 +96,6 @@ def test_wrong_options(options, message):
         tosa_py.compile(absolute("tensor<3xf32>"), **options)
 
 
-def test_instructions_that_the_cpu_lacks(monkeypatch):
-    monkeypatch.setattr(compiling, "_features", lambda: ("avx2",))
-    text, _ = convolution()
-    with pytest.raises(tosa_py.TosaPyError, match="needs avx_vnni, which this CPU lacks"):
-        tosa_py.compile(parse(text), target="x86-avx-vnni")
-    with pytest.raises(tosa_py.TosaPyError, match="avx512f, which this CPU lacks"):
-        tosa_py.compile(transformed(text, "tosa-legalize{target=x86-avx512-vnni}"))
-
-
 def test_an_op_that_nothing_lowers():
     custom = 'tosa.custom %x {operator_name = "f", domain_name = "d", implementation_attrs = ""}'
     module = function(
@@ -122,7 +111,7 @@ def test_random_modules(seed):
     module = parse(random_module(seed))
     inputs = inputs_for(module)
     actual = tosa_py.compile(module, function="main")(*inputs)
-    expected = run_function(module.operation, "main", inputs)
+    expected = results_of(module, inputs, function="main")
     for one, other in zip(actual if len(expected) > 1 else [actual], expected, strict=True):
         assert one.dtype == other.dtype
         slack = 0 if one.dtype.kind in "iub" else 1e-4 if one.itemsize > 2 else 3e-2

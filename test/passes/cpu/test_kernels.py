@@ -12,19 +12,33 @@ import numpy as np
 import pytest
 from mlir import ir
 from mlir.dialects import llvm
+from mlir.passmanager import PassManager
 
 import tosa_py
-from support import load_model, model_io, model_names, op_counts, parse, results_of, transformed
+from support import (
+    inspecting,
+    load_model,
+    model_io,
+    model_names,
+    op_counts,
+    parse,
+    results_of,
+    transformed,
+)
 from support.kernel_layers import KINDS, Layers, array_text
 from support.products import tensor
-from tosa_py.runtime import stock
-from tosa_py.targets import load_target
 
 TARGETS = ("x86-avx2", "x86-avx512", "x86-avx-vnni", "x86-avx512-vnni")
+TO_LLVM = """builtin.module(
+  tosa-to-arith, tosa-to-tensor,
+  one-shot-bufferize{bufferize-function-boundaries
+                     function-boundary-type-conversion=identity-layout-map},
+  canonicalize, expand-strided-metadata, lower-affine, convert-vector-to-llvm, convert-scf-to-cf,
+  arith-expand, convert-to-llvm, reconcile-unrealized-casts)"""
 
 
 def features(target):
-    return set(load_target(target).capability("cpu-features").value or ())
+    return set(inspecting.target(target).capability("cpu-features").value or ())
 
 
 ON_THIS_CPU = [target for target in TARGETS if features(target) <= features("host")]
@@ -126,8 +140,7 @@ def test_the_assembly_has_the_instruction(target, attributes, instruction):
         extreme_convolution(64, 3, size=7, outputs=64)[1], f"tosa-legalize{{target={target}}}"
     )
     copy = ir.Module.parse(module.operation.get_asm(), ir.Context()).operation
-    stock.lower_to_buffers(copy)
-    stock.lower_to_llvm(copy)
+    PassManager.parse(" ".join(TO_LLVM.split()), copy.context).run(copy)
     llc = Path(ir.__file__).parents[1] / "llvm" / "bin" / "llc"
     command = [llc, "-mtriple=x86_64", f"-mattr={attributes}"]
     assembly = subprocess.check_output(

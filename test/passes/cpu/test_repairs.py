@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import tosa_py
-from support import parse
+from support import parse, results_of
 from support.single_ops import Constant, element_for, single_op
-from tosa_py.check.reference_model import run_function
 
 
 def numbers(shape, dtype):
@@ -17,7 +16,7 @@ def numbers(shape, dtype):
 def assert_as_on_the_reference_model(name, operands, result, attributes=""):
     module = single_op(name, operands, result, attributes)
     inputs = [each for each in operands if isinstance(each, np.ndarray)]
-    (expected,) = run_function(module.operation, "main", inputs)
+    (expected,) = results_of(module, inputs)
     np.testing.assert_array_equal(tosa_py.compile(module)(*inputs), expected, strict=True)
 
 

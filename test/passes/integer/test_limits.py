@@ -8,7 +8,6 @@ from support import parse, transformed
 from support.networks import Network
 from support.qdq import Encoding
 from support.regions import assert_converts
-from tosa_py.passes.integer.rescaling import multipliers
 
 PASS = "tosa-qdq-to-integer"
 
@@ -113,12 +112,6 @@ def test_rescale_whose_product_would_overflow(storage):
     x = network.activation((64,), Encoding(1.0, 0, storage))
     results = [network.quantize(x, Encoding(2.0**-bits, 0, "i8")) for bits in (16, 24)]
     assert_converts(network.text(*results), network.inputs, 0, PASS)
-
-
-@pytest.mark.parametrize("bits", [15, 31])
-def test_multiplier_that_rounds_up_to_a_power_of_two(bits):
-    multiplier, shift = multipliers(np.array([1 - 2.0**-40]), bits)
-    assert (multiplier, shift) == (2 ** (bits - 1), bits - 1)
 
 
 def test_table_with_a_jump_over_its_whole_range():

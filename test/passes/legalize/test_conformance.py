@@ -2,12 +2,12 @@
 
 from itertools import product
 
+import pytest
 from mlir import ir
 from mlir.passmanager import PassManager
 
+import tosa_py
 from support.products import Function, tensor
-from tosa_py.ir.graph import walk
-from tosa_py.legality.conformance import SIGNATURES, why_not_tosa_1_0
 
 ELEMENTS = ("i1", "i8", "i16", "i32", "i48", "f16", "bf16", "f32", "f8E4M3FN")
 VALIDATE = (
@@ -100,6 +100,12 @@ def text_of(name, operands, type_, attributes):
     return function.text(function.op(name, values, type_, attributes))
 
 
+def is_reported(module):
+    report = "tosa-report-unsupported{target=tosa-1.0}"
+    return tosa_py.run(module, report).statistics["tosa-report-unsupported"]["unsupported-ops"] > 0
+
+
+@pytest.mark.filterwarnings("ignore::tosa_py.TosaPyWarning")
 def test_the_table_agrees_with_the_validator():
     cases = [case for element in ELEMENTS for case in ops_that_keep(element)]
     cases += [case for pair in product(ELEMENTS, ELEMENTS) for case in ops_that_convert(*pair)]
@@ -111,13 +117,13 @@ def test_the_table_agrees_with_the_validator():
                 module = ir.Module.parse(text_of(*case))
             except ir.MLIRError:
                 continue
-            reason = why_not_tosa_1_0(walk(module.operation)[-2])
+            reason = is_reported(module)
             try:
                 validator.run(module.operation)
             except ir.MLIRError:
                 disputed += [] if reason else [case]
             else:
                 disputed += [case] if reason else []
-                legal.add(f"tosa.{case[0]}")
+                legal.add(case[0])
     assert disputed == []
-    assert set(SIGNATURES) - legal == {"tosa.fft2d", "tosa.rfft2d"}
+    assert legal == {name for name, *_ in cases}

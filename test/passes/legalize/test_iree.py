@@ -9,7 +9,14 @@ import numpy as np
 import pytest
 
 import tosa_py
-from support import assert_same_results, op_counts, parse, results_of, transformed
+from support import (
+    assert_no_difference,
+    assert_same_results,
+    op_counts,
+    parse,
+    results_of,
+    transformed,
+)
 from support.kernel_layers import Layers, array_text
 from support.products import numbers, rewritten
 
@@ -44,7 +51,7 @@ def test_float_convolutions_become_matmuls():
     text = layers.text(*(layers.layer("conv2d", "f32") for _ in range(12)))
     after = rewritten(text, IREE)
     assert op_counts(after)["tosa.matmul"] >= 10
-    assert_same_results(parse(text), after, layers.inputs)
+    assert_no_difference(tosa_py.compare(parse(text), after, inputs=layers.inputs))
 
 
 def test_a_patch_embedding_needs_no_slices():

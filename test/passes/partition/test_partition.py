@@ -39,10 +39,10 @@ def test_a_path_through_the_host_splits_a_piece():
 def test_branches_share_their_pieces():
     w = Writer()
     ends = [
-        w.op("clz", [w.op("bitwise_not", [w.op("clz", [w.argument([4], "i32")], [4])], [4])], [4])
+        w.op("abs", [w.op("bitwise_not", [w.op("clz", [w.argument([4], "i32")], [4])], [4])], [4])
         for _ in range(2)
     ]
-    assert partitioned(w.text(*ends)) == ["call bitwise_not bitwise_not call", "clz clz", "clz clz"]
+    assert partitioned(w.text(*ends)) == ["call bitwise_not bitwise_not call", "clz clz", "abs abs"]
 
 
 def test_a_reshape_is_no_piece():

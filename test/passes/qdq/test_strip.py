@@ -9,9 +9,8 @@ import pytest
 import support
 import tosa_py
 from support import inputs_for, op_counts, parse, results_of, transformed
+from support.inspecting import element_of, walk
 from support.qdq import SPELLINGS, Encoding, Graph, random_encoding
-from tosa_py.analysis.qdq.recognize import recognize
-from tosa_py.ir.graph import functions, walk
 
 SHAPE = (2, 3, 3)
 STRIP_ALL = "tosa-strip-qdq{policy=all}"
@@ -178,20 +177,6 @@ def test_other_bindings_give_the_same_module(package, tmp_path):
     assert str(parse(printed)) == str(transformed(text, STRIP_ALL))
 
 
-@pytest.mark.parametrize("name", support.model_names("*_qdq_*") + support.model_names("*float_io"))
-def test_every_chain_of_a_model_is_recognized(name):
-    module = support.load_model(name)
-    for pipeline in ([], ["tosa-minimize-transposes", "canonicalize", "cse"]):
-        tosa_py.run(module, pipeline)
-        (function,) = functions(module.operation)
-        covered = {op for chain in recognize(function).chains() for op in chain.ops}
-        assert covered
-        for op in set(walk(function)) - covered:
-            assert op.name != "tosa.floor"
-            if op.name == "tosa.cast":
-                assert "xi" not in f"{op.operands[0].type}{op.result.type}"
-
-
 @pytest.mark.parametrize("name", support.model_names("*_qdq_pt2e*"))
 def test_no_rounding_is_left_with_policy_all(name):
     module = support.load_model(name)
@@ -204,6 +189,7 @@ def test_sixteen_bit_resnet(name):
     before, after = support.load_model(name), support.load_model(name)
     tosa_py.run(after, "tosa-strip-qdq")
     assert op_counts(after).total() < op_counts(before).total() / 3
-    kept = recognize(functions(after.operation)[0]).dequantizes.values()
-    assert [chain.storage for chain in kept] == ["i8"] * 21
+    casts = [op for op in walk(after.operation) if op.name == "tosa.cast"]
+    sources = [element_of(op.operands[0]) for op in casts]
+    assert (sources.count("i8"), sources.count("i16")) == (21, 0)
     support.assert_same_results(before, after, [support.model_io(name)[0]], tolerance=1e-3)

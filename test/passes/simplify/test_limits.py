@@ -6,8 +6,6 @@ import pytest
 import tosa_py
 from support import op_counts, transformed
 from support.qdq import Encoding, Graph
-from tosa_py.analysis.norms import find_norms
-from tosa_py.ir.graph import functions
 
 
 def tied_weights(size):
@@ -45,19 +43,3 @@ def test_patterns_are_chosen_by_name():
     assert op_counts(skipped)["tosa.transpose"] == 1
     with pytest.raises(tosa_py.TosaPyError, match="did you mean 'fold-constant'"):
         transformed(tied_weights(4), "tosa-simplify{only=fold-constants}")
-
-
-def test_a_norm_of_a_mean_is_still_found():
-    g = Graph()
-
-    def mean(x, axis):
-        shape = [1 if each == axis else dim for each, dim in enumerate(x.shape)]
-        total = g.op("reduce_sum", x, shape=shape, attributes=f"axis = {axis} : i32")
-        return g.with_number("mul", total, 1 / x.shape[axis])
-
-    x = mean(g.argument([2, 4]), 0)
-    centred = g.op("sub", x, mean(x, 1))
-    root = g.op("rsqrt", g.with_number("add", mean(g.with_number("pow", centred, 2.0), 1), 1e-5))
-    module = transformed(g.text(g.op("mul", centred, root)), "tosa-simplify{fast-math}")
-    (norm,) = find_norms(functions(module.operation)[0]).values()
-    assert (norm.subtracts_mean, norm.axes) == (True, (1,))

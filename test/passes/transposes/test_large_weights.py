@@ -1,15 +1,13 @@
 """Weights that a pass does not change are never copied into Python."""
 
-import io
 import tracemalloc
 
 import numpy as np
 import pytest
 
 import tosa_py
-from support import op_counts, parse
+from support import op_counts, parse, transformed
 from support.inspecting import walk
-from support.internals import write_bytecode
 from tosa_py import Builder
 
 TEXT = """
@@ -27,22 +25,18 @@ func.func @main(%x: tensor<1x2x2048xf32>) -> tensor<1x2x2048xf32> {
 }"""
 
 
-class Discard(io.RawIOBase):
-    def write(self, chunk):
-        return len(chunk)
-
-
 @pytest.mark.parametrize("resource", [None, "weights"])
 @pytest.mark.parametrize("pipeline", ["tosa-reduce-transposes", "tosa-minimize-transposes"])
-def test_passing_through_allocates_little(pipeline, resource):
-    tosa_py.run(parse(TEXT), pipeline)  # so that imports do not count
+def test_passing_through_allocates_little(pipeline, resource, tmp_path):
+    # So that imports do not count.
+    tosa_py.write_module(transformed(TEXT, pipeline), tmp_path / "out.mlirbc")
     module = parse(TEXT)
     splat = walk(module.operation)[2]
     weights = np.arange(2048 * 2048, dtype=np.float32).reshape(1, 2048, 2048)
     splat.result.replace_all_uses_with(Builder(splat).constant(weights, "f32", resource=resource))
     tracemalloc.start()
     tosa_py.run(module, pipeline)
-    write_bytecode(module.operation, Discard())
+    tosa_py.write_module(module, tmp_path / "out.mlirbc")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert op_counts(module)["tosa.transpose"] == 0

@@ -2,11 +2,12 @@
 
 import csv
 
+import numpy as np
 import pytest
 
 import tosa_py
 from support import MODELS, inputs_for, load_model, model_names, parse, results_of
-from support.internals import difference, traffic
+from support.inspecting import traffic
 
 REDUCE, MINIMIZE = "tosa-reduce-transposes", "tosa-minimize-transposes"
 # These repeat ResNet-50's blocks, and would take the reference model a minute.
@@ -24,7 +25,7 @@ def assert_equal_results(original, *modules):
     expected = results_of(original, inputs)
     for module in modules:
         for one, other in zip(expected, results_of(module, inputs), strict=True):
-            assert difference(one, other).largest == 0
+            np.testing.assert_array_equal(other, one, strict=True)
 
 
 @pytest.mark.parametrize("name", model_names())
@@ -36,7 +37,7 @@ def test_model(name):
         minimized(name, REDUCE),
         minimized(name, MINIMIZE),
     )
-    given, left, least = (traffic(each.operation) for each in (original, reduced, smallest))
+    given, left, least = (traffic(each) for each in (original, reduced, smallest))
     assert least.bytes <= left.bytes <= given.bytes
     if peers is not None:
         assert left.transposes <= int(peers["mlir_inlined_count"])
@@ -45,7 +46,7 @@ def test_model(name):
         if peers["bound_count"] == "1":
             assert left.transposes == 1
             free = minimized(name, f"{MINIMIZE}{{permute-signature}}")
-            assert traffic(free.operation).transposes == 0
+            assert traffic(free).transposes == 0
     again = tosa_py.run(smallest, MINIMIZE).statistics[MINIMIZE]
     assert (again["bytes-after"], again["transposes-after"]) == least
     if name not in TOO_DEEP_TO_RUN:
@@ -63,7 +64,7 @@ def test_hard_cases(pipeline):
         tosa_py.run(module, pipeline)
         if pipeline == MINIMIZE:
             at_best = int(text.partition("transposes left at best:")[2].split()[0])
-            assert traffic(module.operation).transposes <= at_best, case.name
+            assert traffic(module).transposes <= at_best, case.name
         # The reference model takes no i4 transpose, and no tensor without data.
         if "xi4>" not in text and "__elided__" not in text:
             assert_equal_results(parse(text), module)

@@ -16,8 +16,7 @@ import safetensors.numpy
 import support
 import tosa_py
 from support import parse, results_of, transformed
-from support.inspecting import walk
-from support.internals import constant_array
+from support.inspecting import constants, walk
 from support.qdq import Encoding, Graph
 from tosa_py import TosaPyError
 
@@ -154,8 +153,7 @@ def test_arrays_outlive_a_replacement_of_the_file(file):
 def test_an_inlined_module_needs_the_file_no_more(file):
     module = transformed(returning([1, 2]), [share(file), inline(file)])
     file.unlink()
-    (op,) = (op for op in walk(module.operation) if op.name == "tosa.const")
-    assert constant_array(op.result).tolist() == [1, 2]
+    assert [each.tolist() for each in constants(module)] == [[1, 2]]
 
 
 def test_wrong_content_is_an_error_everywhere(file):
