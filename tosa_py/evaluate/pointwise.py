@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ from tosa_py.ir.types import bit_width, element_of, integer_range
 
 #: Op -> how many of its first operands are data. The others are parameters, such as a shift.
 DATA_OPERANDS = {"tosa.mul": 2, "tosa.negate": 1, "tosa.rescale": 1, "tosa.table": 1}
+# From 4 on, erf is 1 in f32.
+_ERF_END, _ERF_STEPS = 4, 8192
+_CACHED_ELEMENTS = 8192
 
 
 def _plain(function: Callable[..., Any]) -> Kernel:
@@ -32,9 +36,27 @@ def _plain(function: Callable[..., Any]) -> Kernel:
 
 
 def _erf(x: Array) -> Any:
-    """numpy has none. Each element is computed in f64, and rounded once."""
-    elements = x.astype(np.float64).ravel().data
-    return np.fromiter(map(math.erf, elements), np.float64, x.size).reshape(x.shape)
+    """numpy has none, and `math.erf` alone would double the time to run a transformer."""
+    if x.dtype != np.float32:
+        return np.vectorize(math.erf, [np.float64])(x)
+    parts = np.array_split(x.ravel(), x.size // _CACHED_ELEMENTS + 1)
+    return np.concatenate([_erf_of_f32(each) for each in parts]).reshape(x.shape)
+
+
+def _erf_of_f32(x: Array) -> Array:
+    """Two terms of Taylor's series from the nearest point of a grid. They err by 1e-13."""
+    size = np.minimum(np.abs(x), _ERF_END)
+    steps = np.rint(size * _ERF_STEPS)
+    point = steps / _ERF_STEPS
+    values, slopes = (each.take(steps.astype(np.intp), mode="clip") for each in _erf_grid())
+    gap = (size - point).astype(np.float64)
+    return np.copysign(values + slopes * gap * (1 - point * gap), x).astype(np.float32)
+
+
+@cache
+def _erf_grid() -> tuple[Array, Array]:
+    points = np.arange(_ERF_END * _ERF_STEPS + 1) / _ERF_STEPS
+    return _erf(points), np.exp(-points * points) * (2 / math.sqrt(math.pi))
 
 
 def _intdiv(op: Op, one: Array, other: Array) -> Any:
