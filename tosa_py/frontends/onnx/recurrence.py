@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,19 @@ from tosa_py.ir.constants import Array
 
 #: A step's input or its state, times one gate's weights.
 _Product = Callable[[str, int], str]
-_Cell = Callable[[Editor, Node, int, _Product, _Product, str, list[str]], list[str]]
+_Cell = Callable[["_Layer", str, list[str]], list[str]]
 _USUAL = {"LSTM": [b"Sigmoid", b"Tanh", b"Tanh"], "GRU": [b"Sigmoid", b"Tanh"], "RNN": [b"Tanh"]}
 _ACTIVATIONS = {b"Sigmoid", b"Tanh", b"Relu"}
+
+
+class _Layer(NamedTuple):
+    """One direction of a node."""
+
+    edit: Editor
+    node: Node
+    direction: int
+    of_input: _Product
+    of_state: _Product
 
 
 def _activations(node: Node, direction: int) -> list[str]:
@@ -23,15 +34,8 @@ def _activations(node: Node, direction: int) -> list[str]:
     return [each.decode() for each in named[direction * len(usual) :][: len(usual)]]
 
 
-def _lstm(
-    edit: Editor,
-    node: Node,
-    direction: int,
-    of_input: _Product,
-    of_state: _Product,
-    x: str,
-    state: list[str],
-) -> list[str]:
+def _lstm(layer: _Layer, x: str, state: list[str]) -> list[str]:
+    edit, node, direction, of_input, of_state = layer
     of_gate, of_new, of_cell = _activations(node, direction)
     sums = [edit.op("Add", of_input(x, gate), of_state(state[0], gate)) for gate in range(4)]
 
@@ -47,15 +51,8 @@ def _lstm(
     return [edit.op("Mul", gate(1, cell), edit.op(of_cell, cell)), cell]
 
 
-def _gru(
-    edit: Editor,
-    node: Node,
-    direction: int,
-    of_input: _Product,
-    of_state: _Product,
-    x: str,
-    state: list[str],
-) -> list[str]:
+def _gru(layer: _Layer, x: str, state: list[str]) -> list[str]:
+    edit, node, direction, of_input, of_state = layer
     (hidden,), (of_gate, of_new) = state, _activations(node, direction)
     keep, reset = (
         edit.op(of_gate, edit.op("Add", of_input(x, gate), of_state(hidden, gate)))
@@ -69,15 +66,8 @@ def _gru(
     return [edit.op("Add", new, edit.op("Mul", keep, edit.op("Sub", hidden, new)))]
 
 
-def _rnn(
-    edit: Editor,
-    node: Node,
-    direction: int,
-    of_input: _Product,
-    of_state: _Product,
-    x: str,
-    state: list[str],
-) -> list[str]:
+def _rnn(layer: _Layer, x: str, state: list[str]) -> list[str]:
+    edit, node, direction, of_input, of_state = layer
     (activation,) = _activations(node, direction)
     return [edit.op(activation, edit.op("Add", of_input(x, 0), of_state(state[0], 0)))]
 
@@ -129,13 +119,13 @@ def _unrolled(cell: _Cell, states: int, edit: Editor, node: Node) -> list[str]:
     for direction in range(directions):
         pairs = zip((weights, recurrent), np.split(biases[direction], 2), strict=True)
         of_input, of_state = (_products(edit, each[direction], bias, size) for each, bias in pairs)
+        layer = _Layer(edit, node, direction, of_input, of_state)
         empty = edit.stored(np.zeros((batch, size), weights.dtype))
         given = [input_of(node, 5 + index) for index in range(states)]
         state = [part(each, direction) if each else empty for each in given]
         is_backward = direction == 1 or options.get("direction") == b"reverse"
         for step in range(steps)[:: -1 if is_backward else 1]:
-            x = part(node.input[0], step)
-            state = cell(edit, node, direction, of_input, of_state, x, state)
+            state = cell(layer, part(node.input[0], step), state)
             outputs[step, direction] = state[0]
         finals.append(state)
     return [

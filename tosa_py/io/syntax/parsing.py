@@ -26,7 +26,7 @@ def parse_as_is(source: Source, context: Context, place: Placer | None = None) -
         with mlir_diagnostics(context) as warnings:
             if source.content is not None and source.is_text:
                 module = ir.Module.parse(source.content, context)
-                move_locations(module.operation, partial(_named, place))
+                move_locations(module.operation, partial(_in_source, place))
             else:
                 # Resources in bytecode need an aligned buffer, which `bytes` is not.
                 on_disk = source.on_disk()
@@ -36,7 +36,7 @@ def parse_as_is(source: Source, context: Context, place: Placer | None = None) -
     return module, [_placed(each, name, place) for each in warnings]
 
 
-def _named(place: Placer, position: Position | None) -> Position | None:
+def _in_source(place: Placer, position: Position | None) -> Position | None:
     return place(*position[1:]) if position and position.file == _NAMELESS else None
 
 
