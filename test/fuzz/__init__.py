@@ -1,1 +1,1 @@
-"""Random graphs for the passes, and random input for the parsers. See docs/testing.md."""
+"""Random graphs for the passes, and random input for the parsers."""

@@ -5,11 +5,13 @@ import faulthandler
 import multiprocessing
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import warnings
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 from ethosu.vela import vela
 
@@ -46,24 +48,30 @@ def compiled(network, chip):
         source = folder / ("net.tosa" if network[4:8] == b"TOSA" else "net.tflite")
         source.write_bytes(network)
         words = [str(source), f"--output-dir={folder}", f"--accelerator-config={chip}"]
-        child = multiprocessing.get_context("fork").Process(target=_compile, args=(words, folder))
-        child.start()
-        child.join(_SECONDS)
-        child.kill()
-        child.join()
-        log = (folder / "log").read_text(errors="replace")
-        if child.exitcode or not (folder / "net_vela.tflite").exists():
-            raise Refusal(f"status {child.exitcode}: {log[-1000:]}")
+        status, log = _run_in_fork(words)
+        if status or not (folder / "net_vela.tflite").exists():
+            raise Refusal(f"status {status}: {log[-1000:]}")
         (summary,) = folder.glob("net_summary_*.csv")
         (row,) = csv.DictReader(summary.read_text().splitlines())
         return Compiled((folder / "net_vela.tflite").read_bytes(), float(row["cycles_total"]), log)
 
 
-def _compile(words, folder):
+def _run_in_fork(words):
+    """Vela's status, and what it printed."""
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        child = multiprocessing.get_context("fork").Process(target=_compile, args=(words, log))
+        child.start()
+        child.join(_SECONDS)
+        child.kill()
+        child.join()
+        log.seek(0)
+        return child.exitcode, log.read()
+
+
+def _compile(words, log):
     faulthandler.disable()  # a crash of Vela is a verdict, and no failure of pytest
-    with open(folder / "log", "w") as log:
-        os.dup2(log.fileno(), 1)
-        os.dup2(log.fileno(), 2)
+    os.dup2(log.fileno(), 1)
+    os.dup2(log.fileno(), 2)
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     sys.exit(vela.main(words))
 
@@ -90,4 +98,13 @@ def refusal(module, target):
 
 
 def on_chip(before, after, runner, **options):
-    return tosa_py.compare(before, after, runner=runner, **options)
+    """`tosa_py.compare`. Starting Python for Vela would take ten times as long as Vela does."""
+    run = subprocess.run
+
+    def forking_vela(command, **keywords):
+        if command[1:3] != ["-m", "ethosu.vela"]:
+            return run(command, **keywords)
+        return subprocess.CompletedProcess(command, *_run_in_fork(command[3:]))
+
+    with mock.patch.object(subprocess, "run", forking_vela):
+        return tosa_py.compare(before, after, runner=runner, **options)
