@@ -121,5 +121,5 @@ def test_the_elementwise_trait_set_is_upstreams():
 def test_every_public_name_exists_and_is_documented():
     page = (ROOT / "docs/python-api.md").read_text()
     for name in tosa_py.__all__:
-        assert getattr(tosa_py, name) is not None
+        assert hasattr(tosa_py, name)
         assert f"`{name}" in page

@@ -17,6 +17,7 @@ from support.vela import ACCELERATORS, refusal
 
 #: The outcomes that break a promise.
 FAULTS = ("passed strict, and refused", "compiled only before", "changed again", "other results")
+NOT_RUN = "the reference model refuses the original"
 
 
 def judge(seed):
@@ -36,7 +37,8 @@ def judge(seed):
     if _work(after) != prepared:
         return target, "changed again", ""
     is_changed = _work(before) != _work(after)
-    if is_changed and not _computes_the_same(before, after):
+    is_same = _computes_the_same(before, after) if is_changed else True
+    if is_same is False:
         return target, "other results", ""
     refused = refusal(after, target)
     if refused and not alarm:
@@ -46,7 +48,11 @@ def judge(seed):
         return target, "compiled only before" if compiled_before else "reported", alarm
     if alarm:
         return target, "false alarm", alarm
-    return target, "compiled" if compiled_before else "compiled only after", ""
+    return (
+        target,
+        "compiled" if compiled_before else "compiled only after",
+        "" if is_same else NOT_RUN,
+    )
 
 
 def _work(module):
@@ -56,7 +62,10 @@ def _work(module):
 
 
 def _computes_the_same(before, after):
-    """On the reference model. It refuses inputs on which an op overflows, so small ones follow."""
+    """On the reference model. It refuses inputs on which an op overflows, so small ones follow.
+
+    None if it refuses those too.
+    """
     inputs = inputs_for(before)
     for sample in (inputs, [np.abs(each % 3).astype(each.dtype) for each in inputs]):
         try:
@@ -64,7 +73,7 @@ def _computes_the_same(before, after):
         except tosa_py.TosaPyError:
             continue
         return all(map(np.array_equal, expected, results_of(after, sample)))
-    return True
+    return None
 
 
 def main(count, first=0):

@@ -59,7 +59,9 @@ def judge(seed):
         is_undefined = "tosa_reference_model" in str(error)
         return "undefined in TOSA" if is_undefined else "refused", str(error)
     text = f"{board.chip}: {comparison}"
-    return "different" if "DIFFERENT" in text else "equal", text
+    if "DIFFERENT" in text:
+        return "different", text
+    return "equal" if ": equal" in text else "no verdict", text
 
 
 def main(count, first=0):

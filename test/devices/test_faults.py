@@ -124,7 +124,9 @@ def test_a_shift_by_all_leading_zeros_overflows():
         transformed(text, tosa_py.Prepare(target="ethos-u55")),
         [np.int32([1, 77, 2**30])],
     )
-    assert not on_chip(parse(text), parse(text), "ethos-u55-128", inputs=inputs)
+    comparison = on_chip(parse(text), parse(text), "ethos-u55-128", inputs=inputs)
+    assert not comparison
+    assert "this assumes that on ethos-u55-128, a result of 32 bits saturates" in str(comparison)
     assert on_chip(parse(text), prepared, "ethos-u55-128", inputs=inputs)
 
 

@@ -121,7 +121,7 @@ def test_trained_tflite_models(name):
 
 
 @pytest.mark.models
-@pytest.mark.parametrize("path", sorted(MODELS.parent.glob("faults/vela/*.mlir")) or ["missing"])
+@pytest.mark.parametrize("path", sorted(MODELS.parent.glob("faults/vela/*.mlir")))
 def test_known_faults(path):
     target = f"ethos-{path.name[:3]}"
     assert "DIFFERENT" in str(on_chip(path, path, ACCELERATORS[target]))

@@ -3,7 +3,7 @@
 import pytest
 
 from devices import streams
-from devices.campaign import FAULTS, judge
+from devices.campaign import FAULTS, NOT_RUN, judge
 
 
 @pytest.mark.parametrize("first", range(0, 120, 30))
@@ -11,6 +11,7 @@ def test_strict_agrees_with_vela(first):
     verdicts = [judge(seed) for seed in range(first, first + 30)]
     assert [each for each in verdicts if each[1] in FAULTS] == []
     assert {"compiled", "reported"} <= {outcome for _, outcome, _ in verdicts}
+    assert sum(details == NOT_RUN for _, _, details in verdicts) <= 3
 
 
 @pytest.mark.parametrize("first", range(0, 160, 40))

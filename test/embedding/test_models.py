@@ -47,7 +47,7 @@ def test_under_every_host(tmp_path):
     ours, *others = (
         under_host(host, "model_transposes.py", *NAMES, cwd=tmp_path) for host in HOSTS
     )
-    assert len(ours.splitlines()) == len(NAMES)
+    assert len(ours.splitlines()) == len(NAMES) > 0
     assert others == [ours, ours]
 
 

@@ -51,4 +51,4 @@ def test_same_generic_ir(records):
         for name in run["passes"]
         if any(result.startswith(('"builtin.module"', "#")) for result in run["results"])
     }
-    assert built_in_passes() - succeeded == set()
+    assert succeeded >= built_in_passes() > set()

@@ -163,7 +163,7 @@ def test_damaged_bytecode_is_refused_or_usable(read, bytecode):
         damaged[chance.randrange(4, len(damaged))] = chance.randrange(256)
         with contextlib.suppress(TosaPyError):
             usable += bool(read(bytes(damaged)).operation.get_asm(binary=True))
-    assert usable < 30
+    assert 0 < usable < 30
 
 
 def test_a_constant_with_less_data_than_its_type(refusal):

@@ -5,7 +5,9 @@
 // RUN: tosa-py-opt %s --tosa-prepare=target=host | FileCheck %s --check-prefix=HOST
 // RUN: tosa-py-opt %s --tosa-x86-kernels=target=x86-avx2 --remarks-filter=. -o /dev/null 2>&1 | FileCheck %s --check-prefix=REMARK
 // RUN: not tosa-py-opt %s --tosa-x86-kernels=target=generic 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+// RUN: tosa-py-opt %s --tosa-legalize=target=x86-avx2 --mlir-pass-statistics -o /dev/null 2>&1 | FileCheck %s --check-prefix=LOG
 
+// LOG-DAG: (S) 1 x86-kernels
 // UNKNOWN: tosa-x86-kernels needs to know the cpu-features
 
 // CHECK-LABEL: @the_rescale_is_fused_into_the_store

@@ -41,7 +41,7 @@ def features(target):
     return set(inspecting.target(target).capability("cpu-features").value or ())
 
 
-ON_THIS_CPU = [target for target in TARGETS if features(target) <= features("host")]
+ON_THIS_CPU = [target for target in TARGETS if features(target) <= features("host")] or ["host"]
 
 
 @cache
@@ -66,7 +66,7 @@ def assert_as_on_the_reference_model(layers, *results):
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("target", ON_THIS_CPU[-1:] or ["host"])
+@pytest.mark.parametrize("target", ON_THIS_CPU[-1:])
 def test_layers_on_the_real_instruction(target, seed):
     text, inputs, expected = case(seed)
     compiled = tosa_py.compile(parse(text), target=target, threads=1 + seed % 3)

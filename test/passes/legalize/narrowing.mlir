@@ -1,8 +1,12 @@
-// RUN: tosa-py-opt %s --tosa-legalize=target=tosa-1.0 -o %t
+// RUN: tosa-py-opt %s --tosa-legalize=target=tosa-1.0 -o %t --mlir-pass-statistics 2> %t.log
 // RUN: FileCheck %s < %t
+// RUN: FileCheck %s --check-prefix=LOG < %t.log
 // RUN: not grep -E "xf64|xi64|arith" %t
 // RUN: tosa-py-check %s %t --tolerance 1e-5
 // RUN: tosa-py-opt %t --tosa-legalize=target=tosa-1.0 | diff - %t
+
+// LOG-DAG: (S) 12 narrow-f64
+// LOG-DAG: (S) 5 narrow-i64
 
 // CHECK-LABEL: @resource_and_casts
 // CHECK-NEXT: %[[C:.*]] = "tosa.const"() <{values = dense_resource<halves_f32> : tensor<2xf32>

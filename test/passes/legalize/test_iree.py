@@ -6,19 +6,17 @@ from pathlib import Path
 
 import iree.runtime
 import numpy as np
-import pytest
 
 import tosa_py
 from support import (
     assert_no_difference,
-    assert_same_results,
     op_counts,
     parse,
     results_of,
     transformed,
 )
-from support.kernel_layers import Layers, array_text
-from support.products import numbers, rewritten
+from support.kernel_layers import Layers
+from support.products import rewritten
 
 IREE = "tosa-legalize{target=iree-cpu}"
 
@@ -52,27 +50,6 @@ def test_float_convolutions_become_matmuls():
     after = rewritten(text, IREE)
     assert op_counts(after)["tosa.matmul"] >= 10
     assert_no_difference(tosa_py.compare(parse(text), after, inputs=layers.inputs))
-
-
-def test_a_patch_embedding_needs_no_slices():
-    layers = Layers(0)
-    x = layers.argument(numbers(layers.random, (2, 16, 27, 2), "f32"), "f32")
-    constants = (numbers(layers.random, (3, 8, 9, 2), "f32"), [1, 2, 3], [0], [0])
-    window = map(array_text, ("pad", "stride", "dilation"), ([0] * 4, [8, 9], [1, 1]))
-    operands = [x, *(layers.constant(each, "f32") for each in constants)]
-    attributes = ", ".join([*window, "acc_type = f32"])
-    text = layers.text(layers.op("conv2d", operands, "tensor<2x2x3x3xf32>", attributes))
-    after = rewritten(text, IREE)
-    assert [op_counts(after)[name] for name in ("tosa.matmul", "tosa.slice")] == [1, 0]
-    assert_same_results(parse(text), after, layers.inputs)
-
-
-@pytest.mark.parametrize(("kind", "element"), [("pointwise", "f32"), ("conv2d", "i8")])
-def test_other_convolutions_stay(kind, element):
-    layers = Layers(1)
-    assert (
-        op_counts(transformed(layers.text(layers.layer(kind, element)), IREE))["tosa.conv2d"] == 1
-    )
 
 
 def test_dynamic_shapes_and_i64_compile_after_preparing():

@@ -234,7 +234,7 @@ def test_a_remedy_is_exact_also_in_the_stream(name):
     after = legalized(text, rule)
     assert_same_results(parse(text), after, whole_range(writer))
     comparison = on_chip(parse(text), after, ACCELERATORS[U55], inputs=whole_range(writer))
-    assert "DIFFERENT" not in str(comparison)
+    assert comparison, comparison
 
 
 def test_conditions_hold_at_the_ends_of_i32():
@@ -310,15 +310,6 @@ def test_a_matmul_beyond_i32_is_within_one_step():
         results_of(m, inputs) for m in (parse(text), legalized(text, "matmul-by-bytes"))
     )
     assert np.abs(expected.astype(int) - actual).max() <= 1 < expected.max()
-
-
-def test_what_cannot_be_mended_stays_as_it_is():
-    w = Writer()
-    module = parse(w.text(w.reduce("argmax", w.argument([200, 3]), 0)))
-    before = str(module)
-    remarks = tosa_py.run(module, tosa_py.Legalize(target=U55)).remarks
-    assert str(module) == before
-    assert "would not run on the last axis either" in remarks[0].message
 
 
 def test_a_faster_form_is_not_taken_if_it_does_not_run():

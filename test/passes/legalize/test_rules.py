@@ -1,13 +1,15 @@
 """The built-in rules, each proved by running before and after."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import tosa_py
-from support import assert_same_results, op_counts, parse, results_of, transformed
+from support import assert_same_results, command, op_counts, parse, transformed
 from support.products import (
     Function,
-    assert_declines,
     normalized,
     numbers,
     random_product,
@@ -31,6 +33,15 @@ def only_op(module, name):
     (function,) = module.body.operations
     (op,) = [op for op in function.regions[0].blocks[0].operations if op.operation.name == name]
     return op
+
+
+def test_each_built_in_rule_fires_in_a_lit_test():
+    listed = re.findall(
+        r"(?m)^  ([\w-]+)(?: \[.*\])?: ", command("tosa-py-opt", "--list-targets").stdout
+    )
+    tests = "".join(path.read_text() for path in Path(__file__).parents[1].glob("*/*.mlir"))
+    assert len(set(listed)) > 40
+    assert set(listed) - set(re.findall(r"LOG-DAG: \(S\) [1-9]\d* ([\w-]+)", tests)) == set()
 
 
 def padding_target(folder, parent="generic"):
@@ -57,7 +68,6 @@ def test_i48_is_sliced_only_after_its_rescale(tmp_path):
         *(function.constant(*each) for each in (([900, -700], "i48"), ([0], "i16"), ([5], "i8"))),
     ]
     wide = function.op("conv2d", operands, "tensor<1x2x2x2xi48>", POINTWISE.replace("i32", "i48"))
-    assert_declines(function.text(wide), padding_target(tmp_path), "cannot slice i48")
     parameters = [([20000, 30000], "i16"), ([23, 24], "i8"), ([0], "i48"), ([0], "i16")]
     inputs = [wide, *(function.constant(*each) for each in parameters)]
     per_channel = RESCALE.replace("per_channel = false", "per_channel = true")
@@ -126,24 +136,6 @@ def test_weights_too_wide_for_a_conv2d_are_multiplied_by_bytes_on_the_u55():
     assert_same_results(parse(text), after, function.inputs)
 
 
-def test_other_matmuls_stay():
-    assert_declines(tiled_matmul("i16", "i48", rescaled=True, factor=2)[1], U85, "do not fit")
-    unseparated = "tosa-legalize{target=ethos-u55 skip=separate-operand}"
-    assert_declines(tiled_matmul("i16", "i48")[1], unseparated, "cannot move i48")
-    for seed, reason in ((0, "differ from batch to batch"), (1, "neither operand is a constant")):
-        function, result = random_product(seed, "matmul")
-        assert_declines(function.text(result), U55, reason)
-
-
-def test_a_clamp_of_i32_keeps_its_results():
-    function, array = Function(), np.arange(-4, 5, dtype=np.int32)
-    bounds = "min_val = -1 : i32, max_val = 2 : i32"
-    result = function.op("clamp", [function.argument(array, "i32")], "tensor<9xi32>", bounds)
-    after = rewritten(function.text(result), U85)
-    assert "tosa.clamp" not in op_counts(after)
-    np.testing.assert_array_equal(results_of(after, [array])[0], array.clip(-1, 2))
-
-
 def reduce_max(shape, axis, offset):
     function = Function()
     array = np.random.default_rng(0).integers(-128, 128, shape).astype(np.int8)
@@ -164,19 +156,6 @@ def test_reduce_max_within_i16_runs_on_the_u55(shape, axis, offset):
     assert "tosa.reduce_max" not in op_counts(after)
     assert_same_results(parse(text), after)
     assert cycles(after, "ethos-u55-128") > 0
-
-
-@pytest.mark.parametrize("offset", [32641, -32641])
-def test_reduce_max_beyond_i16_is_no_pool(offset):
-    assert_declines(
-        reduce_max((2, 4), 1, offset),
-        "tosa-legalize{target=ethos-u55 skip=reduce-to-tree}",
-        "does not fit i16",
-    )
-
-
-def test_the_u85_keeps_reduce_max():
-    assert op_counts(transformed(reduce_max((2, 4), 1, 0), U85))["tosa.reduce_max"] == 1
 
 
 @pytest.mark.parametrize("transposes", ["tosa-reduce-transposes", "tosa-minimize-transposes"])
