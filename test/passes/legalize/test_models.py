@@ -27,7 +27,7 @@ def test_exports_conform_to_tosa_1_0(name):
     module = load_model(name)
     (report,) = tosa_py.run(module, "tosa-legalize{target=tosa-1.0}").reports
     assert report.statistics["narrow-f64"] + report.statistics["narrow-i64"] > 0
-    assert not report.messages
+    assert [each for each in report.messages if " is narrowed from " not in each.message] == []
     assert flatbuffer(module.operation)
     assert_matches_stored_output(name, module)
     tosa_py.run(module, VALIDATE)

@@ -42,5 +42,5 @@ def test_a_quantized_network_keeps_its_weights_narrow(name, fast_math, tmp_path)
     sizes = []
     for module in simplified(name, fast_math):
         tosa_py.write_module(module, path := tmp_path / "net.mlirbc")
-        sizes.append(json.loads(command("tosa-py-stats", path, "--json").stdout)["weight_bytes"])
+        sizes.append(json.loads(command("tosa-py-stats", path, "--json").stdout)[0]["weight_bytes"])
     assert sizes[1] <= sizes[0] + 4096
