@@ -66,7 +66,7 @@ _LOWERINGS: dict[Form | None, Callable[[Planner, Op], Lowering]] = {
     Form.PRODUCT: _mul,
     Form.RECIPROCAL: Reciprocal,
     Form.CONTRACTION: Contraction,
-    Form.SUM: pooling.reduce_sum,
+    Form.SUM: arithmetic.ReduceSum,
     Form.AVERAGE: pooling.AveragePool,
     Form.INTERPOLATION: pooling.Bilinear,
 }

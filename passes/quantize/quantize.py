@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -35,6 +35,7 @@ from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 from tosa_py.targets import load_target
 from tosa_py.targets.catalog import GENERIC
+from tosa_py.targets.costs import Costs
 
 RangeMethod = Literal["least-error", "min-max"]
 CALIBRATION_HELP = "An .npz of samples: input0, input1, ... From Python, also any iterable of them."
@@ -94,7 +95,7 @@ class Quantize(Pass):
             raise TosaPyError(f'{self.name} needs samples, such as "calibration=samples.npz"')
         function = self._entry(root)
         target = load_target(self.target or GENERIC)
-        placement = Placement(function, partial(self._has_wide_table, target.costs))
+        placement = Placement(function, partial(self._has_wide_table, Costs.of(target)))
         narrowing = NarrowingCheck(function, target)
         weights, wide = find_weights(placement), self._wide_points(placement)
         if not (weights or placement.points):
@@ -156,12 +157,12 @@ class Quantize(Pass):
             if self.activation_bits == 16 or not chosen.isdisjoint([*point.ops, *point.readers])
         }
 
-    def _has_wide_table(self, costs: Mapping[str, float], op: Op) -> bool:
+    def _has_wide_table(self, costs: Costs, op: Op) -> bool:
         """Whether the target reads the op's result through a 16-bit table at next to no cost."""
         if self.activation_bits == 16 or self._is_chosen(op, op.name):
             return False
         elements = math.prod(map(abs, shape_of(op.results[0]) or ()))
-        return costs.get("wide-table", 0) * elements <= costs.get("launch", 0)
+        return costs.wide_table * elements <= costs.launch
 
     def _is_chosen(self, op: Op, name: str) -> bool:
         return any(_matches(pattern, op, name) for pattern in self.wide_ops)

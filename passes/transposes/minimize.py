@@ -91,7 +91,7 @@ class _Minimizer:
             del self._rules[MATMUL]
         self._target = load_target(options.target) if options.target else None
         self._pricing, self._rounds = Pricing.of(self._target), Counter[Block]()
-        if self._pricing.block > 1:
+        if self._target and self._target.capability("sums-last-axis").value:
             self._rules[SUM] = LAST_AXIS_SUM
         self._rules = self._within_limits(self._rules)
         self._report, self._store = report, ConstantStore()

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from tosa_py.analysis.windows import image_sum_axes
 from tosa_py.ir.attributes import scalar_attr
+from tosa_py.ir.graph import users
 from tosa_py.ir.handles import Op
 from tosa_py.ir.types import element_of, shape_of
 from tosa_py.passes.transposes.permutations import Order, is_identity
@@ -13,7 +15,9 @@ SUM = "tosa.reduce_sum"
 
 def _keeping_axis_last(op: Op, order: Order) -> LayoutChanges | None:
     shape, axis = shape_of(op.operands[0]) or (), scalar_attr(op, "axis")
-    if element_of(op.result) == "i32" and axis in order and not is_identity(order):
+    # A sum over an image has a form for each order, which tuning picks.
+    is_free = is_identity(order) or any(map(image_sum_axes, (op, *users(op.result))))
+    if element_of(op.result) == "i32" and axis in order and not is_free:
         after = order[order.index(axis) + 1 :]
         if shape[axis] != 1 and any(shape[each] != 1 for each in after):
             return None

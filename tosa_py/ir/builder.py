@@ -149,6 +149,11 @@ class Builder:
         shift = [self.constant([0], "i8")] if name == "tosa.mul" else []
         return self.op(name, [*values, *shift], type_)
 
+    def reduce(self, name: str, value: Value, axis: int) -> Value:
+        """An op such as `tosa.reduce_sum`."""
+        type_ = self.tensor(with_dim(_ranked(value), axis, 1), element_type_of(value))
+        return self.op(name, [value], type_, axis=axis)
+
     def clamp(self, value: Value, low: float, high: float) -> Value:
         return self.op("tosa.clamp", [value], value.type, min_val=low, max_val=high)
 

@@ -70,13 +70,14 @@ CAPABILITIES = {
     "input-channel-multiple": _MULTIPLE,
     "output-channel-multiple": _MULTIPLE,
     "prefers-conv2d": _SWITCH,
+    "sums-last-axis": _SWITCH,
     "cpu-features": _list_of('Linux\'s names, such as "avx2" or "avx512_vnni"', _CPU_FEATURE),
 }
 _CYCLES = _Kind("a number of cycles", lambda v: type(v) in (int, float) and 0 < v < 1e9)
 _COUNT = _Kind("a whole number from 1", lambda v: type(v) is int and 1 <= v < 2**40)
 _COSTS = {
     **dict.fromkeys(("elementwise", "copy", "window", "wide-table", "launch"), _CYCLES),
-    "i32-rescale": _CYCLES,
+    **dict.fromkeys(("rescale", "i32-rescale"), _CYCLES),
     **dict.fromkeys(("channel-block", "fast-memory", "fast-stride"), _COUNT),
 }
 _RUNS = {

@@ -69,6 +69,31 @@ def conv2d_like(
     )
 
 
+def window_sums(
+    builder: Builder,
+    x: Value,
+    zero_point: Value,
+    kernel: Sequence[int],
+    shape: Sequence[int],
+    pad: Sequence[int] = (0, 0, 0, 0),
+    stride: Sequence[int] = (1, 1),
+) -> Value:
+    """The i32 sum of each window, by a depthwise convolution with weights of 1."""
+    total_type = "i32" if element_of(x) == "i8" else "i48"
+    inputs = [
+        x,
+        builder.constant(np.ones([*kernel, shape[3], 1]), "i8"),
+        builder.constant(np.zeros(shape[3]), total_type),
+        zero_point,
+        builder.constant([0], "i8"),
+    ]
+    geometry = {"pad": pad, "stride": stride, "dilation": [1, 1], "acc_type": total_type}
+    total = builder.op(
+        "tosa.depthwise_conv2d", inputs, builder.tensor(shape, total_type), **geometry
+    )
+    return total if total_type == "i32" else builder.rescale_by_one(total, "i32")
+
+
 def sum_of(site: Site, terms: Sequence[Value]) -> Value:
     element = element_of(terms[0])
     site.require(

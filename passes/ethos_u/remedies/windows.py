@@ -14,6 +14,7 @@ import math
 
 import numpy as np
 
+from tosa_py.analysis.windows import window_counts
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
 from tosa_py.legality import MISSING_OP, Subject
@@ -25,6 +26,7 @@ from tosa_py.passes.ethos_u.remedies.kernels import (
     phases_of,
     sum_of,
     window_of,
+    window_sums,
 )
 from tosa_py.rewrite.matching import padded, ranked_shape, zero_points
 from tosa_py.rewrite.remedies import Stuck, remedy
@@ -238,29 +240,9 @@ def average_to_depthwise(site: Site, stuck: Stuck) -> Value | None:
     if element not in ("i8", "i16") or stuck.obstacle.is_unsettled:
         return None
     site.require(element == "i8" or math.prod(kernel) < 2**16, "its sum may not fit i32")
-    lengths = []
-    for i in (0, 1):
-        starts = np.arange(shape[1 + i]) * stride[i] - pad[2 * i]
-        lengths.append(
-            np.minimum(starts + kernel[i], ranked_shape(x)[1 + i]) - np.maximum(starts, 0)
-        )
-    counts = np.outer(*lengths)[None, :, :, None]
+    counts = window_counts(site.op)
     site.require(counts.min() > 0, "a window holds only padding")
-    total_type = "i32" if element == "i8" else "i48"
-    inputs = [
-        builder.constant(np.ones([*kernel, shape[3], 1]), "i8"),
-        builder.constant(np.zeros(shape[3]), total_type),
-        before,
-        builder.constant([0], "i8"),
-    ]
-    geometry = {
-        "pad": pad,
-        "stride": stride,
-        "dilation": [1, 1],
-        "acc_type": builder.type(total_type),
-    }
-    total = builder.op(_DEPTHWISE, [x, *inputs], builder.tensor(shape, total_type), **geometry)
-    total = total if element == "i8" else builder.rescale_by_one(total, "i32")
+    total = window_sums(builder, x, before, kernel, shape, pad, stride)
     # A little above 1 / count, as TOSA's multiplier is, so halves round away from 0.
     # Vela would round twice for a shift above 31.
     shift = min(29 + int(counts.min()).bit_length(), 31)

@@ -1,9 +1,8 @@
-"""Give a rescale or a copy an elementwise op to ride on.
+"""Do a rescale or a copy as part of an add of zero, where that is cheaper.
 
-A device such as an Ethos-U85 rescales the operands and the result of an elementwise op for free,
-and lets it read from a slice and write into a concat. Alone, the same rescale or copy takes four to
-twenty times as long as an add. So it is done as part of an add of zero.
-A device that states `i32-rescale` does this only for narrow operands.
+An Ethos-U85 rescales the operands and the result of an elementwise op for free, and lets it read
+from a slice and write into a concat. A device that states `i32-rescale` does this only for narrow
+operands.
 """
 
 from __future__ import annotations
@@ -17,12 +16,12 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import element_of
-from tosa_py.passes.ethos_u.tuning.costs import has_slow_copies, need_costs
 from tosa_py.rewrite.matching import dims, given, need, readers
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
+from tosa_py.targets.costs import Costs
 
-CARRIERS = PatternSet()
+ADDING_ZERO = PatternSet()
 
 NARROW = ("i8", "i16")
 _BINARY = frozenset(f"tosa.{name}" for name in ("add", "sub", "maximum", "minimum", "mul"))
@@ -43,13 +42,13 @@ def plus_zero(site: Site, x: Value, zero_point: Value | None = None) -> Value:
     return builder.elementwise("tosa.add", x, zero)
 
 
-def carried(site: Site, x: Value) -> Value:
+def through_add(site: Site, x: Value) -> Value:
     """x, as the result of an elementwise op."""
     total = plus_zero(site, x)
     return total if element_of(x) == "i32" else site.builder.rescale_by_one(total, element_of(x))
 
 
-def is_carried(site: Site, x: Value) -> bool:
+def is_made_by_add(site: Site, x: Value) -> bool:
     """Whether an add makes x, and nothing else reads it."""
     source = site.producer(x, "tosa.rescale")
     total = x if source is None else source.operands[0]
@@ -108,6 +107,17 @@ def _is_fused(rescale: Site) -> bool:
     return op.name in _RESCALE_THEIR_RESULT or (op.name == "tosa.resize" and is_shift)
 
 
+def _saves_a_rescale(site: Site) -> bool:
+    """Whether an op that takes a rescale into itself is cheaper than the two."""
+    costs = Costs.of(site.target)
+    return costs.elementwise < costs.elementwise + costs.rescale
+
+
+def _adds_faster_than_it_copies(site: Site) -> bool:
+    costs = Costs.of(site.target)
+    return costs.elementwise < costs.copy
+
+
 def _readers_after_reshapes(site: Site, value: Value) -> list[Site]:
     found = []
     for op, _ in readers(site, value):
@@ -115,10 +125,10 @@ def _readers_after_reshapes(site: Site, value: Value) -> list[Site]:
     return found
 
 
-@CARRIERS.pattern("tosa.add", "tosa.sub", "tosa.mul", "tosa.maximum", "tosa.minimum")
+@ADDING_ZERO.pattern("tosa.add", "tosa.sub", "tosa.mul", "tosa.maximum", "tosa.minimum")
 def narrow_constant(site: Site) -> Value:
     """op(widen(x), c) == op(widen(x), widen(c)), for a constant that fits the type of x"""
-    need_costs(site)
+    need(_saves_a_rescale(site))
     inputs = site.operands
     index = int(site.constant(inputs[1]) is not None)
     numbers = given(site.constant(inputs[index]))
@@ -131,13 +141,14 @@ def narrow_constant(site: Site) -> Value:
     return site.clone(inputs)
 
 
-@CARRIERS.pattern("tosa.rescale")
+@ADDING_ZERO.pattern("tosa.rescale")
 def carry_rescale(site: Site) -> Value:
     """rescale(x) == rescale(x + 0)"""
-    need_costs(site)
+    costs = Costs.of(site.target)
     x, multiplier, shift, before, after = site.operands
     need(is_plain(site) and site.constant(x) is None and not _is_fused(site))
-    need(element_of(x) in NARROW or "i32-rescale" not in site.target.costs)
+    is_apart = element_of(x) == "i32" and costs.i32_rescale > 0
+    need(costs.elementwise < costs.rescale and not is_apart)
     need(not any(_can_narrow(op) for op in _readers_after_reshapes(site, site.result)))
     zero = site.builder.constant([0], "i32")
     return site.clone([plus_zero(site, x, before), multiplier, shift, zero, after])
@@ -152,11 +163,10 @@ def _can_narrow(op: Site) -> bool:
     return False
 
 
-@CARRIERS.pattern(*_BINARY, "tosa.reduce_sum")
+@ADDING_ZERO.pattern(*_BINARY, "tosa.reduce_sum")
 def unshare_widening(site: Site) -> Value:
     """op(w, ...) == op(copy of w, ...), for a rescale w that only one op can take into itself"""
-    need_costs(site)
-    need(_reads_narrow(site))
+    need(_saves_a_rescale(site) and _reads_narrow(site))
     inputs = site.operands
     for index, value in enumerate(inputs[:2]):
         if (rescale := site.producer(value, "tosa.rescale")) and not site.has_one_use(value):
@@ -165,22 +175,22 @@ def unshare_widening(site: Site) -> Value:
     return site.clone(inputs)
 
 
-@CARRIERS.pattern("tosa.reshape")
+@ADDING_ZERO.pattern("tosa.reshape")
 def carry_reshape(site: Site) -> Value:
     """reshape(x) == reshape(x + 0), for an x that the device would copy since others read it"""
-    need(has_slow_copies(site))
+    need(_adds_faster_than_it_copies(site))
     x, shape = site.operands
     need(element_of(x) in NARROW and not site.has_one_use(x) and site.constant(x) is None)
     need(site.producer(x) and math.prod(site.require_static_shape(x)[:-3]) == 1)
-    return site.clone([carried(site, x), shape])
+    return site.clone([through_add(site, x), shape])
 
 
-@CARRIERS.pattern("tosa.concat")
+@ADDING_ZERO.pattern("tosa.concat")
 def carry_concat(site: Site) -> Value:
     """concat(x, ...) == concat(x + 0, ...), for an x that its own op cannot write in place"""
-    need(has_slow_copies(site))
+    need(_adds_faster_than_it_copies(site))
     need(element_of(site.result) in NARROW)
-    parts = [carried(site, each) if _is_copied(site, each) else each for each in site.operands]
+    parts = [through_add(site, each) if _is_copied(site, each) else each for each in site.operands]
     need(parts != site.operands)
     return site.clone(parts)
 

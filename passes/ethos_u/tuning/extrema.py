@@ -9,10 +9,10 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
 from tosa_py.passes.ethos_u.tuning.adding_zero import factor, is_plain
-from tosa_py.passes.ethos_u.tuning.costs import cost
 from tosa_py.rewrite.matching import dims, given, need, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
+from tosa_py.targets.costs import Costs
 
 EXTREMA = PatternSet()
 
@@ -20,7 +20,9 @@ EXTREMA = PatternSet()
 @EXTREMA.pattern("tosa.rescale")
 def narrow_extremum(site: Site) -> Value:
     """rescale(max(widen(x), widen(y))) == max(table(x), table(y)), since rescales keep order"""
-    need(cost(site, "i32-rescale") and element_of(site.result) == "i8")
+    costs = Costs.of(site.target)
+    # Two tables take the place of three rescales.
+    need(2 * costs.copy < 3 * costs.i32_rescale and element_of(site.result) == "i8")
     extremum = source(site, site.operands[0], "tosa.maximum", "tosa.minimum", one_use=True)
     need(element_of(extremum.result) == "i32")
     widenings = [source(site, each, "tosa.rescale") for each in extremum.operands]

@@ -7,10 +7,10 @@ import numpy as np
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Type, Value
 from tosa_py.ir.types import element_of, with_dim
-from tosa_py.passes.ethos_u.tuning.costs import cost
 from tosa_py.rewrite.matching import dims, given, need, source, window
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Decline, Site
+from tosa_py.targets.costs import Costs
 
 GROUPS = PatternSet()
 
@@ -21,7 +21,7 @@ def merge_groups(site: Site) -> Value:
 
     The groups of a grouped convolution are merged until they fill a block of channels.
     """
-    block, parts, merged = cost(site, "channel-block"), site.operands, []
+    block, parts, merged = Costs.of(site.target).channel_block, site.operands, []
     need(site.attribute("axis") == 3)
     while parts:
         run = [_Group.of(site, parts[0])]

@@ -8,18 +8,11 @@ import numpy as np
 
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import byte_size, element_of, with_dim
-from tosa_py.passes.ethos_u.tuning.adding_zero import NARROW, carried
-from tosa_py.passes.ethos_u.tuning.costs import (
-    cost,
-    fits_twice,
-    has_slow_copies,
-    need_costs,
-    padded,
-    spills,
-)
+from tosa_py.passes.ethos_u.tuning.adding_zero import NARROW
 from tosa_py.rewrite.matching import dims, given, need, source, window
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
+from tosa_py.targets.costs import Costs
 
 LAYERS = PatternSet()
 
@@ -28,14 +21,19 @@ LAYERS = PatternSet()
 def patches_as_channels(site: Site) -> Value:
     """conv(x, w) == conv1x1(patches(x), w), if the stride is the kernel's size
 
-    With a stride above `fast-stride`, the device starts one convolution for each output pixel.
+    With a stride above `fast-stride`, the device starts one convolution for each output pixel,
+    and each reads the weights again.
     """
+    costs = Costs.of(site.target)
     x, weights = site.operands[0], given(site.constant(site.operands[1]))
     (n, height, width, channels), kernel = site.require_static_shape(x), weights.shape[1:3]
-    need(site.attribute("stride") == kernel and max(kernel) > cost(site, "fast-stride"))
+    need(site.attribute("stride") == kernel and max(kernel) > costs.fast_stride)
     need(not any(site.attribute("pad")) and site.attribute("dilation") == (1, 1))
     need(element_of(x) in NARROW and height % kernel[0] == width % kernel[1] == 0)
     rows, columns = height // kernel[0], width // kernel[1]
+    each_start = costs.launch + costs.copy * weights.size
+    gathering = costs.launch + costs.copy * math.prod(dims(x))
+    need(gathering + each_start < n * rows * columns * each_start)
     split, order = (n, rows, kernel[0], columns, kernel[1], channels), (0, 1, 3, 2, 4, 5)
     earlier = site.producer(x, "tosa.transpose")
     if earlier is not None and earlier.attribute("perms") == (0, 2, 3, 1):
@@ -50,31 +48,6 @@ def patches_as_channels(site: Site) -> Value:
     return site.clone([image, flat, *site.operands[2:]], stride=(1, 1))
 
 
-@LAYERS.pattern("tosa.depthwise_conv2d")
-def image_sum_as_reduction(site: Site) -> Value:
-    """depthwise(x, ones) == reduce_sum(transpose(x)) + bias, for a kernel as large as the image"""
-    x, weights, bias, zero_point, weight_zero_point = site.operands
-    n, height, width, channels = site.require_static_shape(x)
-    need(cost(site, "window") > 2 * cost(site, "copy") and height * width >= padded(site, 1))
-    need(dims(weights) == (height, width, channels, 1) and dims(site.result) == (n, 1, 1, channels))
-    need(site.splat(weights) == 1 and site.splat(weight_zero_point) == 0)
-    need(element_of(x) == "i8" and not any(site.attribute("pad")) and height * width < 2**22)
-    need(site.has_one_use(x) or has_slow_copies(site))  # else the copy for its reshape costs more
-    builder, count = site.builder, height * width
-    addend = given(site.constant(bias)).astype(np.int64) - given(site.splat(zero_point)) * count
-    need(np.abs(addend).max() < 2**31)
-    if n == 1 and fits_twice(site, count * channels) and not site.has_one_use(x):
-        # The device would copy x for a reshape.
-        columns = site.builder.reshape(
-            builder.transpose(carried(site, x), (0, 3, 1, 2)), (n, channels, count)
-        )
-    else:
-        columns = builder.transpose(site.builder.reshape(x, (n, count, channels)), (0, 2, 1))
-    total = _reduced(site, "tosa.reduce_sum", builder.rescale_by_one(columns, "i32"), 2)
-    total = site.builder.reshape(total, dims(site.result))
-    return builder.elementwise("tosa.add", total, builder.constant(addend[None, None, None], "i32"))
-
-
 @LAYERS.pattern("tosa.reduce_max", "tosa.reduce_min")
 def extremum_across_channels(site: Site) -> Value:
     """reduce_max(x, last axis) == reduce_max(transpose(x), first axis)
@@ -86,40 +59,11 @@ def extremum_across_channels(site: Site) -> Value:
     shape = site.require_static_shape(x)
     rows = math.prod(shape[:axis])
     need(element_of(x) in NARROW and math.prod(shape[axis + 1 :]) == 1 and shape[axis] > 1)
-    need(cost(site, "window") and 4 * padded(site, rows) <= padded(site, 1) * rows)
+    costs = Costs.of(site.target)
+    by_columns = costs.padded(rows) * (costs.copy + costs.window)
+    need(by_columns < rows * costs.padded(1) * costs.window)
     columns = site.builder.transpose(site.builder.reshape(x, (1, rows, shape[axis])), (0, 2, 1))
-    return site.builder.reshape(_reduced(site, site.name, columns, 1), dims(site.result))
-
-
-@LAYERS.pattern("tosa.reduce_sum")
-def sum_along_channels(site: Site) -> Value:
-    """reduce_sum(widen(x), axis) == reduce_sum(widen(transpose(x)), last axis)
-
-    The device sums only along the last axis, and would transpose the i32.
-    """
-    need_costs(site)
-    x, axis = site.operands[0], site.attribute("axis")
-    shape = site.require_static_shape(x)
-    need(element_of(x) == "i32" and math.prod(shape[axis + 1 :]) > 1 and shape[axis] > 1)
-    widening = site.producer(x, "tosa.rescale")
-    if widening and (
-        widening.attribute("per_channel") or element_of(widening.operands[0]) not in NARROW
-    ):
-        widening = None
-    x = x if widening is None else widening.operands[0]
-    # In slow memory, the rows of an NCHW image scatter faster if they are not merged.
-    if (len(shape), axis) != (4, 1) or not spills(site, byte_size(x)):
-        shape, axis = (math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])), 1
-    others = [each for each in range(len(shape)) if each != axis]
-    x = site.builder.transpose(site.builder.reshape(x, shape), (*others, axis))
-    if widening is not None:
-        x = widening.clone([x, *widening.operands[1:]], site.builder.tensor(dims(x), "i32"))
-    return site.builder.reshape(_reduced(site, site.name, x, len(others)), dims(site.result))
-
-
-def _reduced(site: Site, name: str, x: Value, axis: int) -> Value:
-    type_ = site.builder.tensor(with_dim(dims(x), axis, 1), element_of(x))
-    return site.builder.op(name, [x], type_, axis=axis)
+    return site.builder.reshape(site.builder.reduce(site.name, columns, 1), dims(site.result))
 
 
 @LAYERS.pattern("tosa.slice")
@@ -128,7 +72,7 @@ def slice_fewer_axes(site: Site) -> Value:
 
     The device copies three axes at a time, and starts a copy for each index of any others.
     """
-    need_costs(site)
+    need(Costs.of(site.target).launch)
     before = site.require_static_shape(site.operands[0])
     need(math.prod(site.require_static_shape(site.result)[:-3]) > 1)
     axes: list[tuple[int, int, int]] = []
@@ -162,8 +106,9 @@ def keep_last_columns(site: Site) -> Value:
     extra = width - size[2]
     need(0 < extra < site.attribute("stride")[1] and not any(start) and size[3] == channels)
     need(site.attribute("pad")[3] == 0 and site.attribute("dilation")[1] == 1)
-    need(element_of(x) in NARROW and not site.has_one_use(x) and channels > padded(site, 1))
-    need(byte_size(x) > cost(site, "fast-memory") / 16)
+    need(element_of(x) in NARROW and not site.has_one_use(x))
+    costs = Costs.of(site.target)
+    need(channels > costs.channel_block and 0 < costs.fast_memory < 16 * byte_size(x))
     zero = given(site.splat(site.operands[4]))
     wider = np.pad(weights, ((0, 0), (0, 0), (0, extra), (0, 0)), constant_values=zero)
     kernel = site.builder.constant(wider, element_of(site.operands[1]))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.handles import Op
-from tosa_py.passes.ethos_u.tuning.adding_zero import CARRIERS
+from tosa_py.passes.ethos_u.tuning.adding_zero import ADDING_ZERO
 from tosa_py.passes.ethos_u.tuning.extrema import EXTREMA
 from tosa_py.passes.ethos_u.tuning.groups import GROUPS
 from tosa_py.passes.ethos_u.tuning.layers import LAYERS
+from tosa_py.passes.ethos_u.tuning.sums import IMAGE_SUMS, SUMS
 from tosa_py.passes.ethos_u.tuning.transposes import TRANSPOSES
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
@@ -36,5 +37,6 @@ class Tune(Pass):
             raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
         target = load_target(self.target)
         # Each stage makes ops that the next one improves, and must not see those of the next.
-        for patterns in (GROUPS + LAYERS + EXTREMA, TRANSPOSES, CARRIERS) if target.costs else ():
+        stages = IMAGE_SUMS, GROUPS + LAYERS + SUMS + EXTREMA, TRANSPOSES, ADDING_ZERO
+        for patterns in stages if target.costs else ():
             patterns.apply(root, report, target)
