@@ -19,6 +19,7 @@ from tosa_py.passes.simplify.constants import CONSTANTS
 from tosa_py.passes.simplify.gathers import GATHERS
 from tosa_py.passes.simplify.guards import GUARDS
 from tosa_py.passes.simplify.movement import MOVEMENT
+from tosa_py.passes.simplify.rescales import RESCALES
 from tosa_py.passes.simplify.scaling import SCALING
 from tosa_py.passes.simplify.storage import Store
 from tosa_py.passes.simplify.survey import survey
@@ -31,7 +32,7 @@ from tosa_py.rewrite.site import Marks
 from tosa_py.targets import load_target
 from tosa_py.targets.catalog import GENERIC
 
-EXACT = CONSTANTS + MOVEMENT + CASTS + ARITHMETIC + BROADCASTS + GATHERS
+EXACT = CONSTANTS + MOVEMENT + CASTS + RESCALES + ARITHMETIC + BROADCASTS + GATHERS
 FAST_MATH = GUARDS + F64_DETOURS + SCALING
 
 

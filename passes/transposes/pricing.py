@@ -2,40 +2,44 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
-from tosa_py.passes.transposes.views import Runs
+from tosa_py.passes.transposes.views import Runs, route
 
 if TYPE_CHECKING:
     from tosa_py.targets import Target
-
-# `--tosa-tune` does a transpose with more padding as two steps that have none, or as an add.
-_MOST_PADDING = 2
+    from tosa_py.targets.costs import Costs
 
 
 class Pricing(NamedTuple):
-    #: The last axis of a transpose's result is written in whole blocks of this many elements.
-    block: int = 1
+    costs: Costs | None = None
     #: The bytes that the device could copy in the time that it takes to start an op.
     launch: int = 0
 
     @staticmethod
     def of(target: Target | None) -> Pricing:
-        costs = target.costs if target else {}
-        if "copy" not in costs:
+        if target is None or "copy" not in target.costs:
             return BYTES
-        launch = min(round(costs.get("launch", 0) / costs["copy"]), 2**20)
-        return Pricing(int(costs.get("channel-block", 1)), launch)
+        from tosa_py.targets.costs import Costs
+
+        costs = Costs.of(target)
+        return Pricing(costs, min(round(costs.launch / costs.copy), 2**20))
 
     def padding(self, produced: Runs, read: Runs) -> int:
-        """How many times its bytes a transpose between two memory orders writes."""
-        if self.block == 1 or not read:
+        """How many copies of its bytes take as long as a transpose between two memory orders."""
+        found = self.costs and route(produced, read)
+        if not (self.costs and found) or min(found[0], default=0) < 1:
             return 1
-        last, stride = read[-1]
-        for size, low in produced:
-            if low <= stride < low * size:
-                last = min(last, max(low * size // stride, 1))
-        return min(round(-(-last // self.block) * self.block / last), _MOST_PADDING)
+        from tosa_py.targets.costs import cheapest_transpose
+
+        cycles, steps = cheapest_transpose(self.costs, *found)
+        return max(
+            round(
+                (cycles - len(steps) * self.costs.launch) / self.costs.copy / math.prod(found[0])
+            ),
+            1,
+        )
 
     def price(self, size: int, produced: Runs, read: Runs) -> int:
         return size * self.padding(produced, read) + self.launch

@@ -83,7 +83,7 @@ class Problem:
 
     def padding(self, produced: int, read: int) -> int:
         """How many times a net's bytes the transpose between these memory orders costs."""
-        if self.pricing.block == 1 or ANY_OTHER in (produced, read):
+        if self.pricing.costs is None or ANY_OTHER in (produced, read):
             return 1
         return self.pricing.padding(self.memory_orders[produced], self.memory_orders[read])
 

@@ -12,18 +12,17 @@ import math
 import numpy as np
 
 from tosa_py.analysis.moves import behind_rearrangements
-from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import element_of
 from tosa_py.rewrite.matching import dims, given, need, readers
 from tosa_py.rewrite.patterns import PatternSet
+from tosa_py.rewrite.rescales import NARROW, factor, is_plain, is_widening
 from tosa_py.rewrite.site import Site
 from tosa_py.targets.costs import Costs
 
 ADDING_ZERO = PatternSet()
 
-NARROW = ("i8", "i16")
 _BINARY = frozenset(f"tosa.{name}" for name in ("add", "sub", "maximum", "minimum", "mul"))
 _RESCALE_THEIR_RESULT = (_BINARY - {"tosa.mul"}) | CONVOLUTION_OPS
 _RESCALE_THEIR_RESULT |= {"tosa.matmul", "tosa.reduce_sum", "tosa.abs", "tosa.clz"}
@@ -53,24 +52,6 @@ def is_made_by_add(site: Site, x: Value) -> bool:
     source = site.producer(x, "tosa.rescale")
     total = x if source is None else source.operands[0]
     return site.has_one_use(x) and site.producer(total, "tosa.add") is not None
-
-
-def is_plain(rescale: Site) -> bool:
-    flags = ("per_channel", "input_unsigned", "output_unsigned")
-    is_signless = all(
-        element_of(each) in (*NARROW, "i32") for each in (rescale.operands[0], rescale.result)
-    )
-    return is_signless and not any(scalar_attr(rescale.op, flag) for flag in flags)
-
-
-def is_widening(rescale: Site) -> bool:
-    is_narrow = element_of(rescale.operands[0]) in NARROW
-    return is_narrow and element_of(rescale.result) == "i32" and is_plain(rescale)
-
-
-def factor(rescale: Site) -> float:
-    multiplier, shift = (given(rescale.splat(each)) for each in rescale.operands[1:3])
-    return float(multiplier / 2**shift)
 
 
 def _widened_from(site: Site, value: Value, by_one: bool) -> str | None:

@@ -8,9 +8,9 @@ from tosa_py.ir.attributes import enum_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import element_of
-from tosa_py.passes.ethos_u.tuning.adding_zero import factor, is_plain
 from tosa_py.rewrite.matching import dims, given, need, source
 from tosa_py.rewrite.patterns import PatternSet
+from tosa_py.rewrite.rescales import factor, is_plain
 from tosa_py.rewrite.site import Site
 from tosa_py.targets.costs import Costs
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import byte_size, element_of, with_dim
-from tosa_py.passes.ethos_u.tuning.adding_zero import NARROW
 from tosa_py.rewrite.matching import dims, given, need, source, window
 from tosa_py.rewrite.patterns import PatternSet
+from tosa_py.rewrite.rescales import NARROW
 from tosa_py.rewrite.site import Site
 from tosa_py.targets.costs import Costs
 

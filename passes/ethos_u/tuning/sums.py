@@ -8,9 +8,10 @@ from tosa_py.analysis.windows import image_sum_axes
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import byte_size, element_of
 from tosa_py.passes.ethos_u.remedies.kernels import window_sums
-from tosa_py.passes.ethos_u.tuning.adding_zero import NARROW, factor, is_widening, through_add
+from tosa_py.passes.ethos_u.tuning.adding_zero import through_add
 from tosa_py.rewrite.matching import dims, given, need, source
 from tosa_py.rewrite.patterns import PatternSet
+from tosa_py.rewrite.rescales import NARROW, factor, is_widening
 from tosa_py.rewrite.site import Site
 from tosa_py.targets.costs import Costs
 

@@ -14,9 +14,10 @@ from tosa_py.analysis.moves import behind_rearrangements
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import Shape, byte_size, element_of
-from tosa_py.passes.ethos_u.tuning.adding_zero import NARROW, is_made_by_add, through_add
+from tosa_py.passes.ethos_u.tuning.adding_zero import is_made_by_add, through_add
 from tosa_py.rewrite.matching import dims, need, readers
 from tosa_py.rewrite.patterns import PatternSet
+from tosa_py.rewrite.rescales import NARROW
 from tosa_py.rewrite.site import Site
 from tosa_py.targets.costs import Costs, Swap, cheapest_transpose
 
