@@ -8,7 +8,6 @@ from tosa_py.analysis.windows import image_sum_axes
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import byte_size, element_of
 from tosa_py.passes.ethos_u.remedies.kernels import window_sums
-from tosa_py.passes.ethos_u.tuning.adding_zero import through_add
 from tosa_py.rewrite.matching import dims, given, need, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.rescales import NARROW, factor, is_widening
@@ -44,8 +43,8 @@ def image_sum(site: Site) -> Value:
     if axes == (1, 3):
         # The order of the terms is free, and this one takes a single swap.
         x = builder.transpose(builder.reshape(x, (n, height, channels * width)), (0, 2, 1))
-    elif is_image and n == 1 and is_shared and costs.fits(byte_size(x)):
-        x = builder.transpose(through_add(site, x), (0, 3, 1, 2))
+    elif is_image and is_shared:
+        x = builder.transpose(x, (0, 3, 1, 2))
     elif is_image:
         x = builder.transpose(builder.reshape(x, (n, count, channels)), (0, 2, 1))
     rows = builder.reshape(x, (n, channels, count))

@@ -37,7 +37,12 @@ def split_transpose(site: Site) -> Value:
     shape, order = merged(site.require_static_shape(x), perms)
     need(element_of(x) in (*NARROW, "i32") and len(order) > 1 and not _follows_convolution(site))
     need(len(order) <= _MOST_AXES)
-    need(not (perms == (0, 3, 1, 2) and dims(x)[0] == 1 and is_made_by_add(site, x)))
+    if perms == (0, 3, 1, 2) and dims(x)[0] == 1:
+        need(not is_made_by_add(site, x))
+        # An add does this one as it is. A reshape would copy a tensor that others read.
+        is_copied = site.producer(x) and not site.has_one_use(x)
+        if is_copied and costs.fits(byte_size(x)) and costs.elementwise < costs.copy:
+            return site.clone([through_add(site, x)])
     if costs.spills(byte_size(x)):
         # The device does four axes well enough, and merging axes would lengthen scattered rows.
         need(len(perms) > 4 and (order[-1] == len(order) - 1 or shape[-1] == dims(x)[-1]))

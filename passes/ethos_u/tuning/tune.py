@@ -10,6 +10,7 @@ from tosa_py.passes.ethos_u.tuning.adding_zero import ADDING_ZERO
 from tosa_py.passes.ethos_u.tuning.extrema import EXTREMA
 from tosa_py.passes.ethos_u.tuning.groups import GROUPS
 from tosa_py.passes.ethos_u.tuning.layers import LAYERS
+from tosa_py.passes.ethos_u.tuning.reshapes import RESHAPES
 from tosa_py.passes.ethos_u.tuning.sums import IMAGE_SUMS, SUMS
 from tosa_py.passes.ethos_u.tuning.transposes import TRANSPOSES
 from tosa_py.pipeline.options import option
@@ -37,6 +38,6 @@ class Tune(Pass):
             raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
         target = load_target(self.target)
         # Each stage makes ops that the next one improves, and must not see those of the next.
-        stages = IMAGE_SUMS, GROUPS + LAYERS + SUMS + EXTREMA, TRANSPOSES, ADDING_ZERO
+        stages = IMAGE_SUMS, GROUPS + LAYERS + SUMS + EXTREMA, TRANSPOSES, RESHAPES, ADDING_ZERO
         for patterns in stages if target.costs else ():
             patterns.apply(root, report, target)
