@@ -7,13 +7,12 @@ axis, and each list is read as a slice, a reverse, a tile, a padding or a neares
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tosa_py.analysis.constants import Constants
+from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import Shape, with_dim
@@ -21,6 +20,7 @@ from tosa_py.passes.simplify.sampling import RESIZED_TYPES, Sampling, resized, s
 from tosa_py.rewrite.matching import dims, given, need
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Decline, Site
+from tosa_py.rewrite.taking import strided
 
 GATHERS = PatternSet()
 
@@ -28,13 +28,21 @@ GATHERS = PatternSet()
 _MOST_INDEX_OPS, _MOST_INDICES = 512, 1 << 26
 _MOST_AXES = 5
 
-#: Takes elements along an axis of a value.
-Take = Callable[[Site, Value, int], Value]
+
+class _Runs(NamedTuple):
+    """Indices as runs of (start, step, count), the whole of which is taken `times` over."""
+
+    runs: list[tuple[int, int, int]]
+    times: int = 1
+
+    def take(self, builder: Builder, x: Value, axis: int) -> Value:
+        x = builder.concat([strided(builder, x, axis, *run) for run in self.runs], axis)
+        return builder.tile(x, with_dim(dims(x), axis, dims(x)[axis] * self.times))
 
 
 class _Axis(NamedTuple):
     size: int
-    form: Take | Sampling
+    form: _Runs | Sampling
 
 
 def computed(value: Value) -> Array | None:
@@ -81,7 +89,7 @@ def spell_gather(site: Site) -> Value:
         if isinstance(form, Sampling):
             pending[index] = form
         else:
-            x = form(site, x, index)
+            x = form.take(site.builder, x, index)
     while pending:
         last = max(pending)
         pair = {axis: pending.pop(axis) for axis in (last - 1, last) if axis in pending}
@@ -105,9 +113,7 @@ def _split(indices: Array, shape: Shape, hint: Shape, may_resize: bool) -> list[
         indices, rest, hint = found[0], rest // size, hint[:-1]
         shape = shape[:-1] if (size,) == own else (rest,)
         need(len(axes) <= _MOST_AXES)
-    batch = (
-        [_Axis(1, partial(_run, 0, 1, 1))] if (shape or not axes) and len(axes) < _MOST_AXES else []
-    )
+    batch = [_Axis(1, _Runs([(0, 1, 1)]))] if (shape or not axes) and len(axes) < _MOST_AXES else []
     return batch + axes[::-1]
 
 
@@ -133,13 +139,13 @@ def _has_period(numbers: Array, length: int) -> bool:
     return all(np.array_equal(each[length:], each[:-length]) for each in (first, numbers))
 
 
-def _form(indices: Array, size: int, may_resize: bool) -> Take | Sampling | None:
+def _form(indices: Array, size: int, may_resize: bool) -> _Runs | Sampling | None:
     count = len(indices)
     if run := _as_run(indices):
-        return run
+        return _Runs([run])
     for length in _divisors(count)[:0:-1]:
         if _has_period(indices, length) and (run := _as_run(indices[:length])):
-            return partial(_repeated, run, count // length)
+            return _Runs([run], count // length)
     if may_resize and count < 2**14 and (np.diff(indices) >= 0).all():
         is_padding = count > size and (np.diff(indices) == 0).sum() == count - size and size > 2
         inside = indices[(indices > 0) & (indices < size - 1)]
@@ -150,14 +156,14 @@ def _form(indices: Array, size: int, may_resize: bool) -> Take | Sampling | None
     return _as_padding(indices, size)
 
 
-def _as_run(indices: Array) -> Take | None:
+def _as_run(indices: Array) -> tuple[int, int, int] | None:
     step = int(indices[1] - indices[0]) if len(indices) > 1 else 1
     if (np.diff(indices[:64]) != step).any() or (np.diff(indices) != step).any():
         return None
-    return partial(_run, int(indices[0]), step, len(indices))
+    return int(indices[0]), step, len(indices)
 
 
-def _as_padding(indices: Array, size: int) -> Take | None:
+def _as_padding(indices: Array, size: int) -> _Runs | None:
     """The whole axis, with a reflection, an edge or the other end of it on each side."""
     starts = np.flatnonzero((indices == 0)[: max(len(indices) - size + 1, 0)])
     for start in starts[-2:]:
@@ -166,43 +172,5 @@ def _as_padding(indices: Array, size: int) -> Take | None:
         if (middle == np.arange(size)).all() and all((abs(np.diff(s)) <= 1).all() for s in sides):
             runs = [_as_run(part) for part in (before, middle, after) if len(part)]
             if all(runs):
-                return partial(_concatenated, list(filter(None, runs)))
+                return _Runs(list(filter(None, runs)))
     return None
-
-
-def _concatenated(runs: list[Take], site: Site, x: Value, axis: int) -> Value:
-    return site.builder.concat([run(site, x, axis) for run in runs], axis)
-
-
-def _repeated(run: Take, times: int, site: Site, x: Value, axis: int) -> Value:
-    x = run(site, x, axis)
-    return site.builder.tile(x, with_dim(dims(x), axis, dims(x)[axis] * times))
-
-
-def _run(start: int, step: int, count: int, site: Site, x: Value, axis: int) -> Value:
-    """x[start::step][:count] along the axis."""
-    shape = dims(x)
-    origin = (0,) * len(shape)
-    if step == 0:
-        return _repeated(partial(_run, start, 1, 1), count, site, x, axis)
-    if step < 0:
-        x = _run(start + step * (count - 1), -step, count, site, x, axis)
-        return site.builder.op("tosa.reverse", [x], x.type, axis=axis)
-    length = step * count
-    if length > shape[axis]:
-        # The last stride is cut short, so its one element is taken by itself.
-        last = partial(_run, start + step * (count - 1), 1, 1)
-        first = partial(_run, start, step if count > 2 else 1, count - 1)
-        return _concatenated([first, last], site, x, axis)
-    begin = min(start, shape[axis] - length)
-    x = site.builder.slice(x, with_dim(origin, axis, begin), with_dim(shape, axis, length))
-    if step == 1:
-        return x
-    # The other axes stay apart where the rank allows, which leaves their order free.
-    head, tail = (shape[:axis], shape[axis + 1 :])
-    if len(shape) > 4:
-        head, tail = (math.prod(head),), (math.prod(tail),)
-    x = site.builder.reshape(x, (*head, count, step, *tail))
-    at = with_dim((0,) * len(dims(x)), len(head) + 1, start - begin)
-    x = site.builder.slice(x, at, (*head, count, 1, *tail))
-    return site.builder.reshape(x, with_dim(shape, axis, count))

@@ -1,4 +1,4 @@
-"""Pick elements along an axis with slices, tiles and concats, for targets that cannot gather."""
+"""Pick elements along an axis with slices, tiles and concats: a gather with constant indices."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
-from tosa_py.ir.types import element_type_of, with_dim
+from tosa_py.ir.types import with_dim
 from tosa_py.rewrite.matching import ranked_shape
 from tosa_py.rewrite.site import Decline
 
@@ -48,7 +48,7 @@ def take(
     pieces = []
     for starts, step, count in runs:
         phases = {
-            start: _every(builder, rows, start, step, count) for start in dict.fromkeys(starts)
+            start: strided(builder, rows, 1, start, step, count) for start in dict.fromkeys(starts)
         }
         side_by_side = builder.concat([phases[start] for start in starts], 2)
         pieces.append(builder.reshape(side_by_side, [before, count * len(starts), after]))
@@ -81,27 +81,27 @@ def _runs(indices: Array, reverses: bool) -> list[_Run]:
     return runs
 
 
-def _every(builder: Builder, rows: Value, start: int, step: int, count: int) -> Value:
-    """rows[:, start + step * arange(count), :]"""
-    before, length, after = ranked_shape(rows)
-    type_ = builder.tensor([before, count, after], element_type_of(rows))
-    if step == 1:
-        return builder.slice_axis(rows, 1, start, count)
+def strided(builder: Builder, x: Value, axis: int, start: int, step: int, count: int) -> Value:
+    """x[start::step][:count] along the axis."""
+    shape = ranked_shape(x)
     if step == 0:
-        return builder.op(
-            "tosa.tile",
-            [builder.slice_axis(rows, 1, start, 1), builder.shape([1, count, 1])],
-            type_,
-        )
-    if step == -1:
-        return builder.op(
-            "tosa.reverse", [builder.slice_axis(rows, 1, start - count + 1, count)], type_, axis=1
-        )
-    if count * step > length:
-        rows = builder.pad(rows, [(0, 0), (0, count * step - length), (0, 0)])
-        length = count * step
-    first = min(start, length - count * step)
-    groups = builder.reshape(
-        builder.slice_axis(rows, 1, first, count * step), [before, count, step * after]
-    )
-    return builder.slice_axis(groups, 2, (start - first) * after, after)
+        return builder.tile(builder.slice_axis(x, axis, start, 1), with_dim(shape, axis, count))
+    last = start + step * (count - 1)
+    if step < 0:
+        x = strided(builder, x, axis, last, -step, count)
+        return builder.op("tosa.reverse", [x], x.type, axis=axis)
+    if step * count > shape[axis]:
+        # The last stride is cut short, so its one element is taken by itself.
+        first = strided(builder, x, axis, start, step if count > 2 else 1, count - 1)
+        return builder.concat([first, builder.slice_axis(x, axis, last, 1)], axis)
+    begin = min(start, shape[axis] - step * count)
+    x = builder.slice_axis(x, axis, begin, step * count)
+    if step == 1:
+        return x
+    # The other axes stay apart where the rank allows, which leaves their order free.
+    head, tail = shape[:axis], shape[axis + 1 :]
+    if len(shape) > 4:
+        head, tail = (math.prod(head),), (math.prod(tail),)
+    x = builder.reshape(x, (*head, count, step, *tail))
+    x = builder.slice_axis(x, len(head) + 1, start - begin, 1)
+    return builder.reshape(x, with_dim(shape, axis, count))

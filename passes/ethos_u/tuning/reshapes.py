@@ -25,10 +25,10 @@ def chain_reshapes(site: Site) -> Value:
 
     The first is then the only reader of x, which makes it free.
     """
-    x, shape = site.operands
+    x = site.operands[0]
     found = [each for each, _ in readers(site, x)]
     need(Costs.of(site.target).copy > 0 and site.producer(x) and site.constant(x) is None)
     need(all(each.name == site.name and each.op.block == site.op.block for each in found))
     earlier = [each for each in found if each.op.is_before_in_block(site.op)]
-    need(len(earlier) == 1 and dims(earlier[0].result))
-    return site.clone([earlier[0].result, shape])
+    need(len(earlier) == 1)
+    return site.builder.reshape(earlier[0].result, dims(site.result))

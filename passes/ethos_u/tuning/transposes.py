@@ -46,9 +46,9 @@ def split_transpose(site: Site) -> Value:
     if costs.spills(byte_size(x)):
         # The device does four axes well enough, and merging axes would lengthen scattered rows.
         need(len(perms) > 4 and (order[-1] == len(order) - 1 or shape[-1] == dims(x)[-1]))
-    if len(order) <= 3 and _feeds_matmul(site):
-        # The device transposes that operand once more, and merges the two.
-        steps = [Swap(shape, order) if len(order) == 3 else Swap((1, *shape), (0, 2, 1))]
+    if order in ((1, 0), (0, 2, 1)) and _feeds_matmul(site):
+        # The device transposes that operand once more, and the two cancel.
+        steps = [Swap((1, *shape)[-3:], (0, 2, 1))]
     else:
         steps = list(cheapest_transpose(costs, shape, order, byte_size(x) // math.prod(shape))[1])
     need(len(steps) > 1 or not _is_step(site, steps[0]))
