@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -65,9 +65,8 @@ class Prepare(Pass):
     | is an NPU | `--tosa-adaptive-qdq` |
     | any other | none |
 
-    If the target states its costs, `--tosa-tune` follows the transposes. A module that is already
-    tuned for the target is not simplified again, since that would undo the tuning. Last, ops that
-    the target's compiler would fuse wrongly are kept apart.
+    If the target states its costs, `--tosa-tune` follows the transposes. Last, ops that the
+    target's compiler would fuse wrongly are kept apart.
 
     With `calibration`, `--tosa-quantize` follows the first step and makes a float network a QDQ
     one. Calls are then inlined first, and `fast-math` is on unless it is set to false.
@@ -84,8 +83,8 @@ class Prepare(Pass):
     | With `partition`, a model with no Q for a target with no floats | warning | error | warning |
     | A narrowing that is likely to change results | error | error | warning |
 
-    Each step runs once. In rare graphs a later step frees a region that stayed in float, which a
-    second run then converts.
+    Each step runs once, also on a module that is prepared already. In rare graphs a later step
+    frees a region that stayed in float, which a second run then converts.
     """
 
     name = "tosa-prepare"
@@ -109,66 +108,62 @@ class Prepare(Pass):
     def expand(self) -> Sequence[Pass | str]:
         if not self.target:
             raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
-        target = load_target(self.target)
+        return list(self._steps(load_target(self.target)))
+
+    def _steps(self, target: Target) -> Iterator[Pass | str]:
         # A swap would exchange a matmul's padded channels for its rows. A CPU packs the second
         # operand, which should stay the weights.
         may_swap = channel_multiples(target) == (1, 1) and target.device != "cpu"
-        kernels = [X86Kernels(self.target)] * (KERNELS in final_rules(target))
-        last_rules = tuple(rule.name for rule in rules_for(target) if rule.name in LAST_RULES)
-        separations = tuple(name for name in last_rules if name in SEPARATIONS)
+        has_kernels = KERNELS in final_rules(target)
+        rules = [rule.name for rule in rules_for(target)]
+        separations = tuple(name for name in rules if name in SEPARATIONS)
         separating: list[Pass] = [SinkConstants(self.target)]
-        if last_rules:
+        if last_rules := tuple(name for name in rules if name in LAST_RULES):
             separating.append(Legalize(self.target, only=last_rules, warn=False))
         fast_math = self.calibration is not None if self.fast_math is None else self.fast_math
         kept_wide = ("f64-detour",) * (fast_math and not target.narrows)
         simplify = Simplify(fast_math=fast_math, skip=kept_wide, target=self.target)
         qdq_handling, is_strict = self._qdq_handling(target), self.strict is not False
+        if self.calibration is None:
+            if self.activation_bits != 8 or self.wide_ops:
+                raise TosaPyError(
+                    "activation-bits and wide-ops need samples: add calibration=FILE.npz"
+                )
+            yield simplify
+        else:
+            # Only one function is calibrated. The inliner's default would also canonicalize.
+            yield "inline{default-pipeline=}"
+            yield simplify
+            yield "cse"  # or equal ops would each get a Q of their own
+            yield Quantize(
+                self.calibration, self.activation_bits, self.wide_ops, self.ranges, self.target
+            )
         # QDQ comes first, so that the target's rules see the integer ops. They in turn come before
         # the transposes, since swapping a matmul's operands would hide its weights from them.
-        return [
-            # Only one function is calibrated. The inliner's default would also canonicalize.
-            *["inline{default-pipeline=}"] * (self.calibration is not None),
-            simplify,
-            *self._quantizing(),
-            *qdq_handling,
-            (Legalize if self.calibration is None else _LegalizeAfterSamples)(
-                target=self.target,
-                skip=(KERNELS.name,) * len(kernels) + separations,
-                warn=False,
-                fast_math=fast_math,
-                strict=is_strict,
-            ),
-            # Lowering and legalization leave chains of reshapes and slices.
-            simplify,
-            # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.
-            # Dead and repeated ops would pin axis orders, so it also comes before the transposes.
-            "cse",
-            MinimizeTransposes(
-                permute_signature=self.permute_signature, swap_matmul=may_swap, target=self.target
-            ),
-            Simplify(target=self.target, only=_TIDYING),
-            "cse",
-            *[Tune(self.target)] * bool(target.costs),
-            *separating,
-            # A piece has new arguments and results, and so new neighbours.
-            *[Partition(self.target), *separating] * self.partition,
-            # A pass that handles QDQ has checked the zero points already.
-            ReportUnsupported(self.target, is_strict, zero_points=not qdq_handling),
-            *kernels,
-        ]
-
-    def _quantizing(self) -> list[Pass | str]:
-        if self.calibration is not None:
-            # Equal ops would each get a Q of their own.
-            return [
-                "cse",
-                Quantize(
-                    self.calibration, self.activation_bits, self.wide_ops, self.ranges, self.target
-                ),
-            ]
-        if self.activation_bits != 8 or self.wide_ops:
-            raise TosaPyError("activation-bits and wide-ops need samples: add calibration=FILE.npz")
-        return []
+        yield from qdq_handling
+        legalize = Legalize if self.calibration is None else _LegalizeAfterSamples
+        later = (KERNELS.name, *separations) if has_kernels else separations
+        yield legalize(self.target, skip=later, warn=False, fast_math=fast_math, strict=is_strict)
+        # Lowering and legalization leave chains of reshapes and slices.
+        yield simplify
+        # Not canonicalize: it deletes a quant.qcast with its quant.dcast, rounding and all.
+        # Dead and repeated ops would pin axis orders, so it also comes before the transposes.
+        yield "cse"
+        yield MinimizeTransposes(
+            permute_signature=self.permute_signature, swap_matmul=may_swap, target=self.target
+        )
+        yield Simplify(target=self.target, only=_TIDYING)
+        yield "cse"
+        if target.costs:
+            yield Tune(self.target)
+        yield from separating
+        if self.partition:
+            yield Partition(self.target)
+            yield from separating  # a piece has new arguments and results, and so new neighbours
+        # A pass that handles QDQ has checked the zero points already.
+        yield ReportUnsupported(self.target, is_strict, zero_points=not qdq_handling)
+        if has_kernels:
+            yield X86Kernels(self.target)
 
     def _qdq_handling(self, target: Target) -> list[Pass]:
         has_floats = target.runs.has_floats

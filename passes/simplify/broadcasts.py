@@ -92,6 +92,7 @@ def _repeats(numbers: Array, axis: int) -> bool:
 @BROADCASTS.pattern("tosa.matmul")
 def shared_matrix(site: Site) -> Value:
     """matmul(a[B * G, M, K], each of b[B, K, N] G times) == matmul(a[B, G * M, K], b)"""
+    need(site.element(site.result) != "i48")  # TOSA has no reshape of that
     a, value, *zero_points = site.operands
     transposes = []
     for _ in range(_MOST_MOVES):

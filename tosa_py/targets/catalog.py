@@ -22,6 +22,8 @@ _QUERIES: dict[str, dict[str, Callable[[], Answer]]] = {
     "host": {"cpu-features": cpu_features},
     "openvino-npu": {"strips-qdq": npu_strips_qdq},
 }
+# These are no parent, since no device has just those limits.
+_SHARED_LIMITS = dict.fromkeys(("ethos-u55", "ethos-u85"), "shared/vela.toml")
 
 _registered: dict[str, Target] = {}
 
@@ -56,7 +58,11 @@ def _built_in_names() -> list[str]:
 
 @cache
 def _built_in_description(name: str) -> Description:
-    return read_description(_BUILT_IN_FOLDER / f"{name}.toml")
+    own = read_description(_BUILT_IN_FOLDER / f"{name}.toml")
+    if name not in _SHARED_LIMITS:
+        return own
+    shared = read_description(_BUILT_IN_FOLDER / _SHARED_LIMITS[name])
+    return own._replace(limits={**own.limits, **shared.limits})
 
 
 def _built_in(name: str) -> Target:

@@ -87,5 +87,7 @@ def _follows_convolution(site: Site) -> bool:
 def _feeds_matmul(site: Site) -> bool:
     found = readers(site, site.result)
     if len(found) == 1 and found[0][0].name == "tosa.reshape":
+        if dims(found[0][0].result)[-2:] != dims(site.result)[-2:]:
+            return False
         found = readers(site, found[0][0].result)
     return [(reader.name, index) for reader, index in found] == [("tosa.matmul", 1)]

@@ -95,11 +95,11 @@ func.func @padding_is_the_zero_point(%arg: tensor<4x!in>) -> tensor<7x!in> {
   return %q : tensor<7x!in>
 }
 
-// CHECK-LABEL: @sum_over_an_image_is_a_depthwise_convolution
-// CHECK: tosa.depthwise_conv2d {{.*}} : (tensor<1x3x2x4xi8>, tensor<3x2x4x1xi8>
-// CHECK-NOT: tosa.reduce_sum
-// CHECK: return
-func.func @sum_over_an_image_is_a_depthwise_convolution(%arg: tensor<1x4x3x2x!in>) -> tensor<1x4x1x1x!out> {
+// Whether a depthwise convolution is faster is for --tosa-tune to say.
+// CHECK-LABEL: @sum_over_an_image_stays_two_sums
+// CHECK: %[[ROWS:.*]] = tosa.reduce_sum {{.*}} -> tensor<1x4x3x1xi32>
+// CHECK-NEXT: tosa.reduce_sum %[[ROWS]] {{.*}} -> tensor<1x4x1x1xi32>
+func.func @sum_over_an_image_stays_two_sums(%arg: tensor<1x4x3x2x!in>) -> tensor<1x4x1x1x!out> {
   %x = quant.dcast %arg : tensor<1x4x3x2x!in> to tensor<1x4x3x2xf32>
   %rows = tosa.reduce_sum %x {axis = 3 : i32} : (tensor<1x4x3x2xf32>) -> tensor<1x4x3x1xf32>
   %sum = tosa.reduce_sum %rows {axis = 2 : i32} : (tensor<1x4x3x1xf32>) -> tensor<1x4x1x1xf32>

@@ -1,4 +1,4 @@
-// RUN: tosa-py-opt %s --tosa-minimize-transposes=target=ethos-u85 -o %t && FileCheck %s < %t
+// RUN: tosa-py-opt %s --tosa-minimize-transposes=target=ethos-u55 -o %t && FileCheck %s < %t
 // RUN: tosa-py-check %s %t
 // RUN: tosa-py-opt %s --tosa-minimize-transposes | FileCheck %s --check-prefix=BYTES
 
