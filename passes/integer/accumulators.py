@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tosa_py.analysis.axes import compact
+from tosa_py.forms.precision import LARGEST_BIAS
 from tosa_py.ir.attributes import ints_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
@@ -28,8 +29,6 @@ CHANNEL_AXES = {
     "tosa.depthwise_conv2d": (2, 3),
     "tosa.matmul": (2,),
 }
-# An i48 accumulator is kept to the 40 bits that an Ethos-U has for its bias.
-_LARGEST_BIAS = {"i32": 2**31 - 2, "i48": 2**39 - 1}
 
 
 class Factor(NamedTuple):
@@ -111,7 +110,7 @@ def convolve(
         raise Decline(f"its sum could overflow {element}", op=at)
     addend = _bias(inverse_scale, offset + surplus, target)
     addend = np.where(
-        largest(surplus) + max_abs + np.abs(addend) > _LARGEST_BIAS[element], 0, addend
+        largest(surplus) + max_abs + np.abs(addend) > LARGEST_BIAS[element], 0, addend
     )
     inputs = [
         node,

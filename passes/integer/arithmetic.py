@@ -12,6 +12,7 @@ import numpy as np
 from tosa_py.analysis.axes import compact
 from tosa_py.analysis.unary import keeps_shape
 from tosa_py.forms.masks import ERASING, MASK_DEPTH
+from tosa_py.forms.precision import SUM_FACTOR, WHOLE_FACTOR
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands, producer
@@ -227,7 +228,7 @@ class Aligned(_OfTwo):
             if is_linear or part.is_narrow or not can_round_first:
                 terms.append((yield value, wanted))
                 continue
-            # Rounding keeps the order. So this operand can be narrow too, which an NPU likes.
+            # Rounding keeps the order. So this operand can be narrow too.
             rounded = yield value, target
             node, error = requantize(self.op, rounded._replace(error=0.0), wanted)
             terms.append(
@@ -260,16 +261,12 @@ def with_raised_mask(planner: Planner, value: Value, at: Op) -> Aligned | None:
 
 
 def _scale_of_narrow_sum(parts: Sequence[ValueInfo], target: Encoding) -> float | None:
-    """For two 8-bit terms, an inverse scale at which an NPU does their rescales inside the add.
-
-    An Ethos-U55 needs the greater factor to be 2**19, or both to be whole numbers below 2**15.
-    Any others make six ops of the add.
-    """
+    """For two 8-bit terms, an inverse scale that needs no more bits than the result does."""
     grids = [each.exact for each in parts if each.exact and each.exact.is_uniform]
     if [each.bits for each in grids] != [8, 8] or target.bits > 16:
         return None
     coarse, fine = sorted(largest(each.inverse_scale) for each in grids)
-    inverse_scale = coarse * (2**14 if coarse == fine else 2**19)
+    inverse_scale = coarse * (WHOLE_FACTOR if coarse == fine else SUM_FACTOR)
     fits = inverse_scale * sum(each.max_abs for each in parts) <= FINE
     return (
         inverse_scale if fits and inverse_scale >= 2**10 * largest(target.inverse_scale) else None

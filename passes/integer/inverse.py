@@ -91,8 +91,8 @@ def _inverse_table(
 ) -> Inverse:
     """Offsets before and after the table put all of its 16 bits to use, at an op each.
 
-    With `may_round`, the node may be an i16 that lacks the result's low 7 bits. An Ethos-U55 takes
-    one op for that, and five for all the bits.
+    With `may_round`, the node may be an i16 that lacks the result's low 7 bits. That is TOSA's
+    usual form of a 16-bit table, which a device does in one op.
     """
     for offsets in range(3):
         table = _Table(at, x, low, high, is_centered=offsets > 0)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from tosa_py.analysis.axes import compact
+from tosa_py.forms.precision import LARGEST_MUL_SHIFT
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.ir.traits import CONVOLUTION_OPS
@@ -246,8 +247,7 @@ def _multiplied(at: Op, source: QuantizedValue, ratio: Array, before: int) -> Re
     """A `mul` takes what a `rescale` does not: negative factors, and channels on any axis."""
     max_abs = source.max_abs + abs(before)
     exact = _rounding(ratio, max_abs) < 1e-6
-    # A shift of 31 already keeps the factor's error below half a step, and costs least on an NPU.
-    shift = 0 if exact else min(30 - math.frexp(largest(ratio))[1], 31)
+    shift = 0 if exact else min(30 - math.frexp(largest(ratio))[1], LARGEST_MUL_SHIFT)
     factors = np.rint(np.ldexp(ratio, shift))
     node = _as_i32(at, source.node, before)
     product = elementwise(at, "tosa.mul", node, beside(at, node, factors), shift)

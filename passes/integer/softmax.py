@@ -15,6 +15,7 @@ import numpy as np
 from tosa_py.analysis import softmax
 from tosa_py.analysis.axes import compact
 from tosa_py.forms.masks import ERASING, MASK_DEPTH
+from tosa_py.forms.precision import WHOLE_FACTOR
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.passes.integer.arithmetic import combined, with_raised_mask
@@ -167,8 +168,7 @@ class Softmax(RowLowering):
         if source.is_narrow and not is_masked:
             own = source.narrow()
             narrow = self.as_rows((yield from self.exactly(self.layer.input, own)).node)
-            # An Ethos-U55 takes factors below 2**15 into the subtraction.
-            grid = min(2 ** (24 - own.bits), 2**14)
+            grid = min(2 ** (24 - own.bits), WHOLE_FACTOR)
             values, maxima = (
                 rescale(op, each, grid, "i32")
                 for each in (narrow, self.reduced("tosa.reduce_max", narrow))
@@ -180,7 +180,7 @@ class Softmax(RowLowering):
             (yield from self.raised.lower(fine)) if self.raised else (yield self.layer.input, fine)
         )
         values, inverse_scale = self.as_rows(found.node), float(fine.inverse_scale)
-        # An Ethos-U55 has no maximum of i32, and a rough one does as well.
+        # A rough maximum does as well, and every device has one of i16.
         coarse = 2.0 ** math.ceil(math.log2((max_abs * inverse_scale + 2) / 32000))
         maxima = self.reduced("tosa.reduce_max", rescale(op, values, 1 / coarse, "i16"))
         maxima = rescale(op, maxima, coarse, "i32")

@@ -181,7 +181,7 @@ class Table(Lowering):
         found = fit.plan(self.op, source.node)
         found = found._replace(offset=found.offset + steps.offset * found.inverse_scale)
         if target.bits == 8 and len(fit.pieces) == 1:
-            # An NPU drops the seven fraction bits of a table's result for free.
+            # The usual form of a 16-bit table drops its seven fraction bits, and is one op.
             node = rescale(self.op, found.node, 2.0**-7, "i16")
             inverse_scale, offset = found.inverse_scale / 128, found.offset / 128
             found = QuantizedValue(node, inverse_scale, offset, -32768, 32767, 0.5)

@@ -19,7 +19,8 @@ GROUPS = PatternSet()
 def merge_groups(site: Site) -> Value:
     """concat(conv(x[..., a:b], v), conv(x[..., b:c], w)) == conv(x[..., a:c], [[v, 0], [0, w]])
 
-    The groups of a grouped convolution are merged until they fill a block of channels.
+    The groups of a grouped convolution are merged until they fill a block of channels. A group
+    of 4 takes nearly as long as one of 8.
     """
     block, parts, merged = Costs.of(site.target).channel_block, site.operands, []
     need(site.attribute("axis") == 3)

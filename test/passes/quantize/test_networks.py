@@ -108,10 +108,20 @@ def test_the_stream_gives_what_the_tosa_gives(name, bits):
 
 @pytest.mark.parametrize("name", RECORD)
 def test_exports_that_have_quantizes(name):
-    for path in NETWORKS.glob(f"{name}_qdq*.mlirbc"):
-        module = prepared(name, path.stem.rpartition("_")[2], "ethos-u85")
+    has_more = (NETWORKS / f"{name}_qdqall.mlirbc").exists()
+    for kind in ("qdq", "qdqall") if has_more else ("qdq",):
+        module = prepared(name, kind, "ethos-u85")
         assert cycles(module, "ethos-u85-256") > 0
         assert ratio_of(name, module) >= 15
+
+
+@pytest.mark.parametrize("name", RECORD)
+def test_preparing_again_costs_nothing(name):
+    for target in ["ethos-u85"] if name == "bert" else ["ethos-u55", "ethos-u85"]:
+        module, chip = prepared(name, "f32", target), ACCELERATORS[target]
+        once = cycles(module, chip)
+        tosa_py.run(module, [tosa_py.Simplify(), tosa_py.Prepare(target)])
+        assert cycles(module, chip) <= 1.02 * once
 
 
 @pytest.mark.parametrize("name", ["deit_tiny", "deit_tiny_qdq_pt2e16"])
