@@ -31,15 +31,9 @@ def holding(arrays, element, resource):
 @pytest.mark.parametrize("resource", [None, "weights"])
 @pytest.mark.parametrize("element", ELEMENTS)
 def test_round_trip(element, resource):
-    arrays = [each for each in ARRAYS if each.ndim or (element, resource) != ("i1", "weights")]
-    for array, read in zip(arrays, constants(holding(arrays, element, resource)), strict=True):
+    for array, read in zip(ARRAYS, constants(holding(ARRAYS, element, resource)), strict=True):
         kept = array & 1 if element == "ui1" else array
         assert np.array_equal(read, kept.astype(read.dtype))
-
-
-@pytest.mark.xfail(strict=True, reason="it is read as a scalar of numpy, which takes no flags")
-def test_a_resource_of_one_boolean():
-    assert constants(holding([np.array(True)], "i1", "weights")) == [True]
 
 
 def test_tf32_is_not_read_past_its_end():

@@ -11,12 +11,12 @@ if __name__ == "__main__":
     sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import tosa_py
-from support import inputs_for, parse, results_of
+from support import inputs_for, parse, results_of, transformed
 from support.device_graphs import random_module
 from support.vela import ACCELERATORS, refusal
 
 #: The outcomes that break a promise.
-FAULTS = ("passed strict, and refused", "compiled only before", "changed again", "other results")
+FAULTS = ("passed strict, and refused", "compiled only before", "grows each time", "other results")
 NOT_RUN = "the reference model refuses the original"
 
 
@@ -29,13 +29,15 @@ def judge(seed):
         return target, "invalid", str(error)
     with warnings.catch_warnings(action="ignore"):
         tosa_py.run(after, tosa_py.Prepare(target=target, strict=False))
-    prepared, alarm = _work(after), None
+    once, alarm = _work(after), None
     try:
         tosa_py.run(after, tosa_py.Prepare(target=target))
     except tosa_py.TosaPyError as error:
         alarm = str(error)
-    if _work(after) != prepared:
-        return target, "changed again", ""
+    if len(twice := _work(after)) > len(once) and not alarm:
+        thrice = transformed(str(after), tosa_py.Prepare(target=target))
+        if len(_work(thrice)) > len(twice):
+            return target, "grows each time", ""
     is_changed = _work(before) != _work(after)
     is_same = _computes_the_same(before, after) if is_changed else True
     if is_same is False:

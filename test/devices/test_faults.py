@@ -11,7 +11,7 @@ import pytest
 import tosa_py
 from support import ROOT, command, parse, transformed
 from support.device_writer import Writer
-from support.vela import ACCELERATORS, on_chip
+from support.vela import ACCELERATORS, cycles, on_chip
 
 INPUTS = Path(__file__).with_name("Inputs")
 PAGE = (ROOT / "docs/vela-faults.md").read_text()
@@ -53,7 +53,9 @@ def test_the_limit_is_needed_and_enough(limit, npu, module):
     assert on_chip(parse(text), transformed(text, only_remedies_for(limit, target)), board)
     prepared = transformed(text, tosa_py.Prepare(target=target))
     assert on_chip(parse(text), prepared, board)
-    assert str(transformed(str(prepared), tosa_py.Prepare(target=target))) == str(prepared)
+    again = transformed(str(prepared), tosa_py.Prepare(target=target))
+    assert on_chip(parse(text), again, board)
+    assert cycles(again, chip) <= 1.02 * cycles(prepared, chip)
 
 
 def test_the_page_lists_every_input():

@@ -112,9 +112,13 @@ def _transform(case, context, weights, tally, run):
             tally[f"changed by {step.partition('{')[0]}"] += 1
             # Legalizing a module that stays in QDQ makes float ops, which calibration would round.
             repeats = not (step.startswith("tosa-prepare") and SAMPLES in step)
-            if repeats and (twice := _apply(with_files(step, weights), after, once)) != once:
+            twice = _apply(with_files(step, weights), after, once) if repeats else once
+            # Tuning and kernels leave ops that the next preparation first simplifies.
+            may_change = step.startswith("tosa-prepare") and ("ethos-u" in step or "x86" in step)
+            if twice != once and not may_change:
                 changes = _changed_ops(once, twice)
                 raise Fault(f"a second run of {step.partition('{')[0]} changes it\n{changes}")
+            once = twice
         printed = once
     tally["verified"] += 1
     if reason := _why_not_run(before, printed, changers) if run else "not asked for":

@@ -99,7 +99,7 @@ def read_array(attribute: Attribute) -> Array | None:
     if dtype is None or bits is None:
         return None
     if dtype.kind == "b":
-        return raw if raw.dtype == dtype else raw.view(np.uint8) != 0
+        return raw if raw.dtype == dtype else np.asarray(raw.view(np.uint8) != 0)
     if dtype.kind not in "iu" or bits == 8 * dtype.itemsize:
         return raw.view(dtype)
     stored = raw[(slice(0, 1),) * raw.ndim] if is_splat(attribute) else raw

@@ -14,34 +14,34 @@ NETWORKS = MODELS.parent / "npu"
 # Cycles on an ethos-u85-256, and the signal-to-noise ratio in dB. Neither may get worse.
 RECORD = {
     "autoencoder": (63_530, 32.1),
-    "bert": (26_865, 32.9),
-    "conformer": (46_451, 32.5),
+    "bert": (25_761, 32.9),
+    "conformer": (44_918, 32.5),
     "espcn": (43_417, 30.9),
     "gru": (14_710, 34.9),
     "llama": (38_865, 36.3),
     "lstm": (25_273, 39.5),
-    "mbv3": (59_513, 25.8),
-    "normnet": (32_589, 32.9),
-    "resnext": (45_576, 44.0),
-    "tcresnet": (31_051, 34.3),
+    "mbv3": (59_385, 25.8),
+    "normnet": (26_046, 32.9),
+    "resnext": (45_546, 44.0),
+    "tcresnet": (29_695, 34.3),
     "unet": (48_598, 44.9),
-    "vit": (58_489, 39.8),
+    "vit": (56_041, 39.8),
     "yolo": (60_841, 33.5),
 }
 # Cycles on an ethos-u55-128, which leaves BERT's embedding to the CPU.
 U55_CYCLES = {
     "autoencoder": 210_800,
-    "conformer": 151_689,
+    "conformer": 146_390,
     "espcn": 133_038,
     "gru": 28_456,
     "llama": 158_200,
     "lstm": 31_984,
     "mbv3": 142_156,
-    "normnet": 84_811,
-    "resnext": 89_573,
+    "normnet": 70_265,
+    "resnext": 88_247,
     "tcresnet": 65_315,
     "unet": 138_297,
-    "vit": 193_896,
+    "vit": 186_382,
     "yolo": 181_280,
 }
 
@@ -49,7 +49,12 @@ U55_CYCLES = {
 def prepared(name, kind, target, **options):
     module = tosa_py.read_module(NETWORKS / f"{name}_{kind}.mlirbc")
     samples = None if kind == "qdqall" else NETWORKS / f"{name}.calibration.npz"
-    tosa_py.run(module, tosa_py.Prepare(target, True, strict=True, calibration=samples, **options))
+    tosa_py.run(
+        module,
+        tosa_py.Prepare(
+            target=target, integer_io=True, strict=True, calibration=samples, **options
+        ),
+    )
     return module
 
 
@@ -120,12 +125,15 @@ def test_preparing_again_costs_nothing(name):
     for target in ["ethos-u85"] if name == "bert" else ["ethos-u55", "ethos-u85"]:
         module, chip = prepared(name, "f32", target), ACCELERATORS[target]
         once = cycles(module, chip)
-        tosa_py.run(module, [tosa_py.Simplify(), tosa_py.Prepare(target)])
+        tosa_py.run(module, [tosa_py.Simplify(), tosa_py.Prepare(target=target)])
         assert cycles(module, chip) <= 1.02 * once
 
 
 @pytest.mark.parametrize("name", ["deit_tiny", "deit_tiny_qdq_pt2e16"])
 def test_vision_transformer_compiles_whole(name):
     module, samples = load_model(name), None if "qdq" in name else [model_io(name)[0]]
-    tosa_py.run(module, tosa_py.Prepare("ethos-u85", True, strict=True, calibration=samples))
+    tosa_py.run(
+        module,
+        tosa_py.Prepare(target="ethos-u85", integer_io=True, strict=True, calibration=samples),
+    )
     assert cycles(module, "ethos-u85-256") > 0
