@@ -245,6 +245,27 @@ def idle_clamp(g, fits):
     return g.clamp(_input(g, 2, "i8"), -128 if fits else -127, 127)
 
 
+def _rescale(g, x, element, shift, before, after):
+    numbers = (2**30, "i32"), (shift, "i8"), (before, x.element), (after, element)
+    attributes = (
+        "per_channel = false, scale32 = true, input_unsigned = false, output_unsigned = false, "
+        "rounding_mode = #tosa.rounding_mode<SINGLE_ROUND>"
+    )
+    extra = [g.constant([number], type_) for number, type_ in numbers]
+    return g.op("rescale", x, element=element, extra=extra, attributes=attributes, bound=1024)
+
+
+@_shape
+def idle_rescale(g, fits):
+    return _rescale(g, _input(g, 2, "i8"), "i8", 30, 3, 3 if fits else 4)
+
+
+@_shape
+def merge_rescales(g, fits):
+    wide = _rescale(g, _input(g, 2, "i8"), "i32", 30 if fits else 31, 3, 0)
+    return _rescale(g, wide, "i8", 31, 0, -5)
+
+
 @_shape
 def leaky_relu(g, fits):
     x = _input(g, 2)

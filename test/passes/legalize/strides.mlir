@@ -39,10 +39,13 @@ func.func @large_stride_with_no_padding_stays(%x: tensor<1x2x8x1xi8>) -> tensor<
 // CHECK-LABEL: @pool_runs_at_half_its_stride(
 // CHECK-NEXT: %[[DENSE:.*]] = tosa.max_pool2d %arg0{{.*}}stride = array<i64: 1, 2>{{.*}}-> tensor<1x2x5x2xi8>
 // CHECK: %[[ROWS:.*]] = tosa.reshape %[[DENSE]],{{.*}}-> tensor<2x5x2xi8>
-// CHECK: %[[EVEN:.*]] = tosa.pad %[[ROWS]],{{.*}}-> tensor<2x6x2xi8>
-// CHECK: %[[PAIRS:.*]] = tosa.reshape %[[EVEN]],{{.*}}-> tensor<2x3x4xi8>
+// CHECK: %[[EVEN:.*]] = tosa.slice %[[ROWS]],{{.*}}-> tensor<2x4x2xi8>
+// CHECK: %[[PAIRS:.*]] = tosa.reshape %[[EVEN]],{{.*}}-> tensor<2x2x2x2xi8>
 // CHECK-NEXT: %[[FIRST:.*]] = tosa.const_shape {values = dense<0>
-// CHECK: tosa.slice %[[PAIRS]], %[[FIRST]],{{.*}}-> tensor<2x3x2xi8>
+// CHECK: tosa.slice %[[PAIRS]], %[[FIRST]],{{.*}}-> tensor<2x2x1x2xi8>
+// CHECK: %[[AT:.*]] = tosa.const_shape {values = dense<[0, 4, 0]>
+// CHECK: %[[LAST:.*]] = tosa.slice %[[ROWS]], %[[AT]],{{.*}}-> tensor<2x1x2xi8>
+// CHECK-NEXT: tosa.concat %{{.*}}, %[[LAST]] {axis = 1
 func.func @pool_runs_at_half_its_stride(%x: tensor<1x2x9x2xi8>) -> tensor<1x2x3x2xi8> {
   %y = tosa.max_pool2d %x {kernel = array<i64: 1, 2>, pad = array<i64: 0, 0, 1, 0>, stride = array<i64: 1, 4>} : (tensor<1x2x9x2xi8>) -> tensor<1x2x3x2xi8>
   return %y : tensor<1x2x3x2xi8>
