@@ -11,7 +11,7 @@ import numpy as np
 
 from tosa_py.analysis.axes import compact
 from tosa_py.analysis.unary import keeps_shape
-from tosa_py.forms.masks import ERASING, MASK_DEPTH
+from tosa_py.forms.masks import DEEPEST_KEEPING, ERASING, MASK_DEPTH
 from tosa_py.forms.precision import SUM_FACTOR, WHOLE_FACTOR
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array
@@ -252,7 +252,7 @@ def with_raised_mask(planner: Planner, value: Value, at: Op) -> Aligned | None:
     for index, (mask, other) in enumerate((parts, parts[::-1])):
         if mask.gap and mask.has_one_masked_value and not other.gap and other.is_finite:
             floor = mask.gap[1] - (other.high - other.low) - MASK_DEPTH
-            if mask.low < floor < math.inf:
+            if DEEPEST_KEEPING < mask.low < floor < math.inf:
                 parts[index] = mask._replace(low=floor, exact=None, gap=None)
                 raised = Aligned(planner, op, parts=parts)
                 raised.op = at  # its ops go before the softmax, which asks for the operands

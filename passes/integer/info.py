@@ -72,8 +72,7 @@ class ValueInfo(NamedTuple):
 
     @property
     def has_one_masked_value(self) -> bool:
-        """But for the rounding of an f32."""
-        return self.gap is not None and math.isclose(self.low, self.gap[0], rel_tol=2.0**-21)
+        return self.gap is not None and self.low == self.gap[0]
 
     @property
     def max_abs(self) -> float:

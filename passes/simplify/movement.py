@@ -85,6 +85,7 @@ def cancel_reverses(site: Site) -> Value:
 def merge_tiles(site: Site) -> Value:
     """tile(tile(x, m), n) == tile(x, m * n)"""
     inner = source(site, site.operands[0], "tosa.tile")
+    need(dims(inner.operands[0]))
     return site.builder.tile(inner.operands[0], dims(site.result))
 
 

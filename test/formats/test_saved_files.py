@@ -126,7 +126,7 @@ REFUSED = {
     "short-gz": (gzip.compress(TEXT.encode())[:-9], "gzip file is cut short"),
     "damaged-xz": (lzma.compress(TEXT.encode())[:40] + bytes(200), "xz file is damaged"),
     "twice-packed": (gzip.compress(gzip.compress(b"")), "compressed twice"),
-    "half-a-character": (TEXT.encode("utf-16")[:-1], "UTF-16 text, but is damaged"),
+    "half-a-character": (TEXT.encode("utf-16")[:-1], "UTF-16 text that is damaged"),
     "redirected-bytecode": ("ML∩R\rMLIR22".encode("utf-16"), "saved as text.*-o"),
 }
 

@@ -114,5 +114,7 @@ def _as_utf8(name: str, chunks: Iterator[bytes], encoding: str) -> Iterator[byte
     try:
         yield from map(str.encode, codecs.iterdecode(chunks, encoding))
     except UnicodeDecodeError as error:
-        message = f"this file starts as {encoding.upper()} text, but is damaged: {error.reason}"
+        message = (
+            f"this is not MLIR, or it is {encoding.upper()} text that is damaged: {error.reason}"
+        )
         raise TosaPyError(message, Position(name)) from None

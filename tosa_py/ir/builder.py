@@ -181,7 +181,10 @@ class Builder:
 
     def tile(self, value: Value, shape: Sequence[int]) -> Value:
         """`value`, repeated until it has this static shape."""
-        multiples = [new // old for new, old in zip(shape, _ranked(value), strict=True)]
+        pairs = list(zip(shape, _ranked(value), strict=True))
+        if any(min(new, old) < 1 or new % old for new, old in pairs):
+            raise ValueError(f"no tile of {value.type} has the shape {tuple(shape)}")
+        multiples = [new // old for new, old in pairs]
         if max(multiples, default=1) == 1:
             return value
         type_ = self.tensor(shape, element_type_of(value))

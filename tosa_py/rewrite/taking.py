@@ -84,7 +84,7 @@ def _runs(indices: Array, reverses: bool) -> list[_Run]:
 def strided(builder: Builder, x: Value, axis: int, start: int, step: int, count: int) -> Value:
     """x[start::step][:count] along the axis."""
     shape = ranked_shape(x)
-    if step == 0:
+    if step == 0 or count == 1:
         return builder.tile(builder.slice_axis(x, axis, start, 1), with_dim(shape, axis, count))
     last = start + step * (count - 1)
     if step < 0:
@@ -92,7 +92,7 @@ def strided(builder: Builder, x: Value, axis: int, start: int, step: int, count:
         return builder.op("tosa.reverse", [x], x.type, axis=axis)
     if step * count > shape[axis]:
         # The last stride is cut short, so its one element is taken by itself.
-        first = strided(builder, x, axis, start, step if count > 2 else 1, count - 1)
+        first = strided(builder, x, axis, start, step, count - 1)
         return builder.concat([first, builder.slice_axis(x, axis, last, 1)], axis)
     begin = min(start, shape[axis] - step * count)
     x = builder.slice_axis(x, axis, begin, step * count)

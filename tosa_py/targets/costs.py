@@ -67,44 +67,60 @@ def cheapest_transpose(
     costs: Costs, shape: Shape, perms: tuple[int, ...], element_bytes: int = 1
 ) -> tuple[float, tuple[Swap, ...]]:
     """The cycles and the steps of a transpose, as the shortest path over the orders of its axes."""
+    count = math.prod(shape)
+    least = min(costs.copy * count + costs.launch, 2 * costs.elementwise * count + costs.launch / 2)
+    neighbours = set(itertools.pairwise((-1, *perms, -1)))
+
+    def least_left(order: tuple[int, ...]) -> float:
+        """A step gives new neighbours at four places at most."""
+        return least * math.ceil(
+            len(neighbours.difference(itertools.pairwise((-1, *order, -1)))) / 4
+        )
+
     start = tuple(range(len(shape)))
-    queue: list[tuple[float, tuple[int, ...], tuple[Swap, ...]]] = [(0, start, ())]
-    done = set()
+    queue: list[tuple[float, float, tuple[int, ...], tuple[Swap, ...]]] = [(0, 0, start, ())]
+    best = {start: 0.0}
     while True:
-        total, order, steps = heapq.heappop(queue)
+        _, total, order, steps = heapq.heappop(queue)
         if order == perms:
             return total, steps
-        if order not in done:
-            done.add(order)
-            for cycles, after, step in _swaps(costs, shape, order, element_bytes):
-                if after not in done:
-                    heapq.heappush(queue, (total + cycles, after, (*steps, step)))
+        for cycles, after, step in (
+            _swaps(costs, shape, order, element_bytes) if total == best[order] else ()
+        ):
+            if total + cycles < best.get(after, math.inf):
+                best[after] = total + cycles
+                heapq.heappush(
+                    queue, (best[after] + least_left(after), best[after], after, (*steps, step))
+                )
 
 
 def _swaps(
     costs: Costs, shape: Shape, order: tuple[int, ...], element_bytes: int
 ) -> Iterator[tuple[float, tuple[int, ...], Swap]]:
-    """The device's own transpose writes the new last axis in whole blocks. An add does not."""
-    count = math.prod(shape)
-    # A transpose of i32 takes as long as that of four times the elements.
-    copy = costs.copy * count * (4 if element_bytes == 4 else 1)
-    is_slow = costs.spills(count * element_bytes)
-    can_add = costs.fits(count * element_bytes) and not math.isnan(costs.elementwise)
+    dims = [shape[axis] for axis in order]
     for first, second in itertools.combinations(range(len(order)), 2):
         blocks = order[:first], order[first:second], order[second:]
-        sizes = tuple(math.prod(shape[axis] for axis in block) for block in blocks)
-        for perms in _ORDERS if first else (_SWAP,):
-            after = tuple(axis for index in perms for axis in blocks[index])
-            last = sizes[perms[2]]
-            # In slow memory, scattering a row costs in proportion to its length.
-            scatter = max(1, sizes[2] / _SCATTERED_ROW) if is_slow and perms[2] != 2 else 1
-            yield (
-                copy * scatter * costs.padded(last) / last + costs.launch,
-                after,
-                Swap(sizes, perms),
-            )
-            waste = costs.padded(sizes[2]) / sizes[2]
-            if perms == _SWAP and can_add and waste <= 2:
-                # Rows that end inside a block are read at a third of the speed.
-                cycles = 2 * costs.elementwise * count * (1 if waste == 1 else 3 * waste)
-                yield cycles + costs.launch / 2, after, Swap(sizes, perms, by_add=True)
+        sizes = math.prod(dims[:first]), math.prod(dims[first:second]), math.prod(dims[second:])
+        for cycles, step in _priced_swaps(costs, sizes, element_bytes):
+            a, b, c = step.perms
+            yield cycles, blocks[a] + blocks[b] + blocks[c], step
+
+
+@lru_cache(maxsize=1 << 12)
+def _priced_swaps(costs: Costs, sizes: Shape, element_bytes: int) -> list[tuple[float, Swap]]:
+    """The device's own transpose writes the new last axis in whole blocks. An add does not."""
+    count, found = math.prod(sizes), []
+    # A transpose of i32 takes as long as that of four times the elements.
+    copy = costs.copy * count * (4 if element_bytes == 4 else 1)
+    for perms in _ORDERS if sizes[0] > 1 else (_SWAP,):
+        last = sizes[perms[2]]
+        # In slow memory, scattering a row costs in proportion to its length.
+        scatters = costs.spills(count * element_bytes) and perms[2] != 2
+        slowdown = costs.padded(last) / last * max(1, scatters * sizes[2] / _SCATTERED_ROW)
+        found.append((copy * slowdown + costs.launch, Swap(sizes, perms)))
+    waste = costs.padded(sizes[2]) / sizes[2]
+    if costs.elementwise > 0 and costs.fits(count * element_bytes) and waste <= 2:
+        # Rows that end inside a block are read at a third of the speed.
+        cycles = 2 * costs.elementwise * count * (1 if waste == 1 else 3 * waste)
+        found.append((cycles + costs.launch / 2, Swap(sizes, _SWAP, by_add=True)))
+    return found

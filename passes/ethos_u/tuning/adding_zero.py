@@ -88,12 +88,6 @@ def _is_fused(rescale: Site) -> bool:
     return op.name in _RESCALE_THEIR_RESULT or (op.name == "tosa.resize" and is_shift)
 
 
-def _saves_a_rescale(site: Site) -> bool:
-    """Whether an op that takes a rescale into itself is cheaper than the two."""
-    costs = Costs.of(site.target)
-    return costs.elementwise < costs.elementwise + costs.rescale
-
-
 def _adds_faster_than_it_copies(site: Site) -> bool:
     costs = Costs.of(site.target)
     return costs.elementwise < costs.copy
@@ -109,7 +103,6 @@ def _readers_after_reshapes(site: Site, value: Value) -> list[Site]:
 @ADDING_ZERO.pattern("tosa.add", "tosa.sub", "tosa.mul", "tosa.maximum", "tosa.minimum")
 def narrow_constant(site: Site) -> Value:
     """op(widen(x), c) == op(widen(x), widen(c)), for a constant that fits the type of x"""
-    need(_saves_a_rescale(site))
     inputs = site.operands
     index = int(site.constant(inputs[1]) is not None)
     numbers = given(site.constant(inputs[index]))
@@ -147,7 +140,7 @@ def _can_narrow(op: Site) -> bool:
 @ADDING_ZERO.pattern(*_BINARY, "tosa.reduce_sum")
 def unshare_widening(site: Site) -> Value:
     """op(w, ...) == op(copy of w, ...), for a rescale w that only one op can take into itself"""
-    need(_saves_a_rescale(site) and _reads_narrow(site))
+    need(_reads_narrow(site))
     inputs = site.operands
     for index, value in enumerate(inputs[:2]):
         if (rescale := site.producer(value, "tosa.rescale")) and not site.has_one_use(value):

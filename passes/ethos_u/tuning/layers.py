@@ -72,7 +72,6 @@ def slice_fewer_axes(site: Site) -> Value:
 
     The device copies three axes at a time, and starts a copy for each index of any others.
     """
-    need(Costs.of(site.target).launch)
     before = site.require_static_shape(site.operands[0])
     need(math.prod(site.require_static_shape(site.result)[:-3]) > 1)
     axes: list[tuple[int, int, int]] = []

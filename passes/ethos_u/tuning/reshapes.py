@@ -6,7 +6,6 @@ from tosa_py.ir.handles import Value
 from tosa_py.rewrite.matching import dims, need, readers, source
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Site
-from tosa_py.targets.costs import Costs
 
 RESHAPES = PatternSet()
 
@@ -14,7 +13,6 @@ RESHAPES = PatternSet()
 @RESHAPES.pattern("tosa.reshape")
 def join_reshapes(site: Site) -> Value:
     """reshape(reshape(x)) == reshape(x)"""
-    need(Costs.of(site.target).copy > 0)
     inner = source(site, site.operands[0], "tosa.reshape", one_use=True)
     return site.builder.reshape(inner.operands[0], dims(site.result))
 
@@ -27,7 +25,7 @@ def chain_reshapes(site: Site) -> Value:
     """
     x = site.operands[0]
     found = [each for each, _ in readers(site, x)]
-    need(Costs.of(site.target).copy > 0 and site.producer(x) and site.constant(x) is None)
+    need(site.producer(x) and site.constant(x) is None)
     need(all(each.name == site.name and each.op.block == site.op.block for each in found))
     earlier = [each for each in found if each.op.is_before_in_block(site.op)]
     need(len(earlier) == 1)

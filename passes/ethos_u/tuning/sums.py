@@ -39,7 +39,7 @@ def image_sum(site: Site) -> Value:
         image = x if is_image else builder.transpose(x, order)
         total = window_sums(builder, image, zero_point, (height, width), (n, 1, 1, channels))
         return builder.reshape(total, dims(site.result))
-    need(by_rows > 0)
+    need(by_rows * max(count, costs.channel_block) < by_window * count)
     if axes == (1, 3):
         # The order of the terms is free, and this one takes a single swap.
         x = builder.transpose(builder.reshape(x, (n, height, channels * width)), (0, 2, 1))
@@ -61,7 +61,7 @@ def sum_along_channels(site: Site) -> Value:
     builder, costs = site.builder, Costs.of(site.target)
     x, axis = site.operands[0], site.attribute("axis")
     shape = site.require_static_shape(x)
-    need(_sums_last_axis(site) and costs.copy > 0 and element_of(x) == "i32")
+    need(_sums_last_axis(site) and element_of(x) == "i32")
     need(math.prod(shape[axis + 1 :]) > 1 and shape[axis] > 1)
     widening = site.producer(x, "tosa.rescale")
     if widening and (

@@ -32,7 +32,7 @@ _EPILOGUE = frozenset({"tosa.rescale", "tosa.clamp", "tosa.table"})
 def split_transpose(site: Site) -> Value:
     """transpose(x) == transpose(... transpose(x)), each of three axes"""
     costs = Costs.of(site.target)
-    need(costs.copy > 0)
+    need(not math.isnan(costs.copy))
     x, perms = site.operands[0], site.attribute("perms")
     shape, order = merged(site.require_static_shape(x), perms)
     need(element_of(x) in (*NARROW, "i32") and len(order) > 1 and not _follows_convolution(site))

@@ -8,7 +8,7 @@ from support import parse, results_of, transformed
 from support.layer_cases import STORAGES, Case, hard_rows, softmax, spanning
 from support.layers import Layers
 
-DEPTHS = (-1e3, -1e4, -65504.0, -1e6)
+DEPTHS = (-1e3, -1e4, -65504.0)
 
 
 @pytest.mark.parametrize("storage", STORAGES)
@@ -26,6 +26,25 @@ def test_a_row_that_is_masked_throughout_keeps_what_the_floats_give(depth, stora
     case.check()
 
 
+def _biased(bias):
+    case = Case("i8")
+    x, real = case.input(hard_rows(bias.shape[1], "i8")[: len(bias)], spanning(-8, 8, "i8"))
+    y = case.network.softmax(case.network.op("add", x, case.network.constant(bias)))
+    case.expect(y, softmax(real + bias), 0, 1)
+    return case
+
+
+def test_a_mask_beside_a_bias_that_falls_as_far():
+    bias = np.tile(-100.0 * np.arange(16), (2, 1))
+    bias[0, 3:9] = -np.inf
+    _biased(bias).check()
+
+
+def test_a_mask_that_rounds_the_logits_but_keeps_some_of_them_stays_in_float():
+    with pytest.raises(tosa_py.TosaPyError, match="stays in float at softmax"):
+        _biased(np.array([[-5e7] * 4, [0, 0, -5e7, -5e7]])).check()
+
+
 def test_the_shallower_of_two_fills_wins_its_row():
     case, rows = Case("i8"), hard_rows(4, "i8")[:2]
     network, first = case.network, np.array([[True, True, False, False], [False] * 4])
@@ -40,7 +59,7 @@ def test_the_shallower_of_two_fills_wins_its_row():
 
 
 @pytest.mark.parametrize("bits", [8, 16])
-@pytest.mark.parametrize("depth", DEPTHS[:3])
+@pytest.mark.parametrize("depth", DEPTHS)
 def test_a_float_network_with_a_padding_mask(depth, bits):
     numbers = np.random.default_rng(0)
     network = Layers(numbers)

@@ -302,3 +302,12 @@ func.func @sum_of_one_zero(%x: tensor<4x1xf32>, %y: tensor<4x1xf32>) -> (tensor<
   %2 = tosa.reduce_sum %y {axis = 1 : i32} : (tensor<4x1xf32>) -> tensor<4x1xf32>
   return %1, %2 : tensor<4x1xf32>, tensor<4x1xf32>
 }
+
+// CHECK-LABEL: @tiles_of_an_open_size_stay
+// CHECK-COUNT-2: tosa.tile
+func.func @tiles_of_an_open_size_stay(%x: tensor<?x4xf32>) -> tensor<12x4xf32> {
+  %twice = tosa.const_shape {values = dense<[2, 1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %0 = tosa.tile %x, %twice : (tensor<?x4xf32>, !tosa.shape<2>) -> tensor<?x4xf32>
+  %1 = tosa.tile %0, %twice : (tensor<?x4xf32>, !tosa.shape<2>) -> tensor<12x4xf32>
+  return %1 : tensor<12x4xf32>
+}
