@@ -15,7 +15,7 @@ from tosa_py.analysis.constants import Constants
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
-from tosa_py.ir.types import Shape, with_dim
+from tosa_py.ir.types import Shape, divisors, with_dim
 from tosa_py.passes.simplify.sampling import RESIZED_TYPES, Sampling, resized, samplings
 from tosa_py.rewrite.matching import dims, given, need
 from tosa_py.rewrite.patterns import PatternSet
@@ -103,7 +103,7 @@ def _split(indices: Array, shape: Shape, hint: Shape, may_resize: bool) -> list[
     rest = math.prod(shape)
     while rest > 1 or len(indices) > 1:
         own = shape[-1:] if len(axes) < _MOST_AXES - 1 else ()
-        for size in (*own, *_divisors(rest)):
+        for size in (*own, *divisors(rest)[::-1]):
             found = _last_axis(indices, size, hint[-1:], is_first=size == rest and len(shape) < 2)
             if found and (size > 1 or own) and (form := _form(found[1], size, may_resize)):
                 break
@@ -117,18 +117,13 @@ def _split(indices: Array, shape: Shape, hint: Shape, may_resize: bool) -> list[
     return batch + axes[::-1]
 
 
-def _divisors(number: int) -> list[int]:
-    small = [each for each in range(1, math.isqrt(number) + 1) if number % each == 0]
-    return sorted({*small, *(number // each for each in small)}, reverse=True)
-
-
 def _last_axis(
     indices: Array, size: int, hint: Shape, is_first: bool
 ) -> tuple[Array, Array] | None:
     """`rows` and `columns` such that the indices are `rows[:, None] * size + columns`."""
     rows, columns = np.divmod(indices, size)
     longest = int(np.gcd.reduce(np.flatnonzero(rows[1:] != rows[:-1]) + 1, initial=len(rows)))
-    for length in [longest] if is_first else (*hint, *_divisors(longest)[::-1]):
+    for length in [longest] if is_first else (*hint, *divisors(longest)):
         if longest % length == 0 and _has_period(columns, length):
             return rows[::length], columns[:length]
     return None
@@ -143,7 +138,7 @@ def _form(indices: Array, size: int, may_resize: bool) -> _Runs | Sampling | Non
     count = len(indices)
     if run := _as_run(indices):
         return _Runs([run])
-    for length in _divisors(count)[:0:-1]:
+    for length in divisors(count)[:-1]:
         if _has_period(indices, length) and (run := _as_run(indices[:length])):
             return _Runs([run], count // length)
     if may_resize and count < 2**14 and (np.diff(indices) >= 0).all():

@@ -141,3 +141,15 @@ def kept_by(move: Op, axis: int) -> slice | None:
     if start is None or size is None or start[axis] < 0:
         return None
     return slice(start[axis], None if size[axis] < 0 else start[axis] + size[axis])
+
+
+def moved_together(shape: Shape, perms: Sequence[int]) -> list[list[int]]:
+    """A transpose's axes in their new order, without those of size 1, and neighbours in one run."""
+    kept = [axis for axis, dim in enumerate(shape) if dim != 1]
+    runs: list[list[int]] = []
+    for axis in (each for each in perms if each in kept):
+        if runs and kept.index(axis) == kept.index(runs[-1][-1]) + 1:
+            runs[-1].append(axis)
+        else:
+            runs.append([axis])
+    return runs

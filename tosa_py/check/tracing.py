@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from tosa_py.io.compat.quant_dialect import is_quantized, quant_parameters
+from tosa_py.io.compat.quant_dialect import quant_parameters
 from tosa_py.ir import signature
 from tosa_py.ir.constants import Array, constant_array, distinct
 from tosa_py.ir.graph import operands, producer, results, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_of, static_shape_of
+from tosa_py.ir.types import element_of, is_quantized, static_shape_of
 
 #: Each element of the result is one of the first operand's.
 KEEP_VALUES = (

@@ -138,3 +138,13 @@ def broadcast_shape(*shapes: Shape) -> Shape:
     """That of an elementwise op on operands of one rank."""
     dims = zip(*shapes, strict=True)
     return tuple(max(each) if max(each) > 1 or DYNAMIC not in each else DYNAMIC for each in dims)
+
+
+def divisors(number: int) -> list[int]:
+    """The sizes that an axis splits into, in rising order."""
+    low = [each for each in range(1, math.isqrt(number) + 1) if not number % each]
+    return sorted({*low, *(number // each for each in low)})
+
+
+def is_quantized(value: Value) -> bool:
+    return element_of(value).startswith("!quant.")

@@ -7,8 +7,9 @@ MLIR's `tosa-validate` cannot be asked about one op, and what it accepts depends
 from __future__ import annotations
 
 from tosa_py.ir.attributes import scalar_attr
-from tosa_py.ir.graph import blocks, operands, results, walk
+from tosa_py.ir.graph import block_ops, blocks, operands, results
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.outlining import reads_from_outside
 from tosa_py.ir.traits import CONVOLUTION_OPS
 from tosa_py.ir.types import DYNAMIC, element_of, is_tensor, shape_of, storage_name
 from tosa_py.legality.error_conditions import error_condition
@@ -106,7 +107,9 @@ def why_not_tosa_1_0(op: Op) -> str | None:
         accumulator = str(scalar_attr(op, "acc_type", "f16"))
         if inputs[0] in _FP8 and accumulator != "f16":
             return f"TOSA 1.0 has no {name} that sums {inputs[0]} in {accumulator}"
-    if len(op.regions) and _reads_from_outside(op):
+    if len(op.regions) and any(
+        reads_from_outside(block_ops(each)).keys() - {*each.arguments} for each in blocks(op)
+    ):
         return "in TOSA 1.0 a region reads outer values only through its arguments"
     shapes = [shape_of(value) for value in tensors]
     if any(shape is not None and len(shape) > MAX_RANK for shape in shapes):
@@ -117,12 +120,3 @@ def why_not_tosa_1_0(op: Op) -> str | None:
         return "TOSA 1.0 has no empty tensors"
     broken = error_condition(op)
     return broken and f"in TOSA 1.0 {broken}"
-
-
-def _reads_from_outside(op: Op) -> bool:
-    nested = walk(op)[1:]
-    own = {value for inner in nested for value in results(inner)}
-    own.update(
-        value for each in (op, *nested) for block in blocks(each) for value in block.arguments
-    )
-    return any(value not in own for inner in nested for value in operands(inner))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.graph import operands, producer, results
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import bit_width, element_of, is_tensor
+from tosa_py.ir.types import bit_width, is_quantized, is_tensor
 from tosa_py.legality.conformance import DYNAMIC_SHAPE, stored_element, why_not_tosa_1_0
 from tosa_py.legality.facts import measure
 from tosa_py.legality.subject import Subject
@@ -73,7 +73,7 @@ def obstacles(op: Op, target: Target, causes: Container[str] | None = None) -> I
         values = [*operands(op), *results(op)]
         yield from _missing_types(values, target)
         # Only MLIR has these types, and a device that follows the specification reads its format.
-        if runs.specification and dialect == "tosa" and any(map(_is_quantized, values)):
+        if runs.specification and dialect == "tosa" and any(map(is_quantized, values)):
             yield Obstacle("!quant", f"{target.name} has no quantized types")
     if name in runs.unsupported_ops:
         yield Obstacle(MISSING_OP, f"{target.name} has no {name}")
@@ -143,10 +143,6 @@ def _missing_types(values: list[Value], target: Target) -> Iterator[Obstacle]:
     )
     for element in () if allowed is None else sorted(elements.difference(allowed)):
         yield Obstacle(element, f"{target.name} has no {element}")
-
-
-def _is_quantized(value: Value) -> bool:
-    return element_of(value).startswith("!quant.")
 
 
 def _excess(condition: Condition, value: Scalar) -> int:

@@ -12,6 +12,7 @@ import math
 
 import numpy as np
 
+from tosa_py.analysis.axes import moved_together
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import ELEMENTWISE_OPS
 from tosa_py.ir.types import element_of, is_float, with_dim
@@ -117,12 +118,7 @@ def split_transpose(site: Site, stuck: Stuck) -> Value:
     builder, (x,), perms = site.builder, site.operands, site.attribute("perms")
     shape, result = ranked_shape(x), ranked_shape(site.result)
     order = [axis for axis in perms if shape[axis] > 1]
-    groups: list[list[int]] = []
-    for axis in order:
-        if groups and sorted(order).index(axis) == sorted(order).index(groups[-1][-1]) + 1:
-            groups[-1].append(axis)
-        else:
-            groups.append([axis])
+    groups = moved_together(shape, perms)
     if len(groups) <= 1:
         return builder.reshape(x, result)
     for grouping in ([[axis] for axis in order], groups):

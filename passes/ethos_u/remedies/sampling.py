@@ -14,7 +14,7 @@ import numpy as np
 
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
-from tosa_py.ir.types import element_of, with_dim
+from tosa_py.ir.types import divisors, element_of, with_dim
 from tosa_py.legality import MISSING_OP
 from tosa_py.legality.error_conditions import error_condition
 from tosa_py.passes.ethos_u.remedies.integers import Wide
@@ -182,18 +182,13 @@ def _gathered(site: Site, x: Value, indices: Array) -> Value:
 
 def _grid(indices: Array, length: int) -> tuple[int, Array, Array] | None:
     """The shortest width for which the indices are `rows[:, None] * width + columns`."""
-    for width in _divisors(length):
+    for width in divisors(length)[1:-1]:
         in_first_row = int(np.append(indices // width == indices[0] // width, False).argmin())
-        for count in reversed([1, *_divisors(math.gcd(in_first_row, len(indices))), in_first_row]):
+        shorter = divisors(math.gcd(in_first_row, len(indices)))[1:-1]
+        for count in reversed([1, *shorter, in_first_row]):
             if count == len(indices) or len(indices) % count:
                 continue
             rows, columns = indices[::count] // width, indices[:count] % width
             if np.array_equal((rows[:, None] * width + columns).ravel(), indices):
                 return width, rows, columns
     return None
-
-
-def _divisors(number: int) -> list[int]:
-    """In order, without 1 and the number itself."""
-    low = [each for each in range(2, math.isqrt(number) + 1) if not number % each]
-    return sorted({*low, *(number // each for each in low)})

@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from tosa_py.analysis.axes import moved_together
 from tosa_py.analysis.moves import behind_rearrangements
 from tosa_py.ir.handles import Value
 from tosa_py.ir.traits import CONVOLUTION_OPS
@@ -60,13 +61,7 @@ def split_transpose(site: Site) -> Value:
 
 def merged(shape: Shape, perms: Sequence[int]) -> tuple[Shape, tuple[int, ...]]:
     """The same transpose without axes of size 1, and with axes that stay neighbours as one."""
-    kept = [axis for axis, dim in enumerate(shape) if dim != 1]
-    runs: list[list[int]] = []
-    for axis in (each for each in perms if each in kept):
-        if runs and kept.index(axis) == kept.index(runs[-1][-1]) + 1:
-            runs[-1].append(axis)
-        else:
-            runs.append([axis])
+    runs = moved_together(shape, perms)
     before = sorted(runs)
     return tuple(math.prod(shape[i] for i in run) for run in before), tuple(map(before.index, runs))
 

@@ -16,7 +16,14 @@ from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import defined_by, replace_op, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import update_function_type
-from tosa_py.ir.types import element_of, element_type_of, set_element, shape_of, storage_name
+from tosa_py.ir.types import (
+    element_of,
+    element_type_of,
+    is_quantized,
+    set_element,
+    shape_of,
+    storage_name,
+)
 
 
 def remove_quant_dialect(function: Op) -> None:
@@ -34,10 +41,6 @@ def remove_quant_dialect(function: Op) -> None:
             if is_quantized(value):
                 set_element(value, storage_name(element_of(value)))
     update_function_type(function)
-
-
-def is_quantized(value: Value) -> bool:
-    return element_of(value).startswith("!quant.")
 
 
 def _in_tosa(op: Op) -> Value:
