@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tosa_py.errors import TosaPyError
+from tosa_py.errors import Diagnostic, TosaPyError, TosaPyWarning
 from tosa_py.evaluate import Interpreter
 from tosa_py.io.compat.quant_dialect import remove_quant_dialect
 from tosa_py.io.compat.unsigned import remove_unsigned
@@ -85,12 +85,11 @@ class CompiledFunction:
         (own,) = functions(self._module)
         self._interpreter = None if can_lower(own) else Interpreter(own)
         if self._interpreter is None and has_foreign_llvm_data():
-            warnings.warn(
+            message = (
                 f"@{self._name} runs on numpy, which is slower, because torch_mlir was imported "
-                "before MLIR's JIT; put `import mlir.ir` before `import torch_mlir`",
-                RuntimeWarning,
-                stacklevel=3,
+                "before MLIR's JIT; put `import mlir.ir` before `import torch_mlir`"
             )
+            warnings.warn(TosaPyWarning(Diagnostic("warning", message)), stacklevel=3)
             self._interpreter = Interpreter(own)
         if None not in shapes:
             self._program(tuple(shape or () for shape in shapes))

@@ -161,7 +161,7 @@ def test_library_calls_are_right_beside_torch_mlir(first, warns, tmp_path):
     script = AFTER_AN_IMPORT.format(first=first)
     done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
     assert done.stdout == "[1.    2.718]\n", done.stderr
-    assert ("runs on numpy" in done.stderr) == warns
+    assert ("TosaPyWarning: @main runs on numpy" in done.stderr) == warns
 
 
 def test_a_convolution_with_a_dynamic_bias_keeps_its_place_among_kernels():
