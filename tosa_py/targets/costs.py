@@ -62,11 +62,15 @@ class Swap(NamedTuple):
     by_add: bool = False
 
 
+#: The cycles and the steps of a transpose.
+Route = tuple[float, tuple[Swap, ...]]
+
+
 @lru_cache(maxsize=1 << 12)
 def cheapest_transpose(
     costs: Costs, shape: Shape, perms: tuple[int, ...], element_bytes: int = 1
-) -> tuple[float, tuple[Swap, ...]]:
-    """The cycles and the steps of a transpose, as the shortest path over the orders of its axes."""
+) -> Route:
+    """The shortest path over the orders of the tensor's axes."""
     count = math.prod(shape)
     least = min(costs.copy * count + costs.launch, 2 * costs.elementwise * count + costs.launch / 2)
     neighbours = set(itertools.pairwise((-1, *perms, -1)))
@@ -78,20 +82,19 @@ def cheapest_transpose(
         )
 
     start = tuple(range(len(shape)))
-    queue: list[tuple[float, float, tuple[int, ...], tuple[Swap, ...]]] = [(0, 0, start, ())]
-    best = {start: 0.0}
+    # Of two paths that cost the same, the steps decide, and not the order of the search.
+    best: dict[tuple[int, ...], Route] = {start: (0, ())}
+    queue = [(0.0, best[start], start)]
     while True:
-        _, total, order, steps = heapq.heappop(queue)
+        _, path, order = heapq.heappop(queue)
         if order == perms:
-            return total, steps
-        for cycles, after, step in (
-            _swaps(costs, shape, order, element_bytes) if total == best[order] else ()
-        ):
-            if total + cycles < best.get(after, math.inf):
-                best[after] = total + cycles
-                heapq.heappush(
-                    queue, (best[after] + least_left(after), best[after], after, (*steps, step))
-                )
+            return path
+        if path == best[order]:
+            for cycles, after, step in _swaps(costs, shape, order, element_bytes):
+                longer = path[0] + cycles, (*path[1], step)
+                if after not in best or longer < best[after]:
+                    best[after] = longer
+                    heapq.heappush(queue, (longer[0] + least_left(after), longer, after))
 
 
 def _swaps(
