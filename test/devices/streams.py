@@ -1,6 +1,7 @@
 """Run prepared modules through Vela and the simulator: python test/devices/streams.py COUNT FIRST
 
-A module counts once `--tosa-prepare` has passed it. Its stream must then give what its TOSA gives.
+The stream of a module that `--tosa-prepare` passes must give what its TOSA gives. Agreement on a
+constant result proves little, so such a module does not count.
 """
 
 import random
@@ -66,7 +67,7 @@ def judge(seed):
 
 def main(count, first=0):
     outcomes, seed = Counter(), first
-    while outcomes.total() - outcomes["not prepared"] - outcomes["undefined in TOSA"] < count:
+    while sum(outcomes[each] for each in ("equal", *FAULTS)) < count:
         outcome, details = judge(seed)
         outcomes[outcome] += 1
         if outcome in FAULTS:
