@@ -18,6 +18,7 @@ from fuzz.shrinking import shrink
 from tosa_py.ir.bindings import skip_op_classes
 
 _BATCH = 50
+_OUTPUT = Path(__file__).resolve().parents[2] / "build" / "fuzz"
 
 
 def main():
@@ -25,7 +26,7 @@ def main():
     parser.add_argument("cases", nargs="*", type=Path, help="saved cases to check instead")
     parser.add_argument("--first", type=int, default=0, help="the first seed (default: 0)")
     parser.add_argument("--count", type=int, default=1000, help="how many seeds (default: 1000)")
-    parser.add_argument("--output", type=Path, default=Path("build/fuzz"), help="for failed cases")
+    parser.add_argument("--output", type=Path, default=_OUTPUT, help="for failed cases")
     parser.add_argument("--no-shrink", action="store_true", help="save failed cases as they are")
     parser.add_argument(
         "--passes", nargs="+", choices=OPTIONS, metavar="PASS", help="run only these passes"

@@ -49,6 +49,8 @@ def _magnitude(op, run, arrays, result):
     """What the op's rounding errors are in proportion to."""
     if op.name in ("tosa.cos", "tosa.sin"):  # TOSA bounds their absolute error
         return np.minimum(_sizes(arrays[0]).astype(float), 1) + _sizes(result)
+    if op.name == "tosa.tanh" and result.dtype == np.float32:
+        return _sizes(result).astype(float) + 0.25  # near 0, the reference model is off by 9e-8
     if op.name in _FUNCTIONS | _CHOICES:
         return _sizes(result).astype(float) * (op.name in _FUNCTIONS)
     # Whether an infinity meets a weight of 0, and so gives NaN, depends on the algorithm.

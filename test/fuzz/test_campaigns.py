@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
+from mlir import ir
 
 import tosa_py
 from fuzz import compiled
@@ -150,6 +152,18 @@ def test_rounding_does_not_excuse_a_small_error(monkeypatch):
         compiled.check([Case(text, ())])[1][0].kind
         == "results differ from those of the reference model"
     )
+
+
+def test_the_jit_is_not_blamed_for_the_reference_models_tanh():
+    text = """func.func @main(%x: tensor<4000xf32>) -> tensor<4000xf32> {
+      %0 = tosa.tanh %x : (tensor<4000xf32>) -> tensor<4000xf32>
+      return %0 : tensor<4000xf32> }"""
+    tally, faults = compiled.check([Case(text, ())])
+    assert (tally["compared with the reference model"], faults) == (1, {})
+    # The allowance for that would hide the same loss in the JIT.
+    x = np.geomspace(1e-30, 10, 4000, dtype=np.float32)
+    found = tosa_py.compile(ir.Module.parse(text, ir.Context()))(x)
+    np.testing.assert_array_max_ulp(found, np.tanh(x.astype(float)).astype(np.float32), 4)
 
 
 # The parsers
