@@ -146,6 +146,15 @@ def test_ceil_mode_leaves_out_a_window_that_starts_in_the_padding(opset):
     assert_matches(side_by_side(nodes, "float[1, 2, 5, 6] x", opset=opset), normal(1, 2, 5, 6))
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", ["int8", "uint8", "float16"])
+def test_uneven_padding_never_wins_a_max_pool(name):
+    paddings = ("pads = [0, 1, 1, 0]", 'auto_pad = "SAME_UPPER"', 'auto_pad = "SAME_LOWER"')
+    nodes = [f"MaxPool<kernel_shape = [2, 2], strides = [2, 2], {each}>(x)" for each in paddings]
+    x = np.arange(-128, -78).reshape(1, 2, 5, 5).astype(name)
+    assert_matches(side_by_side(nodes, f"{name}[1, 2, 5, 5] x", name), x)
+
+
 def test_transposed_convolutions():
     paddings = (
         *('auto_pad = "SAME_UPPER"', 'auto_pad = "SAME_LOWER"', "pads = [0, 2, 1, 0]"),

@@ -29,7 +29,9 @@ def _pad(site: Site, x: Tensor | None, amounts: list[int], fill: Operand) -> Ten
         return site.tensor(fill)
     pairs = list(zip(amounts[::2], amounts[1::2], strict=True))[::-1]
     if not isinstance(fill, Tensor):
-        return x.pad(pairs, fill)
+        # torch-mlir pads a MaxPool of any integers with the lowest i64, which would wrap to 0.
+        is_signed = x.dtype.kind == "i"
+        return x.pad(pairs, np.maximum(fill, np.iinfo(x.dtype.name).min) if is_signed else fill)
     is_inside = site.tensor(True, BOOL).broadcast_to(x.shape).pad(pairs)
     return is_inside.where(x.pad(pairs), fill)
 

@@ -219,7 +219,8 @@ class Tensor:
         amounts = [(0, 0)] * (self.ndim - len(amounts)) + list(amounts)
         x, grown = self, [(max(before, 0), max(after, 0)) for before, after in amounts]
         if any(map(any, grown)):
-            number = np.asarray(fill).astype(self.dtype)
+            with np.errstate(over="ignore"):
+                number = np.asarray(fill).astype(self.dtype)
             x = self._of(self.build.pad(self.value, grown, number))  # type: ignore[arg-type]
         for axis, (before, after) in enumerate(amounts):
             if min(before, after) < 0:
