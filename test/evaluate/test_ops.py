@@ -244,3 +244,16 @@ def test_other_reductions_and_ffts(c):
         c.op("fft2d", [c.input(t), c.input(t)], f"{t} {t}", f"inverse = {inverse}")
     c.op("rfft2d", [c.input(t)], "2x4x5xf32 2x4x5xf32")
     c.check(1e-4)
+
+
+def test_an_fft_does_not_overflow_on_its_way_to_a_finite_result():
+    whole, half = "tensor<1x1x16xf64>", "tensor<1x1x9xf64>"
+    module = parse(f"""func.func @main(%x: {whole}, %y: {whole}) -> ({whole}, {half}) {{
+      %0:2 = tosa.fft2d %x, %y {{inverse = false}} : ({whole}, {whole}) -> ({whole}, {whole})
+      %1:2 = tosa.rfft2d %x : ({whole}) -> ({half}, {half})
+      return %0#0, %1#0 : {whole}, {half} }}""")
+    size, x = 1.7e308, np.zeros((1, 1, 16))
+    x[..., 1] = size
+    expected = np.cos(np.arange(16) * np.pi / 8)
+    for found in evaluated(module, [x, np.zeros_like(x)]):
+        np.testing.assert_allclose(found.ravel() / size, expected[: found.size], atol=1e-14)

@@ -74,14 +74,19 @@ def _resize(op: Op, x: Array, scale: Array, offset: Array, border: Array) -> Any
     return x
 
 
+def _with_headroom(x: Array) -> Array:
+    """An FFT's partial sums can be larger than any of its results."""
+    return x.astype(np.longdouble if x.dtype == np.float64 else np.float64)
+
+
 def _fft(op: Op, real: Array, imaginary: Array) -> Any:
-    x = real + 1j * imaginary.astype(np.float64)
+    x = real + 1j * _with_headroom(imaginary)
     result = np.fft.ifft2(x, norm="forward") if scalar_attr(op, "inverse") else np.fft.fft2(x)
     return result.real, result.imag
 
 
 def _real_fft(op: Op, x: Array) -> Any:
-    result = np.fft.rfft2(x.astype(np.float64))
+    result = np.fft.rfft2(_with_headroom(x))
     return result.real, result.imag
 
 
