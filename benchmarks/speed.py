@@ -23,6 +23,7 @@ PADDED_TARGET = Path(__file__).resolve().with_name("padded.toml")
 SCALED_PASSES = {
     "reduce-transposes": [REDUCE],
     "minimize-transposes": [MINIMIZE],
+    "fix-shapes": ["--tosa-fix-shapes"],
     "legalize": [f"--tosa-legalize=target='{PADDED_TARGET}'"],
     "simplify": ["--tosa-simplify=fast-math"],
     "fold-batch-norm": ["--tosa-fold-batch-norm"],

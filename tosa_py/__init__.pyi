@@ -18,6 +18,7 @@ from tosa_py.passes.prepare.prepare import Prepare as Prepare
 from tosa_py.passes.qdq.adaptive import AdaptiveQdq as AdaptiveQdq
 from tosa_py.passes.qdq.strip import StripQdq as StripQdq
 from tosa_py.passes.quantize.quantize import Quantize as Quantize
+from tosa_py.passes.shapes.fixing import FixShapes as FixShapes
 from tosa_py.passes.simplify.batch_norm import FoldBatchNorm as FoldBatchNorm
 from tosa_py.passes.simplify.simplify import Simplify as Simplify
 from tosa_py.passes.transposes.minimize import MinimizeTransposes as MinimizeTransposes

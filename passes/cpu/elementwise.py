@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_py.evaluate.numbers import ignores_nan, unsigned
-from tosa_py.evaluate.pointwise import DATA_OPERANDS
 from tosa_py.ir.attributes import enum_attr, scalar_attr
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.traits import DATA_OPERANDS
 from tosa_py.ir.types import bit_width, element_of, integer_range, is_float, static_shape_of
 from tosa_py.passes.cpu.casts import cast, clamp_floats
 from tosa_py.passes.cpu.code import Code

@@ -11,6 +11,7 @@ _SWITCH = ("false", "false", "true")
 
 # Pass -> option -> values.
 OPTIONS = {
+    "tosa-fix-shapes": {"shapes": (None,), "function": (None,)},
     "tosa-reduce-transposes": {},
     "tosa-minimize-transposes": {
         "permute-signature": _SWITCH,

@@ -15,6 +15,7 @@ CAPS = limited(AS=3 << 30, CPU=60)
 MATRICES = [(10**6, 10**6), (10**11, 10), (10, 10**11)]
 WINDOW = "pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>, dilation = array<i64: 1, 1>"
 PIPELINES = [
+    "tosa-fix-shapes",
     "tosa-reduce-transposes",
     "tosa-minimize-transposes",
     "tosa-minimize-transposes{permute-signature max-constant-growth=0}",

@@ -14,6 +14,7 @@ from tosa_py.ir.constants import Array, distinct, numpy_dtype
 from tosa_py.ir.diagnostics import error_at
 from tosa_py.ir.graph import operands, results
 from tosa_py.ir.handles import Op, Value
+from tosa_py.ir.traits import DATA_OPERANDS
 from tosa_py.ir.types import bit_width, element_of
 
 _KERNELS = pointwise.KERNELS | movement.KERNELS | contractions.KERNELS | reductions.KERNELS
@@ -58,7 +59,7 @@ def prepare_op(op: Op) -> Callable[[Sequence[Array]], list[Array]]:
         raise error_at(op, f"cannot evaluate {op.name}")
     name, kernel = op.name, _KERNELS[op.name]
     converters = [_converter(value) for value in results(op)]
-    data = pointwise.DATA_OPERANDS.get(name, len(op.operands)) if name in pointwise.KERNELS else 0
+    data = DATA_OPERANDS.get(name, len(op.operands)) if name in pointwise.KERNELS else 0
     computes = name not in movement.KERNELS
 
     def run(inputs: Sequence[Array]) -> list[Array]:

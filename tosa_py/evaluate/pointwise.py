@@ -24,8 +24,6 @@ from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.quantized import uniform_parameters
 from tosa_py.ir.types import bit_width, element_of, integer_range
 
-#: Op -> how many of its first operands are data. The others are parameters, such as a shift.
-DATA_OPERANDS = {"tosa.mul": 2, "tosa.negate": 1, "tosa.rescale": 1, "tosa.table": 1}
 # From 4 on, erf is 1 in f32.
 _ERF_END, _ERF_STEPS = 4, 8192
 _CACHED_ELEMENTS = 8192

@@ -25,6 +25,8 @@ DEVICE = "tosa_py.device"
 #: unit: the function runs on the host, and calls such pieces.
 HOST = "tosa_py.host"
 
+_NAMES = ("tosa_py.name", "tf_saved_model.index_path", "onnx.name", "iree.abi.name")
+
 Side = Literal["arg_attrs", "res_attrs"]
 
 
@@ -85,6 +87,26 @@ def signature_attributes(function: Op, side: Side) -> list[dict[str, Any]]:
 def marked_arguments(function: Op) -> list[tuple[Value, dict[str, Any]]]:
     """Each argument with its attributes."""
     return list(zip(arguments(function), signature_attributes(function, "arg_attrs"), strict=True))
+
+
+def argument_names(function: Op) -> list[str | None]:
+    """What the model's source called each argument, where a converter has recorded that."""
+    marks = signature_attributes(function, "arg_attrs")
+    entry: Any = function.attributes.get("tf.entry_function")
+    is_dictionary = type(entry).__name__ == "DictAttr"
+    listed = (is_dictionary and _text_in(entries_of(entry, function).get("inputs"))) or ""
+    names = listed.split(",") if listed.count(",") + 1 == len(marks) else [""] * len(marks)
+    return [
+        next(filter(None, (_text_in(each.get(key)) for key in _NAMES)), name or None)
+        for each, name in zip(marks, names, strict=True)
+    ]
+
+
+def _text_in(attribute: Any) -> str | None:
+    if type(attribute).__name__ == "ArrayAttr" and len(attribute) == 1:
+        attribute = attribute[0]
+    is_text = type(attribute).__name__ == "StringAttr"
+    return attribute.value_bytes.decode(errors="replace") if is_text else None
 
 
 def marked_results(function: Op) -> list[tuple[Value, dict[str, Any]]]:

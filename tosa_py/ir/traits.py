@@ -16,6 +16,9 @@ ELEMENTWISE_OPS = frozenset(
     )
 )
 
+#: Op -> how many of its first operands are data. The others are parameters, such as a shift.
+DATA_OPERANDS = {"tosa.mul": 2, "tosa.negate": 1, "tosa.rescale": 1, "tosa.table": 1}
+
 REDUCTION_OPS = frozenset(
     f"tosa.reduce_{name}" for name in ("all", "any", "max", "min", "product", "sum")
 )

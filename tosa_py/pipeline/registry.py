@@ -12,6 +12,7 @@ P = TypeVar("P", bound=type[PassDefinition])
 
 # Pass name -> module below tosa_py.passes, and class.
 BUILT_IN = {
+    "tosa-fix-shapes": ("shapes.fixing", "FixShapes"),
     "tosa-reduce-transposes": ("transposes.reduce", "ReduceTransposes"),
     "tosa-minimize-transposes": ("transposes.minimize", "MinimizeTransposes"),
     "tosa-legalize": ("legalize.legalize", "Legalize"),

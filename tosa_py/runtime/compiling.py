@@ -21,6 +21,7 @@ from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics, verify
 from tosa_py.ir.graph import copy_of, functions, walk
 from tosa_py.ir.handles import Op
+from tosa_py.ir.shapes.inference import Inference
 from tosa_py.ir.signature import arguments, symbol_name, top_level
 from tosa_py.ir.types import Shape, static_shape_of
 from tosa_py.passes.cpu.cpus import Cpu, cpu_with, missing_features
@@ -28,7 +29,6 @@ from tosa_py.pipeline.standalone import inlined_copy, make_static
 from tosa_py.runtime.boundary import Boundary
 from tosa_py.runtime.crews import crew_of
 from tosa_py.runtime.program import Program
-from tosa_py.runtime.shapes import check_shapes
 from tosa_py.runtime.stock import can_lower
 from tosa_py.targets import load_target
 from tosa_py.targets.machine import cpu_features
@@ -109,7 +109,7 @@ class CompiledFunction:
     def _program(self, shapes: tuple[Shape, ...]) -> Program | Interpreter:
         if shapes not in self._programs:
             assert self._module is not None
-            check_shapes(functions(self._module)[0], shapes)
+            Inference(functions(self._module)[0], shapes)  # Raises if an op cannot take them.
             program = self._interpreter or self._compiled(self._module, shapes)
             if len(self._programs) == _MOST_PROGRAMS:
                 del self._programs[next(iter(self._programs))]

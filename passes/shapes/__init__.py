@@ -1,0 +1,1 @@
+"""`--tosa-fix-shapes`."""
