@@ -7,6 +7,7 @@ from tosa_py.errors import TosaPyWarning as TosaPyWarning
 from tosa_py.frontends.onnx.importing import from_onnx as from_onnx
 from tosa_py.frontends.pytorch.importing import from_torch as from_torch
 from tosa_py.frontends.saving import write_module as write_module
+from tosa_py.frontends.tflite.importing import from_tflite as from_tflite
 from tosa_py.io.reading import read_module as read_module
 from tosa_py.io.weight_arguments import load_weights as load_weights
 from tosa_py.ir.builder import Builder as Builder
