@@ -5,12 +5,16 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from collections.abc import Sequence
+from typing import TypeVar
 
 from tosa_py.errors import TosaPyError
 from tosa_py.frontends.onnx.importing import from_onnx
 from tosa_py.frontends.saving import format_of, save
 from tosa_py.io.writing import write_text
 from tosa_py.tools.command import ArgumentParser, print_diagnostic
+
+_Value = TypeVar("_Value")
 
 
 def _dimension(text: str) -> tuple[str, int]:
@@ -20,9 +24,34 @@ def _dimension(text: str) -> tuple[str, int]:
     return name, int(size)
 
 
+def _shape(text: str) -> tuple[str, tuple[int, ...]]:
+    name, _, shape = text.rpartition("=")
+    sizes = shape.split("x") if shape else []
+    if not name or not all(map(str.isdecimal, sizes)):
+        raise argparse.ArgumentTypeError(f"'{text}' is not INPUT=SHAPE, such as 0=1x3x224x224")
+    return name, tuple(map(int, sizes))
+
+
+def _once_each(flag: str, pairs: Sequence[tuple[str, _Value]]) -> dict[str, _Value]:
+    found: dict[str, _Value] = {}
+    for name, value in pairs:
+        if found.setdefault(name, value) != value:
+            raise TosaPyError(f"{flag} gives '{name}' two different values")
+    return found
+
+
 def main(arguments: list[str]) -> int:
     parser = ArgumentParser(prog="tosa-py-import", description=__doc__, allow_abbrev=False)
     parser.add_argument("model", help="an .onnx file; its external data must lie beside it")
+    parser.add_argument(
+        "--shape",
+        action="append",
+        default=[],
+        type=_shape,
+        metavar="INPUT=SHAPE",
+        help="give a shape to the input of this name or index, such as 0=1x3x224x224; may be "
+        "repeated",
+    )
     parser.add_argument(
         "--dim",
         action="append",
@@ -51,7 +80,8 @@ def main(arguments: list[str]) -> int:
         paths = (options.model, options.output)
         if all(map(os.path.exists, paths)) and os.path.samefile(*paths):
             raise TosaPyError(f"the output would replace the model '{options.model}'")
-    module = from_onnx(options.model, dict(options.dim), check=options.check)
+    dims, shapes = _once_each("--dim", options.dim), _once_each("--shape", options.shape)
+    module = from_onnx(options.model, dims, shapes=shapes, check=options.check)
     if options.output == "-":
         write_text(module.operation, sys.stdout.buffer, enable_debug_info=True)
     else:

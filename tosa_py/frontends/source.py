@@ -34,6 +34,14 @@ class Traced(NamedTuple):
     error: float = 0
 
 
+class ModelError(Exception):
+    """A fault in the model, at the node of this name if there is one."""
+
+    def __init__(self, message: str, node: str | None = None) -> None:
+        super().__init__(message)
+        self.node = node
+
+
 class Rejected(Exception):
     """The source does not run on these inputs, or leaves its result for them undefined."""
 
@@ -58,6 +66,11 @@ class Source(Protocol):
 
     def trace(self, inputs: Sequence[Array]) -> Mapping[int, Sequence[Traced]]:
         """The results of each node, by its index, or `Rejected`. Only needed if results differ."""
+
+
+def place(file: str, node: str | None) -> Position:
+    """A node is written as linkers write an archive's member: model.onnx(/stem/Conv)."""
+    return Position(file if node is None else f"{file}({node})")
 
 
 def node_place(index: int) -> Position:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from onnx import TensorProto
 
-from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes, input_of
 from tosa_py.frontends.onnx.movement import padded
+from tosa_py.frontends.source import ModelError
 
 
 def _gemm(edit: Editor, node: Node) -> str | None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes, input_of
 from tosa_py.frontends.onnx.movement import padded
 from tosa_py.frontends.onnx.pooling import explicit_pads, windows_of
+from tosa_py.frontends.source import ModelError
 from tosa_py.frontends.windows import MOST_GROUPS
 
 

@@ -10,19 +10,12 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from tosa_py.frontends.source import ModelError
 from tosa_py.ir.constants import Array
 
 Node: TypeAlias = onnx.NodeProto
 #: Returns the value or values that replace a node's results, or None to keep the node.
 Rule = Callable[["Editor", Node], str | list[str] | None]
-
-
-class ModelError(Exception):
-    """A fault in the model, at the node of this name if there is one."""
-
-    def __init__(self, message: str, node: str | None = None) -> None:
-        super().__init__(message)
-        self.node = node
 
 
 def attributes(node: Node) -> dict[str, Any]:

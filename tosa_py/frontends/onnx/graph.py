@@ -5,9 +5,6 @@ from __future__ import annotations
 import logging
 import math
 from collections import Counter
-from collections.abc import Mapping
-from numbers import Integral
-from typing import Any
 
 import onnx
 import onnx_ir
@@ -24,20 +21,20 @@ from tosa_py.frontends.onnx import (
     reductions,
     resizing,
 )
-from tosa_py.frontends.onnx.editing import Editor, ModelError, attributes
+from tosa_py.frontends.onnx.editing import Editor, attributes
 from tosa_py.frontends.onnx.respelling import respell
 from tosa_py.frontends.onnx.upgrading import expanded, upgraded
+from tosa_py.frontends.source import ModelError
 
 _FAMILIES = (arithmetic, convolutions, movement, pooling, recurrence, reductions, resizing)
 _DECOMPOSITIONS = {kind: rule for family in _FAMILIES for kind, rule in family.RULES.items()}
 _MOST_FILLED = 1 << 16
 
 
-def prepared(original: onnx.ModelProto, dims: Mapping[str, int]) -> onnx.ModelProto:
-    """A copy of a loaded model. Each node has the name of the original node that it stands for."""
+def prepared(original: onnx.ModelProto) -> onnx.ModelProto:
+    """A copy of a model with fixed sizes. Each node has the name of the node it stands for."""
     model = onnx.ModelProto()
     model.CopyFrom(original)
-    _fix_sizes(model, dims)
     _refuse_training(model.graph)
     Editor(model).apply(quantization.OPERATORS)
     model = _without_shapes(upgraded(_without_shapes(model)))
@@ -73,30 +70,6 @@ def _inherit_names(graph: onnx.GraphProto, original: onnx.GraphProto) -> None:
             node.name = next((owners[x] for x in node.output if x in owners), node.name)
         for value in filter(None, node.input):
             owners.setdefault(value, node.name)
-
-
-def _fix_sizes(model: onnx.ModelProto, dims: Mapping[str, int]) -> None:
-    graph = model.graph
-    open_dims: dict[str, list[Any]] = {}
-    for each in graph.input:
-        if not each.type.tensor_type.HasField("shape"):
-            raise ModelError(f"input '{each.name}' is not a tensor of known rank")
-        for axis, dim in enumerate(each.type.tensor_type.shape.dim):
-            if dim.dim_value <= 0:
-                open_dims.setdefault(dim.dim_param or f"{each.name}:{axis}", []).append(dim)
-    for name, size in dims.items():
-        if name not in open_dims:
-            known = (
-                f"they have {', '.join(open_dims)}" if open_dims else "their sizes are all fixed"
-            )
-            raise ModelError(f"the inputs have no dimension named '{name}'; {known}")
-        if not isinstance(size, Integral) or not 0 < size < 2**31:
-            raise ModelError(f"the size of '{name}' must be from 1 to {2**31 - 1}, not {size!r}")
-        for dim in open_dims.pop(name):
-            dim.dim_value = int(size)
-    if open_dims:
-        flags = " ".join(f"--dim {name}=SIZE" for name in open_dims)
-        raise ModelError(f"TOSA needs fixed sizes; give them with {flags}, or `dims` in Python")
 
 
 def _without_shapes(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -10,7 +10,8 @@ from typing import Any
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.frontends.check.checking import check_import
 from tosa_py.frontends.lowering import lower, require, torch_context
-from tosa_py.frontends.source import node_index, node_place, relocate
+from tosa_py.frontends.shapes import Shapes
+from tosa_py.frontends.source import ModelError, node_index, node_place, place, relocate
 from tosa_py.io.processes import first_line
 from tosa_py.ir.graph import walk
 from tosa_py.ir.handles import Module, Op
@@ -18,25 +19,33 @@ from tosa_py.ir.handles import Module, Op
 _TO_TORCH = "torch-onnx-to-torch-backend-pipeline"
 
 
-def from_onnx(model: Any, dims: Mapping[str, int] | None = None, *, check: bool = True) -> Module:
+def from_onnx(
+    model: Any,
+    dims: Mapping[str, int] | None = None,
+    *,
+    shapes: Shapes | None = None,
+    check: bool = True,
+) -> Module:
     """An ONNX model as a TOSA module with one function, `main`.
 
     `model` is a path or an `onnx.ModelProto`, which does not change. `dims` gives a size to each
-    named dimension of the inputs, as in `{"batch": 1}`. Each op is located at its node's name.
+    named dimension of the inputs, as in `{"batch": 1}`. `shapes` gives whole shapes to inputs, by
+    index or by name, as in `{0: (1, 3, 48, 192)}`. Each op is located at its node's name.
     With `check`, the model and the module run on seeded inputs, and a difference is an error.
     """
     require("onnx", "onnx", "onnxscript", "onnxruntime", "torch_mlir")
-    from tosa_py.frontends.onnx.editing import ModelError
     from tosa_py.frontends.onnx.graph import prepared
     from tosa_py.frontends.onnx.loading import loaded
-    from tosa_py.frontends.onnx.source import OnnxSource, place
+    from tosa_py.frontends.onnx.sizing import fix_sizes
+    from tosa_py.frontends.onnx.source import OnnxSource
 
     is_path = isinstance(model, str | os.PathLike)
     name = os.fsencode(model).decode(errors="replace") if is_path else "<onnx>"
     try:
         original = loaded(model)
+        fix_sizes(original.graph, dims or {}, shapes)
         source = OnnxSource(original, name)
-        imported = _imported(prepared(original, dims or {}), source.indices)
+        imported = _imported(prepared(original), source.indices)
     except ModelError as error:
         raise TosaPyError(str(error), place(name, error.node)) from None
     except (TosaPyError, MemoryError):

@@ -15,8 +15,8 @@ from onnx import external_data_helper, numpy_helper
 from onnx_ir.passes import common
 
 from tosa_py.errors import TosaPyError
-from tosa_py.frontends.onnx.editing import ModelError
 from tosa_py.frontends.onnx.upgrading import with_standard_quantizers
+from tosa_py.frontends.source import ModelError
 from tosa_py.io.advice import OTHER_WAYS_IN
 from tosa_py.io.processes import first_line
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from onnx import TensorProto
 
-from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes, input_of
+from tosa_py.frontends.source import ModelError
 from tosa_py.ir.constants import Array
 
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes
+from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes
 from tosa_py.frontends.onnx.movement import padded
+from tosa_py.frontends.source import ModelError
 from tosa_py.frontends.windows import Window
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes, input_of
+from tosa_py.frontends.source import ModelError
 from tosa_py.ir.constants import Array
 
 #: A step's input or its state, times one gate's weights.

@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 from onnx import TensorProto
 
-from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes, input_of
+from tosa_py.frontends.source import ModelError
 
 #: Takes the kind of a plain reduction and its input, and reduces over the node's axes.
 _Reduce = Callable[[str, str], str]

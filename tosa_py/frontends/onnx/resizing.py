@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, input_of
+from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes, input_of
+from tosa_py.frontends.source import ModelError
 from tosa_py.ir.constants import Array
 
 # ONNX Runtime takes a place that is this near a half for one.

@@ -15,7 +15,7 @@ from tosa_py.evaluate.numbers import is_integral
 from tosa_py.frontends.onnx.editing import Node, attributes, captured, live_nodes
 from tosa_py.frontends.onnx.runtime import Runtime, other_sign
 from tosa_py.frontends.onnx.undefined import has_overflowed, undefined
-from tosa_py.frontends.source import Rejected, SourceNode, Traced
+from tosa_py.frontends.source import Rejected, SourceNode, Traced, place
 from tosa_py.io.processes import first_line
 from tosa_py.ir.constants import Array
 
@@ -26,11 +26,6 @@ _APPROXIMATED = (
     *("LRN", "Shrink", "BatchNormalization", "LayerNormalization", "MeanVarianceNormalization"),
 )
 _ERROR = 1e-6
-
-
-def place(file: str, node: str | None) -> Position:
-    """A node is written as linkers write an archive's member: model.onnx(/stem/Conv)."""
-    return Position(file if node is None else f"{file}({node})")
 
 
 class OnnxSource:

@@ -7,8 +7,9 @@ import onnx
 import onnx.version_converter
 from onnx.inliner import inline_selected_functions
 
-from tosa_py.frontends.onnx.editing import Editor, ModelError, Node, Rule, attributes, opset_of
+from tosa_py.frontends.onnx.editing import Editor, Node, Rule, attributes, opset_of
 from tosa_py.frontends.onnx.resizing import OLD_ROUNDING
+from tosa_py.frontends.source import ModelError
 from tosa_py.io.processes import first_line
 
 # torch-mlir knows many ops only in their later forms.
