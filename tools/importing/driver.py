@@ -1,4 +1,4 @@
-"""Convert an ONNX model to TOSA."""
+"""Convert an ONNX or a TensorFlow Lite model to TOSA."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from tosa_py.errors import TosaPyError
 from tosa_py.frontends.onnx.importing import from_onnx
 from tosa_py.frontends.saving import format_of, save
+from tosa_py.frontends.tflite.importing import from_tflite
 from tosa_py.io.writing import write_text
 from tosa_py.tools.command import ArgumentParser, print_diagnostic
 
@@ -40,9 +42,22 @@ def _once_each(flag: str, pairs: Sequence[tuple[str, _Value]]) -> dict[str, _Val
     return found
 
 
+def _is_tflite(path: str) -> bool:
+    """By its name, or else by its first bytes, unless reading them would take them from a pipe."""
+    if path.lower().endswith(".tflite"):
+        return True
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read(8)[4:] == b"TFL3"
+    return False
+
+
 def main(arguments: list[str]) -> int:
     parser = ArgumentParser(prog="tosa-py-import", description=__doc__, allow_abbrev=False)
-    parser.add_argument("model", help="an .onnx file; its external data must lie beside it")
+    parser.add_argument(
+        "model", help="a .tflite file, or an .onnx file with its external data beside it"
+    )
     parser.add_argument(
         "--shape",
         action="append",
@@ -58,7 +73,8 @@ def main(arguments: list[str]) -> int:
         default=[],
         type=_dimension,
         metavar="NAME=SIZE",
-        help="give a size to a named dimension of the inputs, such as batch=1; may be repeated",
+        help="give a size to a named dimension of an ONNX model's inputs, such as batch=1; may "
+        "be repeated",
     )
     parser.add_argument(
         "--no-check",
@@ -81,7 +97,12 @@ def main(arguments: list[str]) -> int:
         if all(map(os.path.exists, paths)) and os.path.samefile(*paths):
             raise TosaPyError(f"the output would replace the model '{options.model}'")
     dims, shapes = _once_each("--dim", options.dim), _once_each("--shape", options.shape)
-    module = from_onnx(options.model, dims, shapes=shapes, check=options.check)
+    if not _is_tflite(options.model):
+        module = from_onnx(options.model, dims, shapes=shapes, check=options.check)
+    elif dims:
+        raise TosaPyError("a TensorFlow Lite model has no named dimensions; use --shape, not --dim")
+    else:
+        module = from_tflite(options.model, shapes=shapes, check=options.check)
     if options.output == "-":
         write_text(module.operation, sys.stdout.buffer, enable_debug_info=True)
     else:

@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from tosa_py.errors import Position
 from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import move_locations
@@ -66,6 +68,18 @@ class Source(Protocol):
 
     def trace(self, inputs: Sequence[Array]) -> Mapping[int, Sequence[Traced]]:
         """The results of each node, by its index, or `Rejected`. Only needed if results differ."""
+
+
+def other_sign(bytes_: Array) -> Array:
+    """An int8 as the uint8 that is more by 128, or the other way round."""
+    flipped = np.asarray(bytes_.view(np.uint8) ^ np.uint8(128))
+    return flipped.view(np.int8) if bytes_.dtype == np.uint8 else flipped
+
+
+def largest(array: Array) -> float:
+    """The greatest finite magnitude."""
+    sizes = np.abs(array.astype(np.float32))
+    return float(sizes.max(initial=0, where=np.isfinite(sizes)))
 
 
 def place(file: str, node: str | None) -> Position:

@@ -15,6 +15,7 @@ from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 from tosa_py.frontends.onnx.editing import Node, captured, input_of
+from tosa_py.frontends.source import other_sign
 from tosa_py.ir.constants import Array
 
 _Kernel = Callable[[dict[str, Any]], list[Any]]
@@ -76,12 +77,6 @@ class Runtime:
             self._kernels[key] = _kernel(model)
         found = self._kernels[key](feeds)
         return [each if isinstance(each, list) else np.asarray(each) for each in found]
-
-
-def other_sign(bytes_: Array) -> Array:
-    """An int8 as the uint8 that is more by 128, or the other way round."""
-    flipped = np.asarray(bytes_.view(np.uint8) ^ np.uint8(128))
-    return flipped.view(np.int8) if bytes_.dtype == np.uint8 else flipped
 
 
 def _unsigned(array: Array) -> Array:

@@ -13,9 +13,9 @@ from onnx import numpy_helper
 from tosa_py.errors import Position
 from tosa_py.evaluate.numbers import is_integral
 from tosa_py.frontends.onnx.editing import Node, attributes, captured, live_nodes
-from tosa_py.frontends.onnx.runtime import Runtime, other_sign
+from tosa_py.frontends.onnx.runtime import Runtime
 from tosa_py.frontends.onnx.undefined import has_overflowed, undefined
-from tosa_py.frontends.source import Rejected, SourceNode, Traced, place
+from tosa_py.frontends.source import Rejected, SourceNode, Traced, largest, other_sign, place
 from tosa_py.io.processes import first_line
 from tosa_py.ir.constants import Array
 
@@ -99,15 +99,10 @@ def _traced(node: Node, values: Mapping[str, Any]) -> Iterator[Traced]:
         if is_mix:
             # ONNX Runtime finds the places to read in f32, whatever the type, and truncates.
             x = values[node.input[0]]
-            error = _ERROR * max(x.shape) * _largest(x) + is_integral(array)
+            error = _ERROR * max(x.shape) * largest(x) + is_integral(array)
         elif kind in _APPROXIMATED:
-            error = _ERROR * max(_largest(array), 1)
+            error = _ERROR * max(largest(array), 1)
         yield Traced(array, step, error)
         if array.dtype == np.uint8:
             # Between a Q and a DQ, the module holds this in its place.
             yield Traced(other_sign(array), step, error)
-
-
-def _largest(array: Array) -> float:
-    sizes = np.abs(array.astype(np.float32))
-    return float(sizes.max(initial=0, where=np.isfinite(sizes)))
