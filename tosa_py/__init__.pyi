@@ -4,6 +4,8 @@ from tosa_py.check.comparing import compare as compare
 from tosa_py.errors import Diagnostic as Diagnostic
 from tosa_py.errors import TosaPyError as TosaPyError
 from tosa_py.errors import TosaPyWarning as TosaPyWarning
+from tosa_py.forms.plugins import Quantized as Quantized
+from tosa_py.forms.plugins import integer_form as integer_form
 from tosa_py.frontends.onnx.importing import from_onnx as from_onnx
 from tosa_py.frontends.pytorch.importing import from_torch as from_torch
 from tosa_py.frontends.saving import write_module as write_module
@@ -28,6 +30,7 @@ from tosa_py.passes.transposes.rules import LayoutChanges as LayoutChanges
 from tosa_py.passes.transposes.rules import layout_rule as layout_rule
 from tosa_py.passes.weights.as_inputs import WeightsAsInputs as WeightsAsInputs
 from tosa_py.passes.weights.inline import InlineWeights as InlineWeights
+from tosa_py.pipeline.decompositions import decomposition as decomposition
 from tosa_py.pipeline.options import option as option
 from tosa_py.pipeline.passes import Pass as Pass
 from tosa_py.pipeline.plugins import load_plugin as load_plugin
@@ -37,8 +40,11 @@ from tosa_py.pipeline.runner import Result as Result
 from tosa_py.pipeline.runner import run as run
 from tosa_py.rewrite.legalizations import legalization as legalization
 from tosa_py.rewrite.patterns import PatternSet as PatternSet
+from tosa_py.rewrite.remedies import Stuck as Stuck
+from tosa_py.rewrite.remedies import remedy as remedy
 from tosa_py.rewrite.site import Decline as Decline
 from tosa_py.rewrite.site import Site as Site
+from tosa_py.rewrite.tunings import tuning as tuning
 from tosa_py.runtime.compiling import compile as compile
 from tosa_py.targets import Target as Target
 from tosa_py.targets import register_target as register_target

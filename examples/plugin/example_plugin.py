@@ -1,64 +1,68 @@
-"""One of each thing that a plugin can add. Importing this module registers them.
+"""A device with a fused op, a limit on that op, and the remedy for the limit.
 
-Install the folder with pip, or pass this file to `tosa-py-opt --load-pass-plugin`.
+Install the folder with pip, or pass this file to `--load-pass-plugin`.
 """
-
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
 
 import tosa_py
 
-
-@tosa_py.register_pass
-@dataclass(frozen=True)
-class DropIdentities(tosa_py.Pass):
-    """Replace each `tosa.identity` by its operand."""
-
-    name = "example-drop-identities"
-    statistics: ClassVar[Mapping[str, str]] = {"dropped": "Identities that were removed"}
-
-    limit: int = tosa_py.option(1000, "Drop at most this many.")
-
-    def apply(self, root, report):
-        for op in identities(root)[: self.limit]:
-            if op.result.type != op.operands[0].type:
-                report.remark(op, "identity stays: it changes the type")
-                continue
-            op.result.replace_all_uses_with(op.operands[0])
-            op.erase()
-            report.count("dropped")
-
-
-def identities(op):
-    inner = [each.operation for region in op.regions for block in region for each in block]
-    return [op] if op.name == "tosa.identity" else [x for each in inner for x in identities(each)]
-
-
-@tosa_py.layout_rule("tosa.custom")
-def custom_gelu(op, order):
-    """The device's GELU works element by element, so transposes may move through it."""
-    is_gelu = op.attributes["operator_name"].value == "example.gelu"
-    return tosa_py.LayoutChanges() if is_gelu else None
-
+SILU = {"domain_name": "example", "operator_name": "silu", "implementation_attrs": ""}
 
 tosa_py.register_target(
     {
-        "format": 1,
         "name": "example-npu",
-        "summary": "A device that has tanh, but no sigmoid",
+        "summary": "A device that computes x * sigmoid(x) in one op, on up to 64 channels",
         "parent": "tosa-1.0",
         "device": "npu",
+        "limits": {
+            "silu-channels": {
+                "ops": ["tosa.custom"],
+                "when": {"attribute.operator_name": "silu"},
+                "require": {"channels": {"max": 64}},
+            }
+        },
     }
 )
 
 
-@tosa_py.legalization("tosa.sigmoid", target="example-npu")
-def sigmoid_from_tanh(site):
-    """sigmoid(x) == tanh(x / 2) / 2 + 1 / 2"""
-    (x,), build = site.operands, site.builder
-    if site.shape(x) is None:
-        raise tosa_py.Decline("the input is unranked")
-    half = build.reshape(build.constant([0.5], site.element(x)), [1] * len(site.shape(x)))
-    tanh = build.elementwise("tosa.tanh", build.elementwise("tosa.mul", x, half))
-    return build.elementwise("tosa.add", build.elementwise("tosa.mul", tanh, half), half)
+def silu(build, x):
+    return build.op("tosa.custom", [x], x.type, **SILU)
+
+
+def is_silu(op):
+    return all(op.attributes[key].value == value for key, value in SILU.items())
+
+
+@tosa_py.decomposition("example.silu")
+def silu_in_tosa(op, build):
+    """What the op computes. `tosa-py-check`, calibration and `compile` run this in its place."""
+    x = op.operands[0]
+    return build.elementwise("tosa.mul", x, build.elementwise("tosa.sigmoid", x))
+
+
+@tosa_py.legalization("tosa.mul", target="example-npu")
+def fuse_silu(site):
+    """x * sigmoid(x) becomes the device's op."""
+    left, right = site.operands[:2]
+    for x, gate in ((left, right), (right, left)):
+        sigmoid = site.producer(gate, "tosa.sigmoid")
+        if sigmoid and sigmoid.operands == [x] and x.type == site.result.type:
+            site.require(site.has_one_use(gate), "other ops read the sigmoid too")
+            return silu(site.builder, x)
+    return None
+
+
+@tosa_py.remedy("tosa.custom", around="channels", target="example-npu")
+def split_silu(site, stuck):
+    """Too many channels go through the op in slices."""
+    site.require(is_silu(site.op), "it is another custom op")
+    (x,), build, most = site.operands, site.builder, int(stuck.most("channels"))
+    axis, channels = len(site.shape(x)) - 1, site.shape(x)[-1]
+    starts = range(0, channels, most)
+    slices = [build.slice_axis(x, axis, start, min(most, channels - start)) for start in starts]
+    return build.concat([silu(build, each) for each in slices], axis)
+
+
+@tosa_py.layout_rule("tosa.custom")
+def silu_in_any_order(op, order):
+    """The op works element by element, so transposes may move through it."""
+    return tosa_py.LayoutChanges() if is_silu(op) else None

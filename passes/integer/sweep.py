@@ -18,6 +18,7 @@ from tosa_py.analysis.moves import (
 from tosa_py.analysis.qdq.chains import integer_range, is_float
 from tosa_py.analysis.unary import UnaryFunction, unary_function
 from tosa_py.forms.masks import MASKED
+from tosa_py.forms.plugins import plugin_form
 from tosa_py.forms.table import CONTRACTIONS, REALS, Form, form_of
 from tosa_py.ir.graph import operands, producer, results, users
 from tosa_py.ir.handles import Op, Value
@@ -28,6 +29,7 @@ from tosa_py.passes.integer.division import Quotient, Reciprocal
 from tosa_py.passes.integer.info import ValueInfo
 from tosa_py.passes.integer.norms import Norm
 from tosa_py.passes.integer.planner import Layer, Lowering, Planner, located
+from tosa_py.passes.integer.plugins import PluginLowering
 from tosa_py.passes.integer.softmax import Softmax
 from tosa_py.passes.integer.tables import Table
 from tosa_py.rewrite.site import Decline
@@ -192,6 +194,11 @@ def _visit_reals(planner: Planner, op: Op, functions: dict[Value, UnaryFunction]
     _require_reals(op, result)
     if result in planner.qdq.dequantizes:
         planner.lowerings[result] = _finite(movement.Dequantized(planner, op))
+        return
+    if (form := plugin_form(op)) is not None and is_float(element):
+        if not planner.saturated.isdisjoint(operands(op)):
+            raise Decline("its input may be NaN", op=op)
+        planner.lowerings[result] = PluginLowering(planner, op, form)
         return
     if result in planner.constants:
         # Only weights need a lowering, which keeps their integers. Other constants are computed.

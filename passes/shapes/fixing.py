@@ -10,10 +10,14 @@ from typing import Any, ClassVar
 from tosa_py.errors import TosaPyError
 from tosa_py.io.weight_arguments import choose_function
 from tosa_py.ir.diagnostics import error_at
+from tosa_py.ir.graph import operands
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.shapes.fixing import fix_shapes, open_values
+from tosa_py.ir.shapes.inference import Inference, Shapes
+from tosa_py.ir.shapes.sizes import as_shape
 from tosa_py.ir.signature import argument_names, arguments, symbol_name
-from tosa_py.ir.types import DYNAMIC, Shape, is_tensor
+from tosa_py.ir.types import DYNAMIC, Shape, element_type_of, is_tensor, tensor_type
+from tosa_py.pipeline.decompositions import decomposed_function, has_decomposition
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
@@ -32,10 +36,10 @@ class FixShapes(Pass):
     that are static already. A shape that an op cannot take is an error at that op.
 
     `tosa.dim`, `tensor.dim` and the arithmetic on them become constants. The tensor dialect's
-    casts go, and its reshapes, concats and slices without a stride become TOSA's. A function that
+    casts go, and its reshapes, concats and slices become TOSA's. A function that
     is called with several shapes gets a copy for each. A size stays open if it differs between
     the branches of a `cond_if`, or between the rounds of a loop. An op of another dialect keeps
-    its types, behind a `tensor.cast`.
+    its types, behind a `tensor.cast`. A `tosa.custom` gets the shapes of its decomposition.
     """
 
     name = "tosa-fix-shapes"
@@ -74,9 +78,20 @@ class FixShapes(Pass):
             if argument in given:
                 raise error_at(function, f"argument {key} is given two shapes")
             given[argument] = shape
-        report.count("refined", fix_shapes(root, given))
+        report.count("refined", fix_shapes(root, given, _by_decomposition))
         if given and report.wants_remarks and (left := next(open_values(root), None)):
             report.remark(left[0], f"{left[1].type} stays open: the shapes given do not settle it")
+
+
+def _by_decomposition(op: Op, given: Shapes) -> Shapes | None:
+    if not has_decomposition(op):
+        return None
+    types = [
+        value.type if shape is None else tensor_type(as_shape(shape), element_type_of(value))
+        for value, shape in zip(operands(op), given, strict=True)
+    ]
+    _module, function = decomposed_function(op, types)
+    return Inference(function, ()).results
 
 
 def _spelled(shape: Any) -> str:

@@ -11,6 +11,7 @@ from tosa_py.check.comparison import DEFAULT_TOLERANCE
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import skip_op_classes
 from tosa_py.ir.types import Shape
+from tosa_py.pipeline.plugins import load_plugin
 from tosa_py.tools.command import ArgumentParser
 from tosa_py.tools.progress import progress
 from tosa_py.vela.chips import CHIPS
@@ -63,6 +64,13 @@ def _parser() -> ArgumentParser:
         kind = _size if flag == "arena-cache-size" else str
         add(f"--{flag}", type=kind, metavar="VALUE", help="for Vela, which has the same flag")
     add("--weights", metavar="FILE", help="the file from --tosa-weights-as-inputs")
+    add(
+        "--load-pass-plugin",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="a plugin that says what its own ops compute",
+    )
     add("--version", action="version", version=f"tosa-py {tosa_py.__version__}")
     return parser
 
@@ -77,6 +85,8 @@ def main(arguments: list[str]) -> int:
     elif options["runner"] == "jit":
         options["runner"] = tosa_py.compile
     options["shapes"] = dict(options.pop("shape"))
+    for plugin in options.pop("load_pass_plugin"):
+        load_plugin(plugin)
     skip_op_classes()
     with progress("running"):
         comparison = compare(**options)

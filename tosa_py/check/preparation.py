@@ -17,9 +17,12 @@ from tosa_py.ir.signature import (
     set_symbol_name,
 )
 from tosa_py.ir.types import Shape
+from tosa_py.pipeline.decompositions import undefined
 from tosa_py.pipeline.standalone import inlined_copy, make_static
 
 _STRUCTURE = ("builtin.module", "func.func", "func.return")
+# Ops of these may still go, or stay only because a shape is unknown.
+_KNOWN_DIALECTS = ("tosa.", "func.", "tensor.", "arith.", "index.", "shape.", "cf.")
 _HIGHEST_POWER = 8
 
 
@@ -32,14 +35,18 @@ def runnable_copy(module: Op, name: str, input_shapes: Sequence[Shape]) -> Op:
     set_signature_attributes(main, "arg_attrs", [])
     remove_quant_dialect(main)
     remove_unsigned(main)
-    if unknown := make_static(copy, input_shapes):
+    unknown = make_static(copy, input_shapes)
+    for op in walk(main):
+        if op.name == "tosa.custom" or not op.name.startswith(_KNOWN_DIALECTS):
+            raise undefined(op, "the reference model")
+    if unknown:
         raise error_at(unknown, "the reference model needs static shapes, and this one is unknown")
     (main,) = functions(copy)
     narrow(main)
     _multiply_out_powers(main)
     for op in walk(main):
         if not op.name.startswith("tosa.") and op.name not in _STRUCTURE:
-            raise error_at(op, f"the reference model cannot run '{op.name}', which is not TOSA")
+            raise undefined(op, "the reference model")
     return copy
 
 

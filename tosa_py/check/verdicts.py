@@ -12,7 +12,7 @@ from tosa_py.check.comparison import Difference, Tolerances, difference, why_uni
 from tosa_py.check.domains import domains
 from tosa_py.check.inputs import spell_shape
 from tosa_py.check.narrowing import NARROWER, lossy_ops
-from tosa_py.check.runners import Samples
+from tosa_py.check.runners import Samples, Simulating
 from tosa_py.check.tracing import result_steps, results_that_read_inputs
 from tosa_py.errors import Position, TosaPyError
 from tosa_py.ir.constants import Array
@@ -33,7 +33,8 @@ class Subject:
         self.name, self.path, self.runner, self._weights = name, path, runner, weights
         if name not in map(symbol_name, functions(module)):
             raise TosaPyError(f"there is no function @{name}", Position(path))
-        self.module = inlined_copy(module, name)
+        # Vela has to take the module as it stands.
+        self.module = inlined_copy(module, name, decomposing=not isinstance(runner, Simulating))
         (self.function,) = functions(self.module)
 
     def run(self, samples: Samples) -> list[list[Array]]:
@@ -57,6 +58,8 @@ class Verdict(NamedTuple):
     passed: bool = False
     #: True if other inputs might show more.
     wants_inputs: bool = False
+    #: If the results differ: for each sample, whether they do on that one.
+    differs_on: tuple[bool, ...] = ()
 
 
 def signature_changes(before: Subject, after: Subject) -> Iterator[Verdict]:
@@ -122,9 +125,14 @@ def judge(
         elif close and (reason := why_uninformative(expected, must_vary=must_vary[index])):
             yield Verdict(f"{title}: NO VERDICT, for {reason}; choose other --inputs", False, True)
         else:
+            differs_on = tuple(not tolerances.allow(each) for each in found)
             word = "DIFFERENT" if not close else "within tolerance" if worst.largest else "equal"
             caveat = "; f64 ran as f32" if not close and lossy_ops(sides[0])["f64"] else ""
-            yield Verdict(f"{title}: {word}{_measures(found)}{caveat}", close)
+            yield Verdict(
+                f"{title}: {word}{_measures(found)}{caveat}",
+                close,
+                differs_on=() if close else differs_on,
+            )
 
 
 def _masks_every_input(function: Op) -> bool:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_py.evaluate.ops import dtype_of, prepare_op
+from tosa_py.evaluate.ops import can_evaluate, dtype_of, prepare_op
+from tosa_py.evaluate.sizes import evaluate_size_op, is_size_op
 from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.constants import Array, read_array
 from tosa_py.ir.diagnostics import error_at
@@ -17,9 +18,11 @@ from tosa_py.ir.handles import Block, Op, Value
 from tosa_py.ir.signature import arguments, enclosing_module, symbol_name
 from tosa_py.ir.traits import is_pure
 from tosa_py.ir.types import fits, shape_of
+from tosa_py.pipeline.decompositions import decomposed_function, has_decomposition, undefined
 
 #: Called with each value and its elements, which it must not change.
 Observer = Callable[[Value, Array], None]
+_KNOWN = ("tosa.", "quant.", "func.", "builtin.")
 _Frame = dict[Value, Array]
 
 
@@ -49,6 +52,7 @@ class Interpreter:
         self._function = function
         self._variables: dict[str, Array | None] = {}
         self._bodies: dict[Op, _Body | None] = {}
+        self._decompositions: list[object] = []
         with np.errstate(all="ignore"):
             self._body = self._prepare_function(function)
 
@@ -117,6 +121,15 @@ class Interpreter:
             raise error_at(op, f"cannot evaluate @{name}, which has no body")
         if op.name.startswith("tosa.variable"):
             return lambda inputs, frame, observer: self._access(op, inputs)
+        if has_decomposition(op):
+            module, function = decomposed_function(op, [each.type for each in operands(op)])
+            self._decompositions.append(module)
+            parts = self._prepare(blocks(function)[0])
+            return lambda inputs, frame, observer: _run(parts, inputs, {}, None)
+        if is_size_op(op):
+            return lambda inputs, frame, observer: evaluate_size_op(op, inputs)
+        if not can_evaluate(op) and (op.name == "tosa.custom" or not op.name.startswith(_KNOWN)):
+            raise undefined(op, "the evaluator")
         prepared = prepare_op(op)
         return lambda inputs, frame, observer: prepared(inputs)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from tosa_py.ir.handles import Op
 
 #: The ops with upstream's `TosaElementwiseOperator` trait. `tosa.mul` is not among them.
@@ -42,9 +44,26 @@ _PURE_FOREIGN_OPS = frozenset(
 )
 
 
+_declared_pure: set[str] = set()
+
+
+def own_name(op: Op) -> str:
+    """What a plugin calls the op: its name, or `DOMAIN.OPERATOR` for a `tosa.custom`."""
+    if op.name != "tosa.custom":
+        return op.name
+    parts: list[Any] = [op.attributes[key] for key in ("domain_name", "operator_name")]
+    return b".".join(each.value_bytes for each in parts).decode(errors="replace")
+
+
+def declare_pure(name: str) -> None:
+    _declared_pure.add(name)
+
+
 def is_pure(op: Op) -> bool:
     """Whether the op is known to do nothing but define its results."""
     name = op.name
-    if name.startswith("tosa."):
-        return not name.startswith(_IMPURE_TOSA_PREFIXES) and not len(op.regions)
+    if name.startswith("tosa.") and not name.startswith(_IMPURE_TOSA_PREFIXES):
+        return not len(op.regions)
+    if _declared_pure and own_name(op) in _declared_pure:
+        return bool(len(op.results)) and not len(op.regions)
     return name in _PURE_FOREIGN_OPS

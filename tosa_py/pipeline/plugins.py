@@ -11,7 +11,9 @@ from functools import cache, partial
 from types import FunctionType
 from typing import Any
 
-from tosa_py.errors import Position, TosaPyError
+from tosa_py.errors import Diagnostic, Position, TosaPyError
+from tosa_py.ir.diagnostics import position_of
+from tosa_py.ir.handles import Op
 
 ENTRY_POINT_GROUP = "tosa_py.plugins"
 
@@ -87,6 +89,14 @@ def describe_exception(error: BaseException) -> str:
     if isinstance(error, TosaPyError):
         return "; ".join(each.message for each in error.diagnostics)
     return f"{type(error).__name__}: {error}"
+
+
+def failure_at(op: Op, title: str, error: BaseException) -> TosaPyError:
+    """The error for an exception that a plugin's function raised for this op."""
+    place = raised_at(error)
+    notes = (Diagnostic("note", "raised here", place),) if place else ()
+    message = f"{title}: {describe_exception(error)}"
+    return TosaPyError([Diagnostic("error", message, position_of(op.location), notes)])
 
 
 def raised_at(error: BaseException) -> Position | None:

@@ -12,13 +12,19 @@ from tosa_py.ir.outlining import keep_only
 from tosa_py.ir.shapes.fixing import fix_shapes, open_values
 from tosa_py.ir.signature import arguments, make_public, symbol_name
 from tosa_py.ir.types import Shape, static_shape_of
+from tosa_py.pipeline.decompositions import decompose
 from tosa_py.pipeline.runner import run
 
 
-def inlined_copy(module: Op, name: str) -> Op:
-    """A copy of `module` that holds only function `name`, without calls or dead ops."""
+def inlined_copy(module: Op, name: str, *, decomposing: bool = True) -> Op:
+    """A copy of `module` that holds only function `name`, without calls or dead ops.
+
+    With `decomposing`, the ops that plugins define give way to their decompositions.
+    """
     load_dialect(module.context, "tosa")
     copy = copy_of(module)
+    if decomposing:
+        decompose(copy)
     make_public(_named(copy, name))
     if any(op.name == "func.call" for op in walk(copy)):
         # An empty pipeline keeps the inliner from canonicalizing the code under test.

@@ -21,7 +21,7 @@ from tosa_py.ir.builder import Builder
 from tosa_py.ir.diagnostics import error_at, position_of, verify
 from tosa_py.ir.graph import block_ops, erase_dead, operands, producer, results, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.pipeline.plugins import describe_exception, raised_at
+from tosa_py.pipeline.plugins import describe_exception, failure_at
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.keeping_legal import harm
 from tosa_py.rewrite.site import FROZEN, Decline, Deferred, Marks, Site, SmallArrays
@@ -266,11 +266,7 @@ def _call(pattern: Pattern, site: Site) -> Any:
     except (Deferred, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:
-        message = f"rule '{pattern.name}' failed on {site.name}: {describe_exception(error)}"
-        place = raised_at(error)
-        notes = (Diagnostic("note", "raised here", place),) if place else ()
-        problem = Diagnostic("error", message, position_of(site.op.location), notes)
-        raise TosaPyError([problem]) from error
+        raise failure_at(site.op, f"rule '{pattern.name}' failed on {site.name}", error) from error
 
 
 def _checked(pattern: Pattern, op: Op, returned: Any, made: list[Op]) -> list[Value]:

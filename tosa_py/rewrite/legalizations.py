@@ -79,7 +79,20 @@ def legalization(
     The rule applies to `target` and its descendants; without one, to all. `when` narrows that down
     further, by capability for example. `name` defaults to the function's, with dashes.
     """
-    roots = checked_ops(ops, "legalization")
+    return registrar(_rules, Legalization, ops, target, name, priority, when)
+
+
+def registrar(
+    rules: dict[str, Legalization],
+    kind: type[Legalization],
+    ops: tuple[str, ...],
+    target: str | Iterable[str] | None,
+    name: str | None,
+    priority: int,
+    when: Callable[[Target], bool] | None,
+) -> Callable[[F], F]:
+    """The decorator that enters a rule into `rules`."""
+    roots = checked_ops(ops, kind.__name__.strip("_").lower())
     several = isinstance(target, Iterable) and not isinstance(target, str)
     targets = tuple(target) if several else (GENERIC if target is None else target,)  # type: ignore[arg-type]
     names = tuple(each for each in targets if isinstance(each, str))
@@ -90,9 +103,9 @@ def legalization(
 
     def register(function: F) -> F:
         chosen = checked_name(function, name)
-        if chosen in _rules:
+        if chosen in rules:
             raise TosaPyError(f"two rules are named '{chosen}'; give one another name=")
-        _rules[chosen] = Legalization(chosen, roots, function, names, priority, when)
+        rules[chosen] = kind(chosen, roots, function, names, priority, when)
         return function
 
     return register
@@ -114,9 +127,13 @@ def all_rules() -> list[Legalization]:
 
 
 def rules_for(target: Target) -> list[Legalization]:
+    return ranked(all_rules(), target)
+
+
+def ranked(rules: Iterable[Legalization], target: Target) -> list[Legalization]:
     """The rules that apply, in the order in which they are tried: by rank, then by name."""
-    found = [rule for rule in all_rules() if rule.applies_to(target)]
-    return sorted(found, key=lambda rule: rule.rank(target))
+    found = [rule for rule in rules if rule.applies_to(target)]
+    return sorted(found, key=lambda rule: (rule.rank(target), rule.name))
 
 
 def final_rules(target: Target | None = None) -> list[FinalRule]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import Field, dataclass
 from typing import Any, TypeVar
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.handles import Op
+from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
 from tosa_py.rewrite.driver import Pattern, apply_patterns
@@ -55,14 +56,41 @@ class PatternSet:
         report, target = report or Report("patterns"), target or load_target(GENERIC)
         return apply_patterns(root.operation, list(self), report, target)
 
-    def as_pass(self, name: str, summary: str = "Apply rewrite patterns.") -> type[Pass]:
-        """A pass class that applies these patterns, for `register_pass` or a pipeline."""
+    def as_pass(
+        self,
+        name: str,
+        summary: str = "Apply rewrite patterns.",
+        *,
+        target: str = GENERIC,
+        **options: Any,
+    ) -> type[Pass]:
+        """A pass class that applies these patterns, for `register_pass` or a pipeline.
 
-        def apply(_: Pass, root: Op, report: Report) -> None:
-            self.apply(root, report)
+        `target` is the default of its option of that name. Each other keyword is an `option`, whose
+        default tells its type. A pattern finds their values in `site.options`.
+        """
 
-        members = {"name": name, "apply": apply, "__doc__": summary}
-        return dataclass(frozen=True)(type(name, (Pass,), members))
+        def apply(pass_: Any, root: Op, report: Report) -> None:
+            apply_patterns(root, list(self), report, load_target(pass_.target), state=pass_)
+
+        fields = {"target": option(target, "A target's name, or the path of its file."), **options}
+        types = {key: _option_type(key, field) for key, field in fields.items()}
+        members = {"name": name, "apply": apply, "__doc__": summary, "__annotations__": types}
+        return dataclass(frozen=True)(type(name, (Pass,), members | fields))
+
+
+def _option_type(key: str, field: object) -> Any:
+    kinds = {tuple: tuple[str, ...], type(None): str | None} | {
+        each: each for each in (bool, int, float, str)
+    }
+    if hasattr(Pass, key):
+        raise TosaPyError(f"an option cannot be named '{key}', which every pass has")
+    if not isinstance(field, Field) or type(field.default) not in kinds:
+        raise TosaPyError(
+            f"give as_pass {key}=option(default, help), with a default that is a bool, a number, "
+            "a string, a tuple of strings or None"
+        )
+    return kinds[type(field.default)]
 
 
 def checked_ops(ops: tuple[str, ...], decorator: str) -> tuple[str, ...]:

@@ -8,20 +8,26 @@ new op runs, or has a remedy in turn, so an op that cannot be mended stays as th
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from tosa_py.errors import TosaPyError
 from tosa_py.ir.graph import block_ops, operands, results
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import bit_width, element_of, element_type_of, is_tensor, static_shape_of
 from tosa_py.legality import MISSING_OP, SPECIFICATION, Obstacle, obstacles
+from tosa_py.pipeline.options import did_you_mean
 from tosa_py.rewrite.keeping_legal import needed_for
 from tosa_py.rewrite.legalizations import BUILT_IN_PRIORITY, legalization
 from tosa_py.rewrite.matching import feeds_only_a_rescale, ranked_shape
+from tosa_py.rewrite.patterns import checked_ops
 from tosa_py.rewrite.site import Decline, Site
 from tosa_py.targets import Target
+from tosa_py.targets.limits import ELEMENT, FACTS, PLAIN_FACT
 
 _RESCALE = "tosa.rescale"
 #: Op name -> the causes that some remedy removes.
@@ -34,6 +40,10 @@ class Stuck:
 
     obstacle: Obstacle
     rescale: Site | None = None
+
+    def most(self, fact: str) -> float:
+        """The upper bound that the broken limit puts on a fact; infinity if it puts none."""
+        return self.obstacle.most(fact)
 
     def rescaled(self, total: Value, repeats: int = 1) -> Value:
         """`total` through that rescale. Its channels are the op's own, `repeats` times over."""
@@ -58,13 +68,21 @@ Remedy = Callable[[Site, Stuck], Value | None]
 
 
 def remedy(
-    *ops: str, around: tuple[str, ...], with_rescale: bool = False, priority: int = 0
+    *ops: str,
+    around: str | Iterable[str],
+    with_rescale: bool = False,
+    priority: int = 0,
+    target: str | Iterable[str] | None = None,
+    name: str | None = None,
 ) -> Callable[[Remedy], Remedy]:
     """Decorator: register a function that replaces a stuck op with static shapes.
 
+    `around` names the facts or element types that it gets around, or `"op"` for a missing op.
     `with_rescale` also replaces a rescale that is the op's only reader. TOSA cannot move i48, and
     an NPU fuses a rescale with its convolution, so it must come before any data movement.
     """
+    checked_ops(ops, "remedy")
+    causes = _checked_causes(around)
 
     def register(function: Remedy) -> Remedy:
         @functools.wraps(function)
@@ -72,24 +90,40 @@ def remedy(
             rescale = None
             source = site.producer(site.operands[0], *ops) if site.name == _RESCALE else None
             if with_rescale and source is not None and feeds_only_a_rescale(source.op):
-                if _obstacle(source.op, site.target, around):
+                if _obstacle(source.op, site.target, causes):
                     site, rescale = source, site
             elif with_rescale and site.name != _RESCALE and feeds_only_a_rescale(site.op):
                 return None
-            obstacle = _obstacle(site.op, site.target, around) if site.name in ops else None
+            obstacle = _obstacle(site.op, site.target, causes) if site.name in ops else None
             value = obstacle and function(site, Stuck(obstacle, rescale))
-            if value is not None:
+            if isinstance(value, site.builder.ir.Value):
                 _require_progress(site, value)
             return value
 
-        for name in ops:
-            _CAUSES.setdefault(name, set()).update(around)
         roots = dict.fromkeys((*ops, _RESCALE) if with_rescale else ops)
-        when = functools.partial(is_restricted, ops=ops, causes=around)
-        legalization(*roots, priority=BUILT_IN_PRIORITY + priority, when=when)(rule)
+        when = functools.partial(is_restricted, ops=ops, causes=causes)
+        is_built_in = rule.__module__.startswith("tosa_py.")
+        rank = priority + BUILT_IN_PRIORITY * is_built_in
+        legalization(*roots, target=target, name=name, priority=rank, when=when)(rule)
+        for op in ops:
+            _CAUSES.setdefault(op, set()).update(causes)
         return function
 
     return register
+
+
+def _checked_causes(around: Any) -> tuple[str, ...]:
+    """A remedy for a misspelt cause would never apply."""
+    several = isinstance(around, Iterable) and not isinstance(around, str)
+    causes = tuple(map(str, around if several else (around,)))
+    for cause in causes or ("",):
+        is_named = cause in (*FACTS, MISSING_OP, SPECIFICATION)
+        if not (is_named or PLAIN_FACT.fullmatch(cause) or re.fullmatch(ELEMENT, cause)):
+            raise TosaPyError(
+                f"a remedy gets around a fact, an element type or \"op\", not '{cause}'"
+                + did_you_mean(cause, FACTS)
+            )
+    return causes
 
 
 def is_restricted(target: Target, ops: tuple[str, ...], causes: tuple[str, ...]) -> bool:

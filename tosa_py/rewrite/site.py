@@ -87,6 +87,11 @@ class Site:
         return self.op.name
 
     @property
+    def options(self) -> Any:
+        """The running pass, if `as_pass` made it. Its attributes are its options."""
+        return self.state
+
+    @property
     def operands(self) -> list[Value]:
         """As earlier rewrites have left them."""
         return operands(self.op)

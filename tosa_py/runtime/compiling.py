@@ -25,6 +25,7 @@ from tosa_py.ir.shapes.inference import Inference
 from tosa_py.ir.signature import arguments, symbol_name, top_level
 from tosa_py.ir.types import Shape, static_shape_of
 from tosa_py.passes.cpu.cpus import Cpu, cpu_with, missing_features
+from tosa_py.pipeline.decompositions import decompose, has_decomposition, undefined
 from tosa_py.pipeline.standalone import inlined_copy, make_static
 from tosa_py.runtime.boundary import Boundary
 from tosa_py.runtime.crews import crew_of
@@ -134,12 +135,19 @@ def _own_copy(module: Op, name: str) -> Op:
     if module.name != "builtin.module":
         raise error_at(module, "cannot compile a function that is in no module")
     verify(module)
-    context, bytecode = new_context(), io.BytesIO()
+    if any(map(has_decomposition, walk(module))):
+        # Here, since only the host may know their dialect.
+        decompose(module := copy_of(module))
+    context = new_context(allow_unregistered=module.context.allow_unregistered_dialects)
+    bytecode = io.BytesIO()
     module.write_bytecode(bytecode)
     with mlir_diagnostics(context):
         parsed = ir_of(context).Module.parse(bytecode.getvalue(), context)
     copy = inlined_copy(parsed.operation, name)
     (function,) = functions(copy)
+    for op in walk(function):
+        if op.name == "tosa.custom" or not context.is_registered_operation(op.name):
+            raise undefined(op, "compile")
     remove_quant_dialect(function)
     remove_unsigned(function)
     return copy

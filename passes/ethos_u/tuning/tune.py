@@ -16,6 +16,8 @@ from tosa_py.passes.ethos_u.tuning.transposes import TRANSPOSES
 from tosa_py.pipeline.options import option
 from tosa_py.pipeline.passes import Pass
 from tosa_py.pipeline.report import Report
+from tosa_py.rewrite.driver import apply_patterns
+from tosa_py.rewrite.tunings import tunings_for
 from tosa_py.targets import load_target
 
 
@@ -26,6 +28,8 @@ class Tune(Pass):
     The `[costs]` of the target decide, so a target that states none changes nothing. Results stay
     the same, bit for bit. Run it last: it adds ops that `--tosa-simplify` would remove, such as an
     add of zero that lets a device do a rescale for free. docs/cycles.md lists the rewrites.
+
+    The tuning rules of plugins run first, with or without costs.
     """
 
     name = "tosa-tune"
@@ -37,6 +41,7 @@ class Tune(Pass):
         if not self.target:
             raise TosaPyError(f'{self.name} needs a target, such as "target=ethos-u85"')
         target = load_target(self.target)
+        apply_patterns(root, tunings_for(target), report, target)
         # Each stage makes ops that the next one improves, and must not see those of the next.
         stages = IMAGE_SUMS, GROUPS + LAYERS + SUMS + EXTREMA, TRANSPOSES, RESHAPES, ADDING_ZERO
         for patterns in stages if target.costs else ():

@@ -11,7 +11,7 @@ from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.diagnostics import error_at, verify
 from tosa_py.ir.graph import block_ops, blocks, defined_by, functions, operands, results, walk
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.shapes.inference import Inference, Shapes
+from tosa_py.ir.shapes.inference import Follower, Inference, Shapes
 from tosa_py.ir.shapes.refining import is_size_op, refine
 from tosa_py.ir.shapes.sizes import as_sizes, declared_sizes, key_of
 from tosa_py.ir.signature import (
@@ -30,15 +30,16 @@ _Key = tuple[str, tuple[Shape | None, ...]]
 _DEEPEST_CALL = 64
 
 
-def fix_shapes(root: Op, given: Mapping[Value, Shape]) -> int:
+def fix_shapes(root: Op, given: Mapping[Value, Shape], custom: Follower = lambda *_: None) -> int:
     """Give these arguments of functions their shapes, and every value the shape that follows.
 
+    `custom` may know the results of a `tosa.custom`.
     Returns how many types changed. After a `TosaPyError` the module may be half changed.
     """
     if not given and not _has_work(root):
         return 0
     modules = [op for op in walk(root) if op.name == "builtin.module"]
-    changed = sum(_Module(each, root).fix(given) for each in modules)
+    changed = sum(_Module(each, root, custom).fix(given) for each in modules)
     try:
         verify(root)
     except TosaPyError as error:
@@ -65,8 +66,8 @@ def _has_work(root: Op) -> bool:
 
 
 class _Module:
-    def __init__(self, module: Op, root: Op) -> None:
-        self._module, self._root = module, root
+    def __init__(self, module: Op, root: Op, custom: Follower) -> None:
+        self._module, self._root, self._custom = module, root, custom
         own = [op for op in functions(module) if enclosing_module(op) == module]
         self._functions = {symbol_name(op): op for op in own if op.name == "func.func"}
         self._others = [op for op in own if op.name != "func.func"]
@@ -149,6 +150,8 @@ class _Module:
         self._changed += refine(function, known, adapts)
 
     def _follow(self, op: Op, given: Shapes) -> Shapes | None:
+        if op.name == "tosa.custom":
+            return self._custom(op, given)
         name = scalar_attr(op, "callee") if op.name == "func.call" else None
         if name not in self._functions or name in self._active:
             return None

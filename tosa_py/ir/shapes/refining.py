@@ -6,6 +6,7 @@ may insist on an operand's old type gets it through a `tensor.cast`.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -36,12 +37,13 @@ from tosa_py.ir.types import (
     shape_of,
     static_shape_of,
     tensor_type,
+    with_dim,
 )
 
 _RESHAPES = ("tensor.reshape", "tensor.expand_shape", "tensor.collapse_shape")
 # The types of these follow from the rest of the op, so they change only when it is replaced.
 _RIGID = (*_RESHAPES, "tensor.extract_slice", "tensor.empty", "tensor.splat", "tensor.concat")
-_LENIENT = ("tensor.cast", "quant.qcast", "quant.dcast", "quant.scast", *MEASURES)
+_LENIENT = ("tensor.cast", "tensor.extract", "quant.qcast", "quant.dcast", "quant.scast", *MEASURES)
 _CONSTANTS = ("arith.constant", "index.constant", "tosa.const_shape")
 
 
@@ -134,12 +136,26 @@ def _replacement(op: Op, known: Inference) -> Value | None:
     if op.name in _RESHAPES:
         return builder.op("tosa.reshape", [inputs[0], builder.shape(shape)], type_)
     starts, sizes, strides = slice_bounds(op, [known.numbers(x) or () for x in inputs[1:]])
-    if not are_known(starts) or set(strides) != {1}:
+    if not are_known((*starts, *strides)) or min(strides, default=1) < 1:
         return None
-    bounds = [builder.shape(starts), builder.shape(sizes)]
-    return builder.reshape(
-        builder.op("tosa.slice", [inputs[0], *bounds], _with_shape(result, sizes)), shape
+    spans = tuple((size - 1) * stride + 1 for size, stride in zip(sizes, strides, strict=True))
+    bounds = [builder.shape(starts), builder.shape(spans)]
+    part = builder.op("tosa.slice", [inputs[0], *bounds], _with_shape(result, spans))
+    for axis, stride in enumerate(strides):
+        if spans[axis] != sizes[axis]:
+            part = _every(builder, part, axis, stride)
+    return builder.reshape(part, shape)
+
+
+def _every(builder: Builder, x: Value, axis: int, stride: int) -> Value:
+    """x[::stride] along an axis that ends in an element to keep. Copies fill its last stride."""
+    shape = shape_of(x) or ()
+    count = shape[axis] // stride + 1
+    filled = builder.concat([x, builder.slice_axis(x, axis, 0, stride - 1)], axis)
+    rows = builder.reshape(
+        filled, (math.prod(shape[:axis]) * count, stride, math.prod(shape[axis + 1 :]))
     )
+    return builder.reshape(builder.slice_axis(rows, 1, 0, 1), with_dim(shape, axis, count))
 
 
 def _suits_tosa(value: Value) -> bool:
