@@ -11,7 +11,7 @@ from typing import Any
 from tosa_py.check.boundary import Runner, parameters
 from tosa_py.check.comparison import Tolerances
 from tosa_py.check.domains import domains
-from tosa_py.check.inputs import checked_inputs, inputs_from_file, seeded_inputs
+from tosa_py.check.inputs import checked_inputs, inputs_from_file, kind_of_inputs, seeded_inputs
 from tosa_py.check.locating import first_wrong_op
 from tosa_py.check.reference_model import run_samples
 from tosa_py.check.runners import Compiling, Samples, Simulating
@@ -144,7 +144,22 @@ def _on_seeded_inputs(
         with suppress(TosaPyError):  # such inputs may be out of an op's domain
             pairs = zip(verdicts, with_spreads([*usual, *_OTHER_SPREADS]), strict=True)
             verdicts = [second if first.wants_inputs else first for first, second in pairs]
-    return verdicts
+    spreads = enumerate([*usual, *_OTHER_SPREADS] if wanted else ())
+    kinds = [kind_of_inputs(wanted, suitable, *each) for each in spreads]
+    return [_with_kinds(each, kinds) for each in verdicts]
+
+
+def _with_kinds(verdict: Verdict, kinds: Sequence[str]) -> Verdict:
+    """A network that was quantized for its real inputs may well fail on ours."""
+    pairs = list(zip(kinds, verdict.differs_on, strict=False))
+    failed = dict.fromkeys(kind for kind, differs in pairs if differs)
+    if not failed:
+        return verdict
+    passed = dict.fromkeys(kind for kind, _ in pairs if kind not in failed)
+    text = f"{verdict.text}; it fails on made-up {', and on '.join(failed)}"
+    if passed:
+        text += f", but passes on {', and on '.join(passed)}; --inputs gives your own"
+    return verdict._replace(text=text)
 
 
 def _about_the_chip(after: Subject, chip: Simulating, passed: bool) -> Iterator[Verdict]:

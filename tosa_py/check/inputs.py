@@ -45,14 +45,49 @@ def seeded_inputs(
         _check_fit(index, parameter, shape, None)
         check_tensor_size(shape)
         domain = domains[index] if index < len(domains) else Domain()
-        if parameter.dtype.kind in "iub" or domain.valid:
+        if _is_whole(parameter, domain):
             numbers = _integers(generator, shape, parameter, domain)
-            if sample % 3 == 2 and parameter.dtype in (np.int8, np.int16) and domain == Domain():
+            if _is_uneven(parameter, domain, sample):
                 numbers = numbers * _uneven_sizes(generator, shape)
         else:
             numbers = _floats(generator, shape, domain, sample, spread)
         arrays.append(np.asarray(numbers).astype(parameter.dtype))
     return arrays
+
+
+def kind_of_inputs(
+    parameters: Sequence[Parameter], domains: Sequence[Domain], sample: int, spread: float
+) -> str:
+    """What `seeded_inputs` makes, in words."""
+    kinds = []
+    for index, parameter in enumerate(parameters):
+        domain = domains[index] if index < len(domains) else Domain()
+        if _is_uneven(parameter, domain, sample):
+            kinds.append("random integers whose size varies along each axis")
+        elif _is_whole(parameter, domain):
+            kinds.append("random indices" if domain.valid else "random integers")
+        elif _spanned(domain, sample) is not None:
+            kinds.append("floats that span the whole range of a Q")
+        else:
+            sign = "positive " * domain.positive
+            kinds.append(f"{sign}floats from a normal distribution of deviation {spread:g}")
+    return " and ".join(dict.fromkeys(kinds))
+
+
+def _is_whole(parameter: Parameter, domain: Domain) -> bool:
+    return parameter.dtype.kind in "iub" or bool(domain.valid)
+
+
+def _is_uneven(parameter: Parameter, domain: Domain, sample: int) -> bool:
+    return sample % 3 == 2 and parameter.dtype in (np.int8, np.int16) and domain == Domain()
+
+
+def _spanned(domain: Domain, sample: int) -> tuple[float, float] | None:
+    """Of three samples, the second spans the widest Q, and the third one of the others."""
+    ranges = sorted(set(domain.quantized), key=lambda each: each[1] - each[0])
+    if not (ranges and sample % 3):
+        return None
+    return ranges[-1 if sample % 3 == 1 else sample // 3 % len(ranges)]
 
 
 def _uneven_sizes(generator: np.random.Generator, shape: Shape) -> Array:
@@ -64,10 +99,8 @@ def _uneven_sizes(generator: np.random.Generator, shape: Shape) -> Array:
 def _floats(
     generator: np.random.Generator, shape: Shape, domain: Domain, sample: int, spread: float
 ) -> Array:
-    """Of three samples, the second spans the widest Q, and the third one of the others."""
-    ranges = sorted(set(domain.quantized), key=lambda each: each[1] - each[0])
-    if ranges and sample % 3:
-        low, high = ranges[-1 if sample % 3 == 1 else sample // 3 % len(ranges)]
+    if (spanned := _spanned(domain, sample)) is not None:
+        low, high = spanned
         # One number from each of as many equal parts, so that few elements span the range too.
         size = math.prod(shape)
         parts = (generator.permutation(size) + generator.random(size)) / max(size, 1)
