@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import itertools
 import sys
 from collections.abc import Iterable
-from typing import Any
 
 from tosa_py.errors import Diagnostic, escaped
 from tosa_py.io.reading import Source
-from tosa_py.io.writing import write_text
-from tosa_py.ir.handles import Op
 from tosa_py.pipeline.registry import find_pass
 from tosa_py.pipeline.report import Report
 
@@ -38,12 +34,6 @@ def print_diagnostics(diagnostics: Iterable[Diagnostic], source: Source, show_op
                 print(f"{escaped(quoted)}\n{' ' * indent}^", file=sys.stderr)
 
 
-def dump_ir(heading: str, op: Op, printing: dict[str, Any]) -> None:
-    print(f"// -----// IR Dump {heading} //----- //", file=sys.stderr, flush=True)
-    write_text(op, sys.stderr.buffer, **printing)
-    sys.stderr.buffer.flush()
-
-
 def _print_banner(title: str) -> None:
     rule = f"==={'-' * 73}==="
     print(rule, f"... {title} ...".center(79).rstrip(), rule, sep="\n", file=sys.stderr)
@@ -54,8 +44,9 @@ def print_statistics(reports: list[Report]) -> None:
     for report in reports:
         print(report.name, file=sys.stderr)
         meanings = getattr(find_pass(report.name), "statistics", {})
-        width = max(map(len, map(str, itertools.chain([0], report.statistics.values()))))
-        for name, amount in report.statistics.items():
+        counted = {name: amount for name, amount in report.statistics.items() if amount}
+        width = max(map(len, map(str, counted.values())), default=0)
+        for name, amount in counted.items():
             meaning = f" - {meanings[name]}" if name in meanings else ""
             print(f"  (S) {amount:>{width}} {name}{meaning}", file=sys.stderr)
 

@@ -21,23 +21,22 @@ from tosa_py.pipeline.files import check_files
 from tosa_py.pipeline.options import did_you_mean
 from tosa_py.pipeline.plugins import load_installed_plugins, load_plugin
 from tosa_py.pipeline.registry import pass_names
-from tosa_py.pipeline.report import Report
-from tosa_py.pipeline.runner import run_step
 from tosa_py.pipeline.steps import (
     MODULE,
-    MlirStep,
     Step,
     UnknownPassError,
     resolve,
     resolve_request,
 )
-from tosa_py.tools.command import killed_by_signals
 from tosa_py.tools.opt import console
+from tosa_py.tools.opt.dumps import Dumps, check_dump_names
 from tosa_py.tools.opt.flags import FLAGS, SPLIT_MARKER, CommandLine
+from tosa_py.tools.opt.running import Run
 from tosa_py.tools.progress import progress
 
 # The process ends without freeing the last module, which would take as long as writing it.
 _last_module: list[Module] = []
+_IGNORED_PIPELINE = "unknown external resources for 'mlir_reproducer'"
 
 
 class _PartFailedError(Exception):
@@ -52,18 +51,12 @@ def main(arguments: list[str]) -> int:
     if _print_information(line):
         return 0
     steps = _steps_of(line)
-    check_files(
-        steps,
-        output="/dev/stdout" if line["o"] == "-" else line["o"],
-        input_="/dev/stdin" if line.input == "-" else line.input,
-        plugins=line["load-pass-plugin"],
-    )
+    _check_files(line, steps)
+    if not line["run-reproducer"]:
+        _announce(line, steps)
     skip_op_classes()
     if line.native_printer_flags:
         capi.set_printer_flags(line.native_printer_flags)
-    if line["dump-pass-pipeline"]:
-        listing = ",\n".join(f"  {step}" for step in steps)
-        print(f"Pass Manager with {len(steps)} passes:\n{MODULE}(\n{listing}\n)", file=sys.stderr)
     with progress("reading"):
         source = open_source(line.input)
     # A command that fails earlier in a pipe leaves nothing, and a good file would be lost.
@@ -73,15 +66,32 @@ def main(arguments: list[str]) -> int:
         )
     with suppress(_PartFailedError):
         with nullcontext(sys.stdout.buffer) if line["o"] == "-" else replacing(line["o"]) as output:
-            succeeded = True
+            succeeded, dumps = True, Dumps(line, lambda path: _check_files(line, steps, path))
             for index, part in enumerate(_parts(source, line["split-input-file"])):
                 if index:
                     output.write(f"{line['output-split-marker']}\n".encode())
-                succeeded &= _Job(line, part).process(steps, output)
+                succeeded &= _Job(line, part, dumps).process(steps, output)
             if not succeeded:
                 raise _PartFailedError
         return 0
     return 1
+
+
+def _check_files(line: CommandLine, steps: list[Step], dump: str = "") -> None:
+    check_files(
+        steps,
+        output="/dev/stdout" if line["o"] == "-" else line["o"],
+        input_="/dev/stdin" if line.input == "-" else line.input,
+        plugins=line["load-pass-plugin"],
+        extras=[*line.reproducers, (dump, "an IR dump")],
+    )
+
+
+def _announce(line: CommandLine, steps: list[Step]) -> None:
+    check_dump_names(line, steps)
+    if line["dump-pass-pipeline"]:
+        listing = ",\n".join(f"  {step}" for step in steps)
+        print(f"Pass Manager with {len(steps)} passes:\n{MODULE}(\n{listing}\n)", file=sys.stderr)
 
 
 def _print_information(line: CommandLine) -> bool:
@@ -135,33 +145,37 @@ def _parts(source: Source, marker: str | None) -> Iterator[Source]:
 class _Job:
     """One part of the input on its way to the output."""
 
-    def __init__(self, line: CommandLine, source: Source) -> None:
+    def __init__(self, line: CommandLine, source: Source, dumps: Dumps) -> None:
         self.line, self.source = line, source
         self.diagnostics: list[Diagnostic] = []
-        self.reports: list[Report] = []
         self.phases: list[tuple[str, float]] = []
+        self.run = Run(line, dumps, self._phase, line["verify-each"])
 
     def process(self, steps: list[Step], output: BinaryIO) -> bool:
         line, failed = self.line, False
         try:
-            with self._phase("Parser"):
-                context = new_context(allow_unregistered=bool(line["allow-unregistered-dialect"]))
-                module, self.diagnostics = parse_source(self.source, context)
-                _last_module[:] = [module]
-            for step in steps:
-                self._run(step, module.operation)
+            if line["run-reproducer"]:
+                steps = self._with_recorded(steps)
+            root = self._read()
+            try:
+                self.run(steps, root)
+            finally:
+                for report in self.run.reports:
+                    self.diagnostics += report.remarks + report.messages
             with self._phase("Output"):
-                self._write(module.operation, steps, output)
+                self._write(root, steps, output)
         except TosaPyError as error:
             self.diagnostics += error.diagnostics
             failed = True
         if "verify-diagnostics" in line:
             failed = self._compare_with_comments()
         console.print_diagnostics(
-            self.diagnostics, self.source, show_ops=line["mlir-print-op-on-diagnostic"]
+            self.diagnostics + self.run.notes,
+            self.source,
+            show_ops=line["mlir-print-op-on-diagnostic"],
         )
         if line["mlir-pass-statistics"]:
-            console.print_statistics(self.reports)
+            console.print_statistics(self.run.reports)
         if line["mlir-timing"]:
             console.print_timing(self.phases)
         return not failed
@@ -173,28 +187,37 @@ class _Job:
             yield add
         self.phases.append((name, time.perf_counter() - start))
 
-    def _run(self, step: Step, root: Op) -> None:
-        line, name, is_native = self.line, step.name, isinstance(step, MlirStep)
-        if line["mlir-print-ir-before-all"] or name in line["mlir-print-ir-before"]:
-            console.dump_ir(f"Before {name}", root, line.printing)
-        dump_after = line["mlir-print-ir-after-all"] or name in line["mlir-print-ir-after"]
-        before = _fingerprint(root) if dump_after and line["mlir-print-ir-after-change"] else None
-        remarks = line["remarks-filter"]
-        report = Report(name, wants_remarks=remarks is not None and bool(re.search(remarks, name)))
-        report.wants_statistics = bool(line["mlir-pass-statistics"])
-        self.reports.append(report)
-        try:
-            with self._phase(name) as add, killed_by_signals() if is_native else nullcontext():
-                report.progress = add
-                run_step(step, root, report, verify=line["verify-each"])
-        except TosaPyError:
-            if dump_after or line["mlir-print-ir-after-failure"]:
-                console.dump_ir(f"After {name} Failed", root, line.printing)
-            raise
-        finally:
-            self.diagnostics += report.remarks + report.messages
-        if dump_after and (before is None or before != _fingerprint(root)):
-            console.dump_ir(f"After {name}", root, line.printing)
+    def _with_recorded(self, steps: list[Step]) -> list[Step]:
+        """As in mlir-opt, the flags of passes add to that pipeline, and `-p` replaces it."""
+        from tosa_py.tools.opt.reproducers import recorded_in
+
+        line, place = self.line, Position(self.source.name)
+        if (recorded := recorded_in(self.source)) is None:
+            self.run.notes.append(Diagnostic("warning", "there is no pipeline to run here", place))
+        elif line["pass-pipeline"] is None:
+            try:
+                steps = resolve(recorded.pipeline, MODULE, new_context()) + steps
+            except TosaPyError as error:
+                placed = [x._replace(position=x.position or place) for x in error.diagnostics]
+                raise TosaPyError(placed) from None
+            if recorded.verify_each is not None and "verify-each" not in line:
+                self.run.verify_each = recorded.verify_each
+        _check_files(line, steps)
+        _announce(line, steps)
+        return steps
+
+    def _read(self) -> Op:
+        line = self.line
+        with self._phase("Parser"):
+            context = new_context(allow_unregistered=bool(line["allow-unregistered-dialect"]))
+            module, warnings = parse_source(self.source, context)
+            _last_module[:] = [module]
+        self.diagnostics += [each for each in warnings if _IGNORED_PIPELINE not in each.message]
+        if line["verify-roundtrip"]:
+            from tosa_py.tools.opt.roundtrip import verify_roundtrip
+
+            verify_roundtrip(module.operation)
+        return module.operation
 
     def _write(self, root: Op, steps: list[Step], output: BinaryIO) -> None:
         line, name = self.line, self.line["function"]
@@ -206,7 +229,7 @@ class _Job:
         elif line["emit-bytecode"]:
             write_bytecode(root, output, line["emit-bytecode-version"])
         else:
-            write_text(root, output, **{"assume_verified": line["verify-each"], **line.printing})
+            write_text(root, output, **{"assume_verified": self.run.verify_each, **line.printing})
 
     def _compare_with_comments(self) -> bool:
         """Replace the diagnostics by their differences from the comments; say if there are any."""
@@ -225,11 +248,3 @@ class _Job:
 
 def _shows_the_op(note: Diagnostic) -> bool:
     return note.message.startswith("see current operation")
-
-
-def _fingerprint(op: Op) -> bytes:
-    import hashlib
-
-    digest = hashlib.sha256()
-    capi.stream_bytecode(op, lambda chunk, _: digest.update(chunk))
-    return digest.digest()

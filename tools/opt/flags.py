@@ -44,6 +44,7 @@ FLAGS = {
         "optional", "Check diagnostics against expected-* comments", "all|only-expected"
     ),
     "verify-each": Flag("switch", "Verify the IR after each pass (default: true)", default=True),
+    "verify-roundtrip": Flag("switch", "Check that the input reads back from text and bytecode"),
     "remarks-filter": Flag("text", "Print the remarks of passes whose name matches", "regex"),
     "mlir-pass-statistics": Flag("switch", "Print the statistics of tosa-py's passes"),
     "mlir-timing": Flag("switch", "Print the time that each pass took"),
@@ -53,6 +54,15 @@ FLAGS = {
     "mlir-print-ir-after-all": Flag("switch", "Print the IR after each pass"),
     "mlir-print-ir-after-change": Flag("switch", "Print after a pass only if it changed the IR"),
     "mlir-print-ir-after-failure": Flag("switch", "Print the IR after a pass that failed"),
+    "mlir-print-ir-tree-dir": Flag("text", "Put each IR dump into a file below here", "folder"),
+    "mlir-pass-pipeline-crash-reproducer": Flag(
+        "text", "If a pass fails or crashes, write the input and the pipeline here", "file"
+    ),
+    "mlir-pass-pipeline-local-reproducer": Flag(
+        "switch", "Write just the failing pass and its input there"
+    ),
+    "mlir-generate-reproducer": Flag("text", "Write a reproducer even if nothing fails", "file"),
+    "run-reproducer": Flag("switch", "Run the pipeline that the input holds"),
     "mlir-print-op-generic": Flag(
         "switch", "Print ops in the generic form", printing="print_generic_op_form"
     ),
@@ -138,6 +148,12 @@ class CommandLine:
     @property
     def native_printer_flags(self) -> list[str]:
         return [f"--{name}={int(self[name])}" for name in _NATIVE_PRINTER_FLAGS if name in self]
+
+    @property
+    def reproducers(self) -> list[tuple[str, str]]:
+        """The files to write them to, each with its flag."""
+        flags = ("mlir-pass-pipeline-crash-reproducer", "mlir-generate-reproducer")
+        return [(self[flag], f"the file of --{flag}") for flag in flags if self[flag]]
 
     @property
     def emits_tosa(self) -> bool:

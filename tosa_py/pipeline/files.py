@@ -27,13 +27,22 @@ class _Use(NamedTuple):
 
 
 def check_files(
-    steps: Sequence[Step], *, output: str = "", input_: str = "", plugins: Sequence[str] = ()
+    steps: Sequence[Step],
+    *,
+    output: str = "",
+    input_: str = "",
+    plugins: Sequence[str] = (),
+    extras: Sequence[tuple[str, str]] = (),
 ) -> None:
-    """The output may be the input, which is read whole before it is replaced."""
+    """The output may be the input, which is read whole before it is replaced.
+
+    `extras` are the other files that are written, each with its title.
+    """
     uses = [
         _Use(output, "module", "the output", is_written=True),
         _Use(input_, "module", "the input"),
         *(_Use(path, "plugin", "a plugin") for path in plugins),
+        *(_Use(path, title, title, is_written=True) for path, title in extras),
         *(use for step in steps for use in _uses_of(step)),
     ]
     placed = [(use, place) for use in dict.fromkeys(uses) if (place := _identity(use.path))]

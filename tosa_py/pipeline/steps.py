@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tosa_py.errors import TosaPyError
-from tosa_py.ir.bindings import load_dialect, package_of, submodule
+from tosa_py.ir.bindings import load_dialect, new_context, package_of, submodule
 from tosa_py.ir.diagnostics import error_at, mlir_diagnostics
 from tosa_py.ir.graph import block_ops, blocks
 from tosa_py.ir.handles import Context, Op
@@ -24,7 +24,23 @@ from tosa_py.pipeline.target_option import check_names
 from tosa_py.pipeline.text import Request, nest, parse_pipeline
 
 MODULE = "builtin.module"
+_UNKNOWN = "does not refer to a registered pass"
 Pipeline = str | PassDefinition | Iterable[str | PassDefinition]
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """One run of a pass that expanded to steps."""
+
+    pass_: PassDefinition
+    nesting: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return self.pass_.name
+
+    def __str__(self) -> str:
+        return nest(str(self.pass_), self.nesting)
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,8 @@ class PythonStep:
 
     pass_: PassDefinition
     nesting: tuple[str, ...] = ()
+    #: The passes that it is a step of, outermost first.
+    groups: tuple[Group, ...] = ()
 
     @property
     def name(self) -> str:
@@ -44,10 +62,7 @@ class PythonStep:
     def run(self, root: Op, report: Report) -> None:
         load_dialect(root.context, "tosa")
         report.statistics.update(dict.fromkeys(self.pass_.statistics, 0))
-        ops = [root]
-        for name in self.nesting:
-            inner = (op for outer in ops for block in blocks(outer) for op in block_ops(block))
-            ops = [op for op in inner if op.name == name or (name == "any" and len(op.regions))]
+        ops = nested_ops(root, self.nesting)
         for op in ops:
             if self.pass_.needs_module and op.name != MODULE:
                 raise error_at(op, f"{self.name} runs on '{MODULE}', not on '{op.name}'")
@@ -63,6 +78,7 @@ class MlirStep:
     name: str
     options: str
     nesting: tuple[str, ...] = ()
+    groups: tuple[Group, ...] = ()
 
     def __str__(self) -> str:
         text = f"{self.name}{{{self.options}}}" if self.options else self.name
@@ -88,6 +104,35 @@ class MlirStep:
 
 
 Step = PythonStep | MlirStep
+
+
+def nested_ops(root: Op, nesting: tuple[str, ...]) -> list[Op]:
+    ops = [root]
+    for name in nesting:
+        inner = (op for outer in ops for block in blocks(outer) for op in block_ops(block))
+        ops = [op for op in inner if op.name == name or (name == "any" and len(op.regions))]
+    return ops
+
+
+def is_pass_name(name: str) -> bool:
+    """Whether we, a plugin or MLIR have such a pass."""
+    if name in pass_names():
+        return True
+    if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+        return False
+    return _UNKNOWN not in _problem_with(MlirStep(name, ""), MODULE, new_context())
+
+
+def can_be_named(part: Group | Step) -> bool:
+    """Whether its text would run the same again. A pass may expand to one that has no flag."""
+    if isinstance(part, MlirStep):
+        return True
+    kind = find_pass(part.name)
+    try:
+        options = parse_pipeline(str(part.pass_))[0].options
+        return kind is not None and kind(**parse_options(kind, options)) == part.pass_
+    except (TosaPyError, ValueError):
+        return False
 
 
 def resolve(pipeline: Pipeline, anchor: str, context: Context) -> list[Step]:
@@ -128,7 +173,7 @@ def resolve_request(request: Request, anchor: str, context: Context, may_nest: b
         problem = _problem_with(step, anchor, context)
     elif restricted:
         raise _wrong_nesting(request.name, f"'{restricted[1]}'", (anchor, *request.nesting)[-1])
-    if "does not refer to a registered pass" in problem:
+    if _UNKNOWN in problem:
         raise UnknownPassError(
             f"unknown pass '{request.name}'{did_you_mean(request.name, pass_names())}"
         )
@@ -155,7 +200,14 @@ def _python_steps(
         check_names(pass_, context)
         return [PythonStep(pass_, nesting)]
     steps = resolve(parts, parent, context)
-    return [replace(step, nesting=nesting + step.nesting) for step in steps]
+    own, inner = Group(pass_, nesting), (group for step in steps for group in step.groups)
+    moved = {group: replace(group, nesting=nesting + group.nesting) for group in inner}
+    return [
+        replace(
+            step, nesting=nesting + step.nesting, groups=(own, *(moved[x] for x in step.groups))
+        )
+        for step in steps
+    ]
 
 
 def _check_op_name(name: str, context: Context) -> None:
