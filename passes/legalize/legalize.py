@@ -150,6 +150,7 @@ def _report_leftovers(root: Op, target: Target, report: Report) -> None:
         has_dynamic_shapes |= reason == DYNAMIC_SHAPE
         illegal += 1
         say = report.warning if illegal <= _MOST_WARNINGS else report.remark
-        say(op, f"{op.name} is still illegal: {reason}")
+        way_out = "; --tosa-fix-shapes gives them" * (reason == DYNAMIC_SHAPE)
+        say(op, f"{op.name} is still illegal: {reason}{way_out}")
     if illegal > _MOST_WARNINGS:
         report.note(f"{illegal - _MOST_WARNINGS} more ops are still illegal; the remarks name them")

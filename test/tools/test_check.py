@@ -76,3 +76,16 @@ def test_integers_must_be_equal_by_default():
     numbers = np.int32([10**9, 5])
     comparison = compared(identity("tensor<2xi32>"), [numbers], numbers + np.int32([1, 0]))
     assert "largest difference 1 (largest value 1e+09): DIFFERENT" in str(comparison)
+
+
+def test_a_failure_names_the_kind_of_input():
+    text = """!t = tensor<64xf32>
+    func.func @main(%x: !t) -> tensor<64xi8> {
+      %0 = tosa.clamp %x {min_val = -128.0 : f32, max_val = 127.0 : f32} : (!t) -> !t
+      %1 = tosa.cast %0 : (!t) -> tensor<64xi8>
+      return %1 : tensor<64xi8>
+    }"""
+    before, after = parse(text), parse(text.replace("127.0", "20.0"))
+    (line,) = tosa_py.compare(before, after).lines
+    assert "fails on made-up floats that span the whole range of a Q, but passes on floats" in line
+    assert "made-up" not in str(tosa_py.compare(before, after, inputs=[np.arange(64.0)]))

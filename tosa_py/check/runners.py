@@ -56,7 +56,7 @@ class Simulating:
         set_symbol_name(main, "main")
         outputs = returned(main)
         if None in map(static_shape_of, [*arguments(main), *outputs]):
-            raise error_at(main, "Vela needs static shapes")
+            raise error_at(main, "Vela needs static shapes; --tosa-fix-shapes gives them")
         try:
             simulator = Simulator(run_vela(serialize(copy), self.board).tflite)
         except BoardError:
