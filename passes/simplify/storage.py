@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -41,35 +41,45 @@ class Store:
         self._left: float | None = most_growth
         self._holders: Counter[Attribute | None] = Counter()
         self._last_made: dict[Attribute, Attribute] = {}
+        #: The work that the run has put into long computations on constants, in ops.
+        self.effort = 0
 
     def count_holders(self, root: Op) -> None:
         self._holders = Counter(map(data_attribute, walk(root)))
 
-    def spend(self, growth: float) -> None:
+    def is_shared(self, data: Attribute) -> bool:
+        """Whether several constant ops hold this data."""
+        return self._holders[data] > 1
+
+    def check(self, growth: float) -> None:
         """Decline if the file may not grow by this many bytes."""
         if growth > (SMALL_GROWTH if self._left is None else self._left):
             raise Decline(f"the constants would grow by {math.ceil(growth):,} bytes")
+
+    def spend(self, growth: float) -> None:
+        self.check(growth)
         if self._left is not None:
             self._left -= max(growth, 0)
 
-    def growth(self, size: int, reader: Op, inputs: Sequence[Value]) -> float:
-        """What `size` bytes add, if they take the place of the constants that `reader` reads."""
+    def growth(self, size: int, dying: Collection[Op], inputs: Iterable[Value]) -> float:
+        """What `size` bytes add, if they take the place of constants that the `dying` ops read."""
         if not size or (self._left is None and size <= SMALL_GROWTH // 64):
             return 0
-        return size - sum(self._share(value, reader) for value in set(inputs))
+        return size - sum(self._share(value, dying) for value in set(inputs))
 
-    def _share(self, value: Value, reader: Op) -> float:
-        """The bytes that are freed with `reader`. Slices that all fold free their own part each."""
+    def _share(self, value: Value, dying: Collection[Op]) -> float:
+        """The bytes that go with those ops. Slices that all fold free their own part each."""
         op = producer(value)
         data = None if op is None else data_attribute(op)
-        if data is None or is_splat(data) or self._holders[data] > 1:
+        if data is None or is_splat(data) or self.is_shared(data):
             return 0
         others = [each for each, _ in first_uses(value, _MOST_PARTS)]
-        if all(each == reader for each in others):
+        if all(each in dying for each in others):
             return byte_size(value)
         if all(each.name == "tosa.slice" for each in others):
             total = sum(byte_size(each.result) for each in others)
-            return byte_size(value) * byte_size(reader.result) / max(total, 1)
+            own = sum(byte_size(each.result) for each in others if each in dying)
+            return byte_size(value) * own / max(total, 1)
         return 0
 
     def constant(
@@ -111,5 +121,5 @@ def replacement(site: Site, numbers: Array, old: Value) -> Value:
     """A constant for the site's op to read in place of `old`."""
     store, dtype = store_of(site), numpy_dtype(site.element(old))
     assert dtype is not None
-    store.spend(store.growth(stored_size(numbers) * dtype.itemsize, site.op, [old]))
+    store.spend(store.growth(stored_size(numbers) * dtype.itemsize, [site.op], [old]))
     return store.constant(site.builder, numbers, old)

@@ -141,6 +141,10 @@ class Constants:
         """Treat `value` as not constant, and so look no further back than it."""
         self._is_constant[value] = False
 
+    def release(self, value: Value) -> None:
+        """Free the elements of a value that no later question needs."""
+        self._arrays[value] = None
+
     def array(self, value: Value) -> Array | None:
         """The elements in the value's shape, read-only, with a stride of 0 where they repeat."""
         if value not in self:

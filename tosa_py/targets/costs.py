@@ -1,6 +1,7 @@
 """A target's `[costs]`, and the cycles that follow from them.
 
-Tuning compares two forms by these, and the transpose planner asks here what a transpose will cost.
+Tuning compares two forms by these, and the transpose planner asks here what a transpose will cost,
+or on a CPU a matmul with its operands swapped.
 """
 
 from __future__ import annotations
@@ -19,6 +20,9 @@ _SWAP = (0, 2, 1)
 _ORDERS = tuple(itertools.permutations(range(3)))[1:]
 # The length of row from which scattering costs more than copying, by Vela's estimates.
 _SCATTERED_ROW = 32
+# What the CPU's matmul kernel takes, in elements that a transpose would move in that time. They
+# were timed on one core with AVX-512, for 1 to 197 rows of attention in f32 and i8.
+_CPU_LANES, _CPU_PRODUCT, _CPU_STAGING, _CPU_PACKING = 16, 1 / 24, 1 / 4, 1 / 2
 
 
 class Costs(NamedTuple):
@@ -44,6 +48,10 @@ class Costs(NamedTuple):
         """The last axis is processed in whole blocks."""
         return -(-channels // self.channel_block) * self.channel_block
 
+    def copy_of_rows(self, rows: int, length: int) -> float:
+        """A part of a tensor is copied as a rescale by 1 is computed."""
+        return self.rescale * rows * self.padded(length) + self.launch
+
     def fits(self, size: int) -> bool:
         """Whether an op's input and result of this many bytes each can stay in fast memory."""
         return 2 * size <= self.fast_memory
@@ -51,6 +59,15 @@ class Costs(NamedTuple):
     def spills(self, size: int) -> bool:
         """Whether the device has fast memory, and an op on this many bytes must work outside it."""
         return self.fast_memory > 0 and not self.fits(size)
+
+
+def cpu_matmul(rows: int, terms: int, columns: int, *, is_packed: bool, is_integer: bool) -> float:
+    """Its time, in elements of a transpose. A constant right operand `is_packed` beforehand."""
+    products = rows * terms * -(-columns // _CPU_LANES) * _CPU_LANES * _CPU_PRODUCT
+    if is_packed:
+        # Only constant weights are multiplied as bytes, which is twice as fast.
+        return products / (1 + is_integer) + rows * terms * _CPU_STAGING
+    return products + rows * terms * _CPU_STAGING + terms * columns * _CPU_PACKING
 
 
 class Swap(NamedTuple):

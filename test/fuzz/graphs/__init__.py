@@ -11,10 +11,13 @@ A module carries what is needed to run it, so a saved one is a whole test case:
     fuzz.unrunnable  on @main: it may hold what the reference model cannot run
 """
 
-from fuzz.graphs import control, elementwise, hazards, layers, movement, quantized, waste
+from fuzz.graphs import control, elementwise, hazards, layers, movement, quantized, shuffles, waste
 from fuzz.graphs.writer import DYNAMIC_SIZE, Writer
 
-HAZARDS = {**hazards.HAZARDS, waste.exporter_waste: "tosa-simplify"}
+HAZARDS = {
+    **hazards.HAZARDS,
+    **dict.fromkeys((waste.exporter_waste, shuffles.shuffled_network), "tosa-simplify"),
+}
 _FAMILIES = (elementwise, movement, layers, quantized, control)
 # How often each family's steps are taken. A graph that leans one way reaches deeper into a pass.
 _MIXES = ((4, 4, 2, 1, 1), (3, 6, 1, 0, 0), (2, 2, 4, 0, 0), (1, 2, 2, 4, 0), (3, 3, 2, 2, 2))

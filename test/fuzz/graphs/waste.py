@@ -87,8 +87,15 @@ def _pool(g, x, name, kernel=2):
     )
 
 
-def _gathered(g, x, lists):
-    indices = np.ravel_multi_index(np.ix_(*lists), x.shape)
+def shuffled(g, x, groups, axis=3):
+    split = [*x.shape[:axis], groups, x.shape[axis] // groups, *x.shape[axis + 1 :]]
+    perms = [*range(axis), axis + 1, axis, *range(axis + 2, len(split))]
+    return g.reshape(g.transpose(g.reshape(x, split), perms), x.shape)
+
+
+def _gathered(g, x, lists, shape=None):
+    """`shape` is that in which the lists index `x`, if it is not its own."""
+    indices = np.ravel_multi_index(np.ix_(*lists), shape or x.shape)
     flat, numbers = g.reshape(x, [1, int(np.prod(x.shape)), 1]), indices.reshape(1, -1)
     rows = g.op("gather", flat, extra=[g.constant(numbers, "i32")], shape=(1, indices.size, 1))
     return g.reshape(rows, indices.shape)
@@ -102,6 +109,12 @@ def _scaled(g, x, axis):
 
 @_shape
 def fold_constant(g, fits):
+    if fits and g.chance(0.3):
+        # Larger than its constants for more ops than are looked at from each one.
+        x = g.op("add", _numbers(g, 8, 1), _numbers(g, 1, 30), shape=(8, 30))
+        for _ in range(20):
+            x = g.op(g.pick.choice(("sin", "tanh", "abs")), x)
+        return g.op("add", g.argument([8, 1]), _axial(g, "reduce_max", 1, x, size=1))
     other = _numbers(g, 8, 1) if fits else _numbers(g, 1, 8)
     return g.op(
         g.pick.choice(("add", "mul", "sub")), _numbers(g, 8, 1), other, shape=(8, other.shape[1])
@@ -334,8 +347,9 @@ def spell_gather(g, fits):
 
 @_shape
 def bilinear_resize(g, fits):
-    x, aligns, taps = g.argument([1, 2, 3, 4]), g.chance(0.5), []
-    for size in x.shape[2:]:
+    image, aligns, taps = [1, 2, 3, 4], g.chance(0.5), []
+    x = g.argument(image) if g.chance(0.5) else g.transpose(g.argument([1, 12, 2]), [0, 2, 1])
+    for size in image[2:]:
         at = np.arange(count := g.pick.randint(size + 2, 9))
         places = at * (size - 1) / (count - 1) if aligns else (at + 0.5) * size / count - 0.5
         low = np.maximum(places, 0).astype(int)
@@ -346,12 +360,22 @@ def bilinear_resize(g, fits):
         return g.op("add", a, g.op("mul", g.op("sub", b, a), weights))
 
     corners = [
-        [_gathered(g, x, [[0], [0, 1], row, column]) for column in taps[1][:2]]
+        [_gathered(g, x, [[0], [0, 1], row, column], image) for column in taps[1][:2]]
         for row in taps[0][:2]
     ]
     rows = [between(*pair, taps[1][2], (1, 1, 1, -1)) for pair in corners]
     y = between(*rows, taps[0][2], (1, 1, -1, 1))
     return g.transpose(y, [0, 2, 3, 1]) if g.chance(0.5) else y
+
+
+@_shape
+def fold_shuffle(g, fits):
+    x = shuffled(g, g.argument([1, 2, 3, 6]), g.pick.choice((2, 3)))
+    x = g.op("maximum", x, _along(g, x, 3))
+    x = _pool(g, x, "max_pool2d") if g.chance(0.5) else x
+    if not fits:
+        return x
+    return _matmul(g, g.reshape(x, [1, x.shape[1] * x.shape[2], 6]), _numbers(g, 1, 6, 2))
 
 
 @_shape

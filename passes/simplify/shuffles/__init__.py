@@ -1,0 +1,1 @@
+"""Move a permutation of channels into the weights around it."""
