@@ -11,22 +11,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tosa_py.analysis.constants import Constants
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Value
 from tosa_py.ir.types import Shape, divisors, with_dim
+from tosa_py.passes.simplify.indices import gathered_rows, outer_sum
 from tosa_py.passes.simplify.sampling import RESIZED_TYPES, Sampling, resized, samplings
-from tosa_py.rewrite.matching import dims, given, need
+from tosa_py.rewrite.matching import dims, need
 from tosa_py.rewrite.patterns import PatternSet
 from tosa_py.rewrite.site import Decline, Site
 from tosa_py.rewrite.taking import strided
 
 GATHERS = PatternSet()
 
-# A bilinear resize computes its indices with some 70 ops.
-_MOST_INDEX_OPS, _MOST_INDICES = 512, 1 << 26
 _MOST_AXES = 5
+# Lines of indices are looked at together up to this many elements, as they may make up one axis.
+_SHORT_LINE = 1 << 16
 
 
 class _Runs(NamedTuple):
@@ -43,21 +43,6 @@ class _Runs(NamedTuple):
 class _Axis(NamedTuple):
     size: int
     form: _Runs | Sampling
-
-
-def computed(value: Value) -> Array | None:
-    """The elements of a constant that may take many ops, as indices do."""
-    return Constants(_MOST_INDICES, _MOST_INDEX_OPS).array(value)
-
-
-def flat_indices(gather: Site) -> Array:
-    """Into the rows of all batches."""
-    values, indices = gather.operands
-    (batches, rows, _), shape = dims(values), dims(indices)
-    need(math.prod(shape) <= _MOST_INDICES and batches * rows <= 16 * _MOST_INDICES)
-    numbers = given(computed(indices))
-    need(shape[0] == batches and numbers.min() >= 0 and numbers.max() < rows)
-    return (numbers + np.arange(batches)[:, None] * rows).ravel()
 
 
 def unflattened(gather: Site) -> tuple[Value, Shape]:
@@ -78,11 +63,12 @@ def _without_last(shape: Shape, count: int) -> Shape | None:
 @GATHERS.pattern("tosa.gather")
 def spell_gather(site: Site) -> Value:
     """gather(x, constant) == slices, reverses, tiles, concats and nearest resizes of x"""
-    indices, (x, shape), width = flat_indices(site), unflattened(site), dims(site.result)[2]
+    lines = gathered_rows(site.op).lines()
+    (x, shape), width = unflattened(site), dims(site.result)[2]
     users = site.users(site.result)
     is_reshaped = len(users) == 1 and users[0].name == "tosa.reshape"
     hint = (_without_last(dims(users[0].result), width) if is_reshaped else None) or ()
-    axes = _split(indices, shape, hint, site.element(x) in RESIZED_TYPES)
+    axes = _split(lines, shape, hint, site.element(x) in RESIZED_TYPES)
     x = site.builder.reshape(x, [axis.size for axis in axes] + [width] * (width > 1))
     pending = {}
     for index, (_, form) in enumerate(axes):
@@ -97,20 +83,27 @@ def spell_gather(site: Site) -> Value:
     return site.builder.reshape(x, dims(site.result))
 
 
-def _split(indices: Array, shape: Shape, hint: Shape, may_resize: bool) -> list[_Axis]:
+def _split(lines: list[Array], shape: Shape, hint: Shape, may_resize: bool) -> list[_Axis]:
     """From the last axis on. `shape` and `hint`, the result's shape, are tried first."""
     axes: list[_Axis] = []
     rest = math.prod(shape)
-    while rest > 1 or len(indices) > 1:
+    while rest > 1 or any(len(line) > 1 for line in lines):
+        while len(lines) > 1 and len(lines[-1]) * len(lines[-2]) <= max(
+            _SHORT_LINE, len(lines[-2])
+        ):
+            lines = [*lines[:-2], outer_sum(lines[-2:])]
         own = shape[-1:] if len(axes) < _MOST_AXES - 1 else ()
         for size in (*own, *divisors(rest)[::-1]):
-            found = _last_axis(indices, size, hint[-1:], is_first=size == rest and len(shape) < 2)
+            found = _last_axis(lines, size, hint[-1:], is_first=size == rest and len(shape) < 2)
             if found and (size > 1 or own) and (form := _form(found[1], size, may_resize)):
                 break
         else:
-            raise Decline("its indices spell no slice, reverse, tile, padding or resize")
+            if len(lines) == 1:
+                raise Decline("its indices spell no slice, reverse, tile, padding or resize")
+            lines = [*lines[:-2], outer_sum(lines[-2:])]
+            continue
         axes.append(_Axis(size, form))
-        indices, rest, hint = found[0], rest // size, hint[:-1]
+        lines, rest, hint = found[0], rest // size, hint[:-1]
         shape = shape[:-1] if (size,) == own else (rest,)
         need(len(axes) <= _MOST_AXES)
     batch = [_Axis(1, _Runs([(0, 1, 1)]))] if (shape or not axes) and len(axes) < _MOST_AXES else []
@@ -118,14 +111,17 @@ def _split(indices: Array, shape: Shape, hint: Shape, may_resize: bool) -> list[
 
 
 def _last_axis(
-    indices: Array, size: int, hint: Shape, is_first: bool
-) -> tuple[Array, Array] | None:
-    """`rows` and `columns` such that the indices are `rows[:, None] * size + columns`."""
-    rows, columns = np.divmod(indices, size)
+    lines: list[Array], size: int, hint: Shape, is_first: bool
+) -> tuple[list[Array], Array] | None:
+    """The lines of `rows`, and `columns`, such that the indices are `rows * size + columns`."""
+    *others, last = lines
+    if (is_first and others) or any((line % size).any() for line in others):
+        return None
+    rows, columns = np.divmod(last, size)
     longest = int(np.gcd.reduce(np.flatnonzero(rows[1:] != rows[:-1]) + 1, initial=len(rows)))
     for length in [longest] if is_first else (*hint, *divisors(longest)):
         if longest % length == 0 and _has_period(columns, length):
-            return rows[::length], columns[:length]
+            return [*(line // size for line in others), rows[::length]], columns[:length]
     return None
 
 
