@@ -47,11 +47,14 @@ class MinimizeTransposes(JointPass):
     Elementwise ops between two transposes run on split axes if the transposes can then meet.
 
     If `target` states its costs, a transpose weighs its cycles, and no integer sum leaves the last
-    axis. Otherwise the pass never moves more bytes than its input. It adds no tensor of rank above
-    6. Each block, such as the body of a loop, is optimized with its boundary fixed. A dynamic dim
-    counts as 1, and a change is made only if it is also no worse when that dim is large. No
-    transpose is added on i4, i48 or per-axis quantized tensors, nor on integers if the module's
-    `tosa.target_env` lacks the integer profile. Dead ops are erased.
+    axis. Otherwise the pass never moves more bytes than its input. If `target` is a CPU, a matmul
+    is swapped only if the transposes that go take longer than the swap adds.
+
+    The pass adds no tensor of rank above 6. Each block, such as the body of a loop, is optimized
+    with its boundary fixed. A dynamic dim counts as 1, and a change is made only if it is also no
+    worse when that dim is large. No transpose is added on i4, i48 or per-axis quantized tensors,
+    nor on integers if the module's `tosa.target_env` lacks the integer profile. Dead ops are
+    erased.
     """
 
     name = "tosa-minimize-transposes"

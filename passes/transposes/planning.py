@@ -12,7 +12,7 @@ from tosa_py.passes.transposes.dissolving import Dissolved
 from tosa_py.passes.transposes.formulation import Formulation
 from tosa_py.passes.transposes.growth import GrowthBudget
 from tosa_py.passes.transposes.layouts import Layouts, complete
-from tosa_py.passes.transposes.pricing import BYTES, Pricing
+from tosa_py.passes.transposes.pricing import BYTES, Pricing, swap_charges
 from tosa_py.passes.transposes.problem import Problem, Quality
 from tosa_py.passes.transposes.solving import solve
 from tosa_py.passes.transposes.views import View, memory_order
@@ -52,7 +52,8 @@ def plan_block(
     while True:
         dissolved = Dissolved(graph, is_stored, moves_integers)
         stored_as = {dissolved.seen[tensor].root: view for tensor, view in stored_once.items()}
-        formulation = Formulation(dissolved, charges or {}, stored_as, target, pricing)
+        charged = {**swap_charges(dissolved, target), **(charges or {})}
+        formulation = Formulation(dissolved, charged, stored_as, target, pricing)
         choices, quality = solve(formulation.problem)
         layouts = complete(dissolved, formulation.chosen(choices), formulation.active, stored_as)
         growth, refused = budget.review(layouts) if budget else (0, {})

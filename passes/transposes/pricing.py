@@ -1,13 +1,20 @@
-"""What a transpose weighs: its bytes, or a multiple of them that follows a target's cycles."""
+"""What a transpose weighs: its bytes, or a multiple of them that follows a target's cycles.
+
+On a CPU, swapping the operands of a matmul has a price too.
+"""
 
 from __future__ import annotations
 
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
+from tosa_py.ir.types import element_bytes, is_float
+from tosa_py.passes.transposes.dissolving import Dissolved, Kind
+from tosa_py.passes.transposes.rules import MATMUL
 from tosa_py.passes.transposes.views import Runs, route
 
 if TYPE_CHECKING:
+    from tosa_py.passes.transposes.block_graph import OpNode
     from tosa_py.targets import Target
     from tosa_py.targets.costs import Costs
 
@@ -46,3 +53,30 @@ class Pricing(NamedTuple):
 
 
 BYTES = Pricing()
+
+
+def swap_charges(dissolved: Dissolved, target: Target | None) -> dict[OpNode, int]:
+    """For each matmul, the bytes that a transpose moves in the time that a swap would add."""
+    if target is None or target.device != "cpu":
+        return {}
+    from tosa_py.targets.costs import cpu_matmul
+
+    charges = {}
+    for node in dissolved.nodes:
+        if node.name == MATMUL and node.rule is not None:
+            left, right = node.inputs[:2]
+            batch, rows, terms = map(abs, left.info.shape or ())
+            columns, element = abs((right.info.shape or ())[2]), left.info.element
+            now, swapped = (
+                cpu_matmul(
+                    *dims,
+                    is_packed=dissolved.seen[second].root.kind is not Kind.ORDINARY,
+                    is_integer=not is_float(element),
+                )
+                for dims, second in (
+                    ((rows, terms, columns), right),
+                    ((columns, terms, rows), left),
+                )
+            )
+            charges[node] = max(round(swapped - now), 0) * batch * element_bytes(element)
+    return charges
