@@ -38,8 +38,9 @@ class FixShapes(Pass):
     `tosa.dim`, `tensor.dim` and the arithmetic on them become constants. The tensor dialect's
     casts go, and its reshapes, concats and slices become TOSA's. A function that
     is called with several shapes gets a copy for each. A size stays open if it differs between
-    the branches of a `cond_if`, or between the rounds of a loop. An op of another dialect keeps
-    its types, behind a `tensor.cast`. A `tosa.custom` gets the shapes of its decomposition.
+    two branches, or between the rounds of a loop, in TOSA or in `scf`. A `tosa.custom` gets the
+    shapes of its decomposition. Any other op of another dialect keeps its types, behind a
+    `tensor.cast`.
     """
 
     name = "tosa-fix-shapes"

@@ -99,3 +99,32 @@ func.func @quant_dialect(%x: tensor<?x?x8xf32>) -> tensor<?x?x8xf32> {
   %1 = quant.dcast %0 : tensor<?x?x8x!q> to tensor<?x?x8xf32>
   return %1 : tensor<?x?x8xf32>
 }
+
+// -----
+// CHECK-LABEL: @scf(%arg0: tensor<2x3x8xf32>, {{.*}}) -> (tensor<2x3x8xf32>, tensor<?x3x8xf32>)
+!t = tensor<?x?x8xf32>
+func.func @scf(%x: !t, %c: i1, %n: index) -> (!t, !t) {
+  %0 = scf.for %i = %n to %n step %n iter_args(%a = %x) -> !t {
+    %1 = tosa.abs %a : (!t) -> !t
+    scf.yield %1 : !t
+  }
+  %grown = scf.while (%a = %0) : (!t) -> !t {
+    scf.condition(%c) %a : !t
+  } do {
+  ^bb0(%a: !t):
+    %1 = tosa.concat %a, %x {axis = 0 : i32} : (!t, !t) -> !t
+    scf.yield %1 : !t
+  }
+  %2 = scf.if %c -> !t { scf.yield %grown : !t } else { scf.yield %x : !t }
+  return %0, %2 : !t, !t
+}
+
+// -----
+// CHECK-LABEL: @two_returns(%arg0: tensor<2x3x8xf32>, %arg1: i1) -> tensor<?x?x8xf32>
+func.func @two_returns(%x: tensor<?x?x8xf32>, %c: i1) -> tensor<?x?x8xf32> {
+  cf.cond_br %c, ^one(%x: tensor<?x?x8xf32>), ^other
+^one(%y: tensor<?x?x8xf32>):
+  return %y : tensor<?x?x8xf32>
+^other:
+  return %x : tensor<?x?x8xf32>
+}

@@ -130,11 +130,11 @@ class Inference:
     def _result_shapes(self, op: Op, inputs: list[Value]) -> Shapes | None:
         if op.name in RULES:
             return self._by_rule(op, inputs)
-        if op.name == "tosa.cond_if":
+        if op.name in ("tosa.cond_if", "scf.if") and len(blocks(op)) == 2:
             given = self.shapes_of(inputs[1:])
             then, otherwise = (self._enter(op, block, given) for block in blocks(op))
             return [either(*each) for each in zip(then, otherwise, strict=True)]
-        if op.name == "tosa.while_loop":
+        if op.name in ("tosa.while_loop", "scf.while", "scf.for"):
             return self._loop(op, self.shapes_of(inputs))
         for block in blocks(op):
             self._enter(op, block, ())
@@ -151,18 +151,29 @@ class Inference:
         refuse(0 in shape and 0 not in (declared_sizes(op.results[0]) or ()), TOO_SMALL)
         return [shape] * len(op.results)
 
-    def _loop(self, op: Op, carried: Shapes) -> Shapes:
-        condition, body = blocks(op)
+    def _loop(self, op: Op, given: Shapes) -> Shapes:
+        first, body = blocks(op)[0], blocks(op)[-1]
+        if op.name == "scf.for":
+            # Its body takes the counter first.
+            given = [None, *given[3:]]
+
+        def one_round(carried: Shapes) -> Shapes:
+            if op.name == "scf.for":
+                return [None, *self._enter(op, body, carried)]
+            passed_on = self._enter(op, first, carried)[1:]
+            return self._enter(op, body, passed_on if op.name == "scf.while" else carried)
+
         # What an earlier round of an outer loop opened stays open, or nested loops take forever.
-        seen = [
-            self._shapes.get(x, shape) for x, shape in zip(body.arguments, carried, strict=True)
-        ]
+        seen = [self._shapes.get(x, new) for x, new in zip(first.arguments, given, strict=True)]
+        carried = [either(*each) for each in zip(given, seen, strict=True)]
         while True:
-            carried = [either(*each) for each in zip(carried, seen, strict=True)]
-            seen = [either(*x) for x in zip(carried, self._enter(op, body, carried), strict=True)]
-            if key_of(seen) == key_of(carried):
-                self._enter(op, condition, carried)
-                return carried
+            widened = [either(*each) for each in zip(carried, one_round(carried), strict=True)]
+            if key_of(widened) == key_of(carried):
+                break
+            carried = widened
+        if op.name == "scf.while":
+            return self.shapes_of(list(body.arguments))
+        return carried[1:] if op.name == "scf.for" else carried
 
     def _computed(self, op: Op, inputs: list[Value]) -> Sizes | None:
         result, element = op.result, element_of(op.result)

@@ -7,7 +7,7 @@ may insist on an operand's old type gets it through a `tensor.cast`.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from tosa_py.ir.attributes import scalar_attr
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import array_attribute, constant_shape, numpy_dtype
 from tosa_py.ir.graph import (
+    block_ops,
+    blocks,
     defined_by,
     is_used,
     operands,
@@ -29,7 +31,7 @@ from tosa_py.ir.shapes.arithmetic import ARITHMETIC, MEASURES
 from tosa_py.ir.shapes.inference import Inference
 from tosa_py.ir.shapes.rules import RULES, slice_bounds
 from tosa_py.ir.shapes.sizes import Sizes, are_known, as_shape
-from tosa_py.ir.signature import returns, update_function_type
+from tosa_py.ir.signature import update_function_type
 from tosa_py.ir.types import (
     element_of,
     element_type_of,
@@ -44,6 +46,7 @@ _RESHAPES = ("tensor.reshape", "tensor.expand_shape", "tensor.collapse_shape")
 # The types of these follow from the rest of the op, so they change only when it is replaced.
 _RIGID = (*_RESHAPES, "tensor.extract_slice", "tensor.empty", "tensor.splat", "tensor.concat")
 _LENIENT = ("tensor.cast", "tensor.extract", "quant.qcast", "quant.dcast", "quant.scast", *MEASURES)
+_STRUCTURED = ("scf.if", "scf.for", "scf.while")
 _CONSTANTS = ("arith.constant", "index.constant", "tosa.const_shape")
 
 
@@ -80,13 +83,31 @@ def refine(function: Op, known: Inference, adapts: Callable[[Op], bool]) -> int:
         value.set_type(new)
     for old_value, new_value in replaced.items():
         old_value.replace_all_uses_with(new_value)
+    for op in ops:
+        if op.name in _STRUCTURED:
+            _match_paths(op)
     settled = [op for op in ops if op.name == "cf.assert" and _holds(op)]
     for op in settled:
         op.erase()
     _tidy(function)
-    if all(map(adapts, returns(function))):
-        update_function_type(function)
+    update_function_type(function)
     return changed
+
+
+def _match_paths(op: Op) -> None:
+    """Unlike TOSA, scf wants the very same type wherever a value comes from."""
+
+    def cast_last(reader: Op, like: Sequence[Value]) -> None:
+        for index, value in enumerate(like, len(reader.operands) - len(like)):
+            if (given := reader.operands[index]).type != value.type:
+                reader.operands[index] = Builder(reader).op("tensor.cast", [given], value.type)
+
+    carried = list(blocks(op)[0].arguments) if op.name == "scf.while" else results(op)
+    if op.name != "scf.if":
+        cast_last(op, carried)
+    for block in blocks(op):
+        last = block_ops(block)[-1]
+        cast_last(last, results(op) if last.name == "scf.condition" else carried)
 
 
 def _holds(assertion: Op) -> bool:
@@ -97,6 +118,9 @@ def _holds(assertion: Op) -> bool:
 def _is_lenient(op: Op, replaced: dict[Value, Value]) -> bool:
     if op.name.startswith("tosa.") or op.name in _LENIENT:
         return True
+    if op.name.startswith("scf."):
+        owner = op.parent if op.name in ("scf.yield", "scf.condition") else op
+        return owner is not None and owner.name in _STRUCTURED
     return len(op.results) == 1 and op.result in replaced
 
 
