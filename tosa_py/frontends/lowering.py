@@ -8,9 +8,10 @@ import re
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from tosa_py.errors import Position, TosaPyError
-from tosa_py.frontends.aten.converting import KEPT_OPS, ConversionError, convert_ops
+from tosa_py.frontends.aten.converting import KEPT_OPS, LIBRARY, ConversionError, convert_ops
 from tosa_py.frontends.aten.dtypes import element
 from tosa_py.frontends.aten.signs import unsigned_type_of
 from tosa_py.io.processes import find_program, first_line, run_program
@@ -56,9 +57,10 @@ def lower(module: Op, to_torch: str, explain: _Explain) -> Module:
 
     `to_torch` ends in the name of one of torch-mlir's backend pipelines, without options.
     """
-    to_torch += f"{{backend-legal-ops={','.join(KEPT_OPS)}}}"
     with tempfile.TemporaryDirectory() as folder:
         aten, tosa = (os.path.join(folder, name) for name in ("aten.mlirbc", "tosa.mlirbc"))
+        (library := Path(folder, "library.mlir")).write_text(LIBRARY)
+        to_torch += f'{{backend-legal-ops={",".join(KEPT_OPS)} extra-library="{library}"}}'
         _run_torch_mlir(module, to_torch, aten, explain)
         mixed = ir_of(module).Module.parseFile(aten, context=torch_context())
         function = functions(mixed.operation)[0]

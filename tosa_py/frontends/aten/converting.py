@@ -17,6 +17,7 @@ from tosa_py.frontends.aten import (
     pointwise,
     pools,
     reductions,
+    resizes,
     stores,
 )
 from tosa_py.frontends.aten.dtypes import BOOL, F32
@@ -49,10 +50,19 @@ _OFF_F32, _ALWAYS = (
     {name: rule for each in _FAMILIES for name, rule in getattr(each, table, {}).items()}
     for table in ("OFF_F32", "ALWAYS")
 )
-#: torch-mlir must not decompose these.
-KEPT_OPS = sorted(_ALWAYS)
 #: An ONNX Cast by a name that torch-mlir leaves alone, for the types that it has no number for.
 PLAIN_CAST = "PlainCast"
+RESIZE, TAKE_ROWS = "TosaResize", "TakeRows"
+#: The ops that a frontend makes up, and that torch-mlir passes on as a `torch.operator`.
+_OPERATORS: dict[str, Rule] = {
+    PLAIN_CAST: lambda site, x: x,
+    RESIZE: resizes.resize,
+    TAKE_ROWS: resizes.take_rows,
+}
+#: torch-mlir must not decompose these.
+KEPT_OPS = sorted(_ALWAYS)
+#: torch-mlir refuses an unknown op from PyTorch, unless a library says that it changes no operand.
+LIBRARY = f'func.func private @"__torch_mlir_has_value_semantics_fn.torch.tosa_py.{RESIZE}"()'
 
 # What else torch-mlir gets right, and for which types.
 _TRUSTED = {
@@ -76,8 +86,9 @@ def convert_ops(function: Op) -> None:
         try:
             if is_aten(op):
                 _convert(op)
-            elif op.name == "torch.operator" and scalar_attr(op, "name") == f"onnx.{PLAIN_CAST}":
-                _convert_by(lambda site, x: x, op)
+            elif op.name == "torch.operator":
+                if rule := _OPERATORS.get(scalar_attr(op, "name").rpartition(".")[2]):
+                    _convert_by(rule, op)
             elif name_of(op) == "vtensor.literal" and ",ui" in str(op.result.type):
                 # torch-mlir would keep the attribute unsigned, in a constant that is signless.
                 _convert_by(lambda site: site.tensor(read_array(site.op.attributes["value"])), op)

@@ -99,6 +99,14 @@ class Editor:
         self._nodes.append(helper.make_node(kind, names, [result], self._current, **attributes))
         return result
 
+    def own_op(
+        self, kind: str, inputs: Sequence[str | Array], shape: Sequence[int], element: int
+    ) -> str:
+        """An op that tosa-py converts itself. ONNX does not know it, so it declares its type."""
+        result = self.op(kind, *inputs)
+        self._graph.value_info.append(helper.make_tensor_value_info(result, element, shape))
+        return result
+
     def reshape(self, value: str, shape: Sequence[int]) -> str:
         return self.op("Reshape", value, np.array(shape, np.int64))
 

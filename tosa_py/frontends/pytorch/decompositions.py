@@ -13,19 +13,14 @@ from torch._decomp import get_decompositions
 from torch.nn import functional
 
 from tosa_py.frontends.pytorch.quantization import quantization_ops
+from tosa_py.frontends.pytorch.resizing import resizing_ops
 from tosa_py.frontends.windows import MOST_GROUPS
 
 aten = torch.ops.aten
 _Table = dict[Any, Callable[..., Any]]
 
 # For these, PyTorch's own decomposition serves.
-_FROM_PYTORCH = [
-    *(aten.upsample_nearest1d, aten.upsample_nearest2d, aten.upsample_nearest3d),
-    *(aten._upsample_nearest_exact1d, aten._upsample_nearest_exact2d),
-    *(aten._upsample_nearest_exact3d, aten.upsample_linear1d, aten.upsample_bilinear2d),
-    *(aten.upsample_trilinear3d, aten.upsample_bicubic2d),
-    *(aten.addmv, aten.all.dims),
-]
+_FROM_PYTORCH = [aten.addmv, aten.all.dims]
 
 
 def _equal_windows(x: Tensor, sizes: list[int]) -> list[int] | None:
@@ -162,31 +157,11 @@ def _stable_sort(x: Tensor, stable: bool, dim: int = -1, descending: bool = Fals
     return aten.sort.default(x, dim, descending)
 
 
-def _resized(op: Any, x: Tensor, sizes: list[int] | None, *options: Any) -> Tensor:
-    """PyTorch's kernels ignore the scale of some axes, and its decompositions do not."""
-    *others, scales = options
-    if scales is not None:
-        sizes = [int(n * scale) for n, scale in zip(x.shape[2:], scales, strict=True)]
-    assert sizes is not None
-    ratios = [1]
-    if op == aten.upsample_nearest2d:
-        has_channels_last = x.is_contiguous(memory_format=torch.channels_last) and x.shape[1] > 3
-        ratios = [1, 2] if has_channels_last or sum(sizes) <= 128 else []
-    axes = zip(x.shape[2:], sizes, scales or [None] * len(sizes), strict=True)
-    scales = [None if after / before in ratios else scale for before, after, scale in axes]
-    return get_decompositions([op.default])[op.default](x, sizes, *others, *scales)
-
-
-_RESIZES = (
-    *(aten.upsample_linear1d, aten.upsample_bilinear2d, aten.upsample_trilinear3d),
-    aten.upsample_nearest2d,
-)
 _OURS: _Table = {
     aten._adaptive_avg_pool2d.default: _adaptive_average_pool,
     aten._adaptive_avg_pool3d.default: _adaptive_average_pool,
     aten.adaptive_max_pool2d.default: _adaptive_max_pool,
     aten.adaptive_max_pool3d.default: _adaptive_max_pool,
-    **{op.vec: partial(_resized, op) for op in _RESIZES},
     aten.diagonal_scatter.default: partial(_assigned_view, aten.diagonal),
     aten.as_strided_scatter.default: partial(_assigned_view, aten.as_strided),
     aten._softmax.default: _softmax,
@@ -203,7 +178,7 @@ def _general() -> _Table:
     theirs = import_module("torch_mlir.extras.fx_decomp_util").get_decomposition_table()
     core = torch.export.default_decompositions()
     composites = {op: core[op] for op in (aten.isclose.default, aten.linalg_norm.default)}
-    return {**theirs, **get_decompositions(_FROM_PYTORCH), **composites, **_OURS}
+    return {**theirs, **get_decompositions(_FROM_PYTORCH), **composites, **resizing_ops(), **_OURS}
 
 
 def decompositions() -> _Table:

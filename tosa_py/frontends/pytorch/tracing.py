@@ -12,9 +12,10 @@ from torch.fx import GraphModule, Interpreter, Node
 from torch.utils._pytree import tree_map_only
 
 from tosa_py.frontends.pytorch.arrays import tensors_in, to_numpy
-from tosa_py.frontends.source import Rejected, Traced
+from tosa_py.frontends.source import Rejected, Traced, largest
 
 _HALVES = (torch.float16, torch.bfloat16)
+_PLACE_ERROR = 1e-6
 
 
 def kind_of(node: Node) -> str:
@@ -37,7 +38,7 @@ class Tracer(Interpreter):  # type: ignore[misc]
             traced = _traced(kind, tensors_in(result), arguments)
             if any(each.dtype in _HALVES for each in tensors_in(result)):
                 error = _own_error(node.target, arguments, keywords, tensors_in(result))
-                traced = [each._replace(error=2 * error) for each in traced]
+                traced = [each._replace(error=each.error + 2 * error) for each in traced]
             self._found[node] = traced
         return result
 
@@ -67,6 +68,14 @@ def _traced(kind: str, results: list[Tensor], arguments: Sequence[Any]) -> list[
         return [Traced(each, 1) for each in arrays + signed]
     if "fake_quant" in kind:
         return [Traced(each, float(torch.as_tensor(arguments[1]).max())) for each in arrays]
+    if (
+        "linear" in kind
+        and kind.startswith("aten.upsample")
+        and arguments[0].dtype != torch.float64
+    ):
+        # PyTorch finds the places to read in f32.
+        x = to_numpy(arguments[0])
+        return [Traced(each, error=_PLACE_ERROR * max(x.shape[2:]) * largest(x)) for each in arrays]
     return list(map(Traced, arrays))
 
 
