@@ -252,3 +252,80 @@ def test_onnx_runtimes_own_dequantize_of_four_bits():
     weights = {"w": np.array([-8, -1, 0, 7], ml_dtypes.int4), "scale": np.float32(0.5)}
     model = model_of(body, "float[4] x", opset=17, **weights)
     assert result_of(model, np.ones(4, np.float32)) == [-3, 0.5, 1, 4.5]
+
+
+def test_attention():
+    nodes = [
+        "Attention(q, k, k)",
+        "Attention<is_causal = 1, scale = 0.3>(q, k, k)",
+        "Attention<softcap = 1.5>(q, k, k, bias)",
+        "Attention(q, k, k, mask)",
+        "Attention(q, k, k, , , , lengths)",
+        "Attention<q_num_heads = 4, kv_num_heads = 2>(tokens, pairs, pairs)",
+    ]
+    inputs = "float[2, 4, 3, 8] q, float[2, 2, 5, 8] k, bool[3, 5] mask, float[2, 3, 16] tokens"
+    weights = {"bias": normal(3, 5), "lengths": [2, 5], "pairs": normal(2, 6, 8)}
+    mask = np.tri(3, 5, -1, bool)  # the first query sees nothing
+    arrays = normal(2, 4, 3, 8), normal(2, 2, 5, 8, seed=1), mask, normal(2, 3, 16)
+    assert_matches(side_by_side(nodes, inputs, opset=24, **weights), *arrays)
+
+
+def test_attention_with_a_cache():
+    body = "y, keys, values = Attention<is_causal = 1>(x, x, x, , past, past)"
+    outputs = "float[] y, float[] keys, float[] values"
+    model = model_of(body, "float[1, 2, 3, 4] x, float[1, 2, 5, 4] past", outputs, opset=23)
+    assert_matches(model, normal(1, 2, 3, 4), normal(1, 2, 5, 4, seed=1))
+
+
+def test_grid_sample():
+    nodes = [
+        f'GridSample<mode = "{mode}", padding_mode = "{padding}", align_corners = {at % 2}>(x, g)'
+        for at, (mode, padding) in enumerate(
+            itertools.product(("linear", "nearest", "cubic"), ("zeros", "border", "reflection"))
+        )
+        if mode != "cubic" or padding == "zeros"
+    ]
+    model = side_by_side(nodes, "float[2, 3, 4, 5] x, float[2, 6, 7, 2] g", opset=20)
+    assert_matches(model, normal(2, 3, 4, 5), normal(2, 6, 7, 2, seed=1))
+
+
+def test_affine_grids_crops_and_running_products():
+    nodes = [
+        *(f"AffineGrid<align_corners = {each}>(x, size)" for each in (0, 1)),
+        "CenterCropPad<axes = [1, 2]>(x, shape)",
+    ]
+    weights = {"size": [2, 1, 4, 5], "shape": [5, 2]}
+    assert_matches(side_by_side(nodes, "float[2, 2, 3] x", opset=20, **weights), normal(2, 2, 3))
+    body = "y = CumProd<exclusive = 1, reverse = 1>(x, axis)"
+    model = model_of(body, "float[5] x", opset=26, axis=0)
+    assert result_of(model, np.float32([0, 2, 3, 4, 5])) == [120, 60, 20, 5, 1]
+
+
+def test_fourier_transforms():
+    nodes = ["DFT(z)", "DFT<inverse = 1>(z, , axis)", "DFT<onesided = 1>(x, length)"]
+    inputs = "float[2, 3, 6, 2] z, float[2, 5, 1] x"
+    model = side_by_side(nodes, inputs, opset=20, axis=1, length=8)
+    assert_matches(model, normal(2, 3, 6, 2), normal(2, 5, 1))
+
+
+def branch(body, result="t"):
+    return f"g () => (float[] {result}) {{ {body} }}"
+
+
+def test_an_if_on_the_data_selects():
+    inner = f"then_branch = {branch('u = Neg(x)', 'u')}, else_branch = {branch('u = Abs(x)', 'u')}"
+    sides = branch(f"t = If<{inner}>(b)"), branch("c = Constant<value_float = 3.0>() t = Mul(x, c)")
+    body = "y = If<then_branch = {}, else_branch = {}>(a)".format(*sides)
+    run = tosa_py.compile(tosa_py.from_onnx(model_of(body, "float[2] x, bool a, bool[1] b")))
+    found = [
+        run(np.float32([1, -2]), np.array(a), np.array([b])).tolist()
+        for a, b in ((True, True), (True, False), (False, True))
+    ]
+    assert found == [[-1, 2], [1, 2], [3, -6]]
+
+
+def test_branches_of_two_shapes_are_refused():
+    sides = branch("t = Neg(x)"), branch("t = ReduceMax(x)")
+    body = "[culprit] z = If<then_branch = {}, else_branch = {}>(a) y = Identity(z)".format(*sides)
+    with pytest.raises(tosa_py.TosaPyError, match=r"culprit.*shapes \[2\] and \[1\]"):
+        tosa_py.from_onnx(model_of(body, "float[2] x, bool a"), check=False)

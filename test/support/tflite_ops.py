@@ -1,4 +1,4 @@
-"""Seeded TensorFlow Lite models of one op, with 8 or 16 bits."""
+"""Seeded TensorFlow Lite models of one op, with 8 or 16 bits, and small float networks."""
 
 import flatbuffers
 import numpy as np
@@ -12,7 +12,7 @@ class OneOp:
 
     def __init__(self, name, dtype, seed, is_sparse=False):
         self.random, self.dtype, self.name = np.random.default_rng(seed), np.dtype(dtype), name
-        self.top = np.iinfo(dtype).max + 1
+        self.top = 2 ** (8 * self.dtype.itemsize - 1)
         self.model, self.graph = schema.ModelT(), schema.SubGraphT()
         self.model.version, self.model.subgraphs = 3, [self.graph]
         self.model.buffers, self.graph.tensors, self.graph.inputs = [schema.BufferT()], [], []
@@ -153,6 +153,9 @@ class OneOp:
     def logistic(self):
         self.unary((1 / 256, -128) if self.top == 128 else (2**-15, 0))
 
+    def tanh(self):
+        self.unary((1 / self.top, 0))
+
     def mean(self):
         inputs = [self.argument(self.shape, self.grid()), self.ints([1, 2])]
         output = self.tensor([1, 1, 1, self.shape[3]], self.grid(1))
@@ -169,8 +172,41 @@ class OneOp:
         output = self.tensor([1, *sizes, self.shape[3]], grid)
         self.op(inputs, output, "ResizeNearestNeighbor", halfPixelCenters=True)
 
+    def resize_bilinear(self):
+        grid, sizes = self.grid(), [3 * self.shape[1], 2 * self.shape[2] + 1]
+        inputs = [self.argument(self.shape, grid), self.ints(sizes)]
+        output = self.tensor([1, *sizes, self.shape[3]], grid)
+        self.op(inputs, output, "ResizeBilinear", halfPixelCenters=True)
+
     def batch_matmul(self):
         inputs = [self.argument(shape, self.grid()) for shape in ([2, 5, 19], [2, 19, 7])]
         self.op(inputs, self.tensor([2, 5, 7], self.grid(32)), "BatchMatMul")
 
     average_pool_2d, sub, mul, minimum, abs = max_pool_2d, add, add, maximum, quantize
+    hard_swish = quantize
+
+
+class Network(OneOp):
+    """Float ops that a test adds one by one."""
+
+    def __init__(self):
+        super().__init__("start", np.float32, 0)
+
+    def start(self):
+        self.model.operatorCodes, self.graph.operators = [], []
+
+    def input(self, name, *sizes):
+        """An open size is -1, which the file stores as 1."""
+        self.graph.inputs.append(self.tensor(np.abs(sizes).tolist()))
+        self.graph.tensors[-1].name, self.graph.tensors[-1].shapeSignature = name, list(sizes)
+        return self.graph.inputs[-1]
+
+    def then(self, kind, inputs, name, shape=(1,), dtype=None, options=None, **fields):
+        """The result is the model's output, until another op follows."""
+        codes, operators = self.model.operatorCodes, self.graph.operators
+        self.name, result = kind, self.tensor(shape, dtype=dtype)
+        self.graph.tensors[result].name = name
+        self.op(inputs, result, options, **fields)
+        self.graph.operators[0].opcodeIndex = len(codes)
+        self.model.operatorCodes[:0], self.graph.operators[:0] = codes, operators
+        return result

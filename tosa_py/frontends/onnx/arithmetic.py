@@ -46,15 +46,23 @@ def _einsum(edit: Editor, node: Node) -> str:
     return edit.op("Einsum", *node.input, equation=equation)
 
 
-def _cumulative_sum(edit: Editor, node: Node) -> str:
+def _cumulative(edit: Editor, node: Node) -> str:
     """torch-mlir takes each element from its inclusive sum, which loses what came before it."""
-    options, x = attributes(node), node.input[0]
-    shape = edit.shape(x)
+    options, x, is_sum = attributes(node), node.input[0], node.op_type == "CumSum"
+    shape, unit = edit.shape(x), edit.like(x, 0 if is_sum else 1)
     axis = edit.constant(node.input[1]).item() % len(shape)
-    if options.pop("exclusive", 0):
-        shift = (-1, 1) if options.get("reverse") else (1, -1)
-        x = padded(edit, x, shape, [shift if at == axis else (0, 0) for at in range(len(shape))])
-    return edit.op("CumSum", x, np.array(axis, np.int64), **options)
+
+    def shifted(x: str, steps: int) -> str:
+        shift = (-steps, steps) if options.get("reverse") else (steps, -steps)
+        amounts = [shift if at == axis else (0, 0) for at in range(len(shape))]
+        return padded(edit, x, shape, amounts, unit)
+
+    x = shifted(x, 1) if options.pop("exclusive", 0) else x
+    if is_sum:
+        return edit.op("CumSum", x, np.array(axis, np.int64), **options)
+    for step in range((shape[axis] - 1).bit_length()):
+        x = edit.op("Mul", x, shifted(x, 2**step))
+    return x
 
 
 def _is_infinite(edit: Editor, node: Node) -> str:
@@ -136,7 +144,8 @@ def _softsign(edit: Editor, node: Node) -> str:
 
 RULES: dict[str, Rule] = {
     "BatchNormalization": _batch_normalization,
-    "CumSum": _cumulative_sum,
+    "CumProd": _cumulative,
+    "CumSum": _cumulative,
     "Einsum": _einsum,
     "Gemm": _gemm,
     "IsInf": _is_infinite,

@@ -13,20 +13,27 @@ from onnxscript import optimizer
 
 from tosa_py.frontends.onnx import (
     arithmetic,
+    attention,
     convolutions,
+    grids,
     movement,
     pooling,
     quantization,
     recurrence,
     reductions,
     resizing,
+    spectra,
 )
+from tosa_py.frontends.onnx.branches import has_branches, refuse_unequal_branches, without_branches
 from tosa_py.frontends.onnx.editing import Editor, attributes
 from tosa_py.frontends.onnx.respelling import respell
 from tosa_py.frontends.onnx.upgrading import expanded, upgraded
 from tosa_py.frontends.source import ModelError
 
-_FAMILIES = (arithmetic, convolutions, movement, pooling, recurrence, reductions, resizing)
+_FAMILIES = (
+    *(arithmetic, attention, convolutions, grids, movement, pooling),
+    *(recurrence, reductions, resizing, spectra),
+)
 _DECOMPOSITIONS = {kind: rule for family in _FAMILIES for kind, rule in family.RULES.items()}
 _MOST_FILLED = 1 << 16
 
@@ -39,6 +46,12 @@ def prepared(original: onnx.ModelProto) -> onnx.ModelProto:
     Editor(model).apply(quantization.OPERATORS)
     model = _without_shapes(upgraded(_without_shapes(model)))
     model = _folded(_without_shapes(expanded(model)))
+    while has_branches(model.graph):
+        _inherit_names(model.graph, original.graph)
+        model = without_branches(model)
+        _refuse_training(model.graph)
+        model = _folded(_without_shapes(expanded(model)))
+    refuse_unequal_branches(model.graph)
     _inherit_names(model.graph, original.graph)
     _refuse_the_impossible(model)
     for rules in (_DECOMPOSITIONS, quantization.pairs()):
@@ -125,7 +138,7 @@ def _refuse_the_impossible(model: onnx.ModelProto) -> None:
                 "exported, before a runtime optimized it"
             )
         elif any(x.HasField("g") for x in node.attribute):
-            problem = f"torch-mlir cannot lower {kind}; export the model without control flow"
+            problem = f"{kind} is not supported; export the model with its loops unrolled"
         elif not all(each and _is_fixed(each) for each in known):
             problem = (
                 f"this {kind} has no fixed shape: its inputs do not fit it, or its shape depends "

@@ -24,6 +24,8 @@ _Kernel = Callable[[dict[str, Any]], list[Any]]
 _UNSIGNED_ONLY = {"QLinearConv": 7, "QLinearMatMul": 7, "QGemm": 8}
 _REFERENCE_ONLY = ("MatMulInteger", "ConvInteger")
 _CONVERSIONS = ("Cast", "CastLike", "DequantizeLinear")
+# In f16, runtimes round inside these, and overflow.
+_LONG = ("AffineGrid", "Attention", "DFT", "GridSample")
 _NOT_IN_NUMPY = ("bfloat16", "float8", "float4", "int4", "int2")
 _SILENT = 4
 
@@ -47,12 +49,14 @@ class Runtime:
             indices, depth = (feeds[name].astype(np.int64) for name in inputs[:2])
             plain = dict(zip(inputs, (indices, depth, np.arange(2)), strict=True))
             return [feeds[inputs[2]][self._run(node, inputs, plain)[0]]]
-        halves = {name: x for name, x in feeds.items() if getattr(x, "dtype", None) == bfloat16}
+        narrow = (bfloat16, np.float16) if node.op_type in _LONG else (bfloat16,)
+        halves = {x: array for x, array in feeds.items() if getattr(array, "dtype", "") in narrow}
         if halves and node.op_type not in _CONVERSIONS:
             # The reference would round each partial sum.
             feeds |= {name: array.astype(np.float32) for name, array in halves.items()}
             found = self._run(node, inputs, feeds)
-            return [x.astype(bfloat16) if x.dtype == np.float32 else x for x in found]
+            half = next(iter(halves.values())).dtype
+            return [x.astype(half) if x.dtype == np.float32 else x for x in found]
         if node.op_type not in _UNSIGNED_ONLY:
             return self._run(node, inputs, feeds)
         (result,) = self._run(node, inputs, {x: _unsigned(feeds[x]) for x in feeds})

@@ -100,6 +100,12 @@ def _traced(node: Node, values: Mapping[str, Any]) -> Iterator[Traced]:
             # ONNX Runtime finds the places to read in f32, whatever the type, and truncates.
             x = values[node.input[0]]
             error = _ERROR * max(x.shape) * largest(x) + is_integral(array)
+        elif kind == "GridSample" and attributes(node).get("mode") != b"nearest":
+            x, grid = (values[name] for name in node.input)
+            error = _ERROR * max(x.shape[2:]) * largest(x) * max(largest(grid), 1)
+        elif kind == "DFT":
+            # ONNX Runtime's FFT, unlike a sum, spreads its error over all frequencies.
+            error = 10 * _ERROR * largest(array)
         elif kind in _APPROXIMATED:
             error = _ERROR * max(largest(array), 1)
         yield Traced(array, step, error)

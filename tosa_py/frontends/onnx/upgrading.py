@@ -15,7 +15,7 @@ from tosa_py.io.processes import first_line
 # torch-mlir knows many ops only in their later forms.
 _LEAST_OPSET = 17
 _FOUR_BIT_OPSET = 21
-_FUNCTIONS = ("GroupNormalization", "RMSNormalization", "RotaryEmbedding", "Swish")
+_FUNCTIONS = ("CenterCropPad", "GroupNormalization", "RMSNormalization", "RotaryEmbedding", "Swish")
 
 
 def upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
