@@ -82,14 +82,16 @@ def _context(case):
     return context
 
 
-def _difference(found, right):
+def _difference(found, right, kind):
     if (found.dtype, found.shape) != (right.dtype, right.shape):
         return f"{found.dtype}{found.shape} for {right.dtype}{right.shape}"
     is_wrong = found != right
     if right.dtype.kind == "f":
         # A sum of large numbers may cancel, and its error goes by those.
         largest = float(np.abs(right[np.isfinite(right)]).max(initial=0))
-        floor = max(1e-3 if right.itemsize == 2 else 1e-5, largest * 1e-7)
+        # An FFT spreads its error over all frequencies.
+        noise = largest * (1e-5 if kind == "DFT" else 1e-7)
+        floor = max(1e-3 if right.itemsize == 2 else 1e-5, noise)
         share = 1e-2 if right.itemsize == 2 else 1e-3
         is_wrong = ~np.isclose(found.astype(float), right, share, floor, equal_nan=True)
     return f"{found[is_wrong][:3]} for {right[is_wrong][:3]}" if is_wrong.any() else ""
@@ -125,7 +127,10 @@ def _run_together(trials):
         others = _run_together(trials[:index] + trials[index + 1 :])
         return [*others[:index], failure, *others[index:]]
     found = iter(found if isinstance(found, tuple | list) else [found])
-    problems = ["".join([_difference(next(found), x) for x in results]) for *_, results in trials]
+    problems = [
+        "".join([_difference(next(found), x, model.graph.node[-1].op_type) for x in results])
+        for model, _, results in trials
+    ]
     return [(WRONG if problem else RIGHT, problem) for problem in problems]
 
 

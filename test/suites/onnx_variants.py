@@ -13,6 +13,10 @@ from onnx import helper
 
 from suites.onnx_cases import DTYPES, formal
 
+# ONNX Runtime's LRN keeps a running sum, which large numbers ruin. In the others they cancel, so
+# that the order of a sum decides the result.
+_ILL_CONDITIONED = ("LRN", "AffineGrid", "Attention", "DFT")
+
 _OPTIONAL = onnx.defs.OpSchema.FormalParameterOption.Optional
 _OLDEST_OPSET = 6
 #: Inputs that were attributes in an older opset, if they had another name there.
@@ -78,8 +82,7 @@ def _other_types(case, schema):
                 make = partial(_retyped, case, names, dtype, target)
                 if target is not None or case.arrays[names[0]].dtype != dtype:
                     yield tag, partial(make, _converted)
-                # ONNX Runtime's LRN keeps a running sum, which large numbers ruin.
-                if names[0] in case.inputs and schema.name != "LRN":
+                if names[0] in case.inputs and schema.name not in _ILL_CONDITIONED:
                     yield f"{tag},extreme", partial(make, _extreme)
 
 

@@ -22,7 +22,7 @@ _CUBIC = -0.75
 class _Tap(NamedTuple):
     """One neighbour of each place along an axis."""
 
-    index: str
+    indices: str
     #: None stands for 1.
     weight: str | None
     #: None if every neighbour counts.
@@ -101,7 +101,7 @@ def _grid_sample(edit: Editor, node: Node) -> str:
     for taps in itertools.product(*axes):
         index = edit.reshape(images, [count, 1])
         for tap, size in zip(taps, sizes, strict=True):
-            index = edit.op("Add", edit.op("Mul", index, np.array(size, np.int32)), tap.index)
+            index = edit.op("Add", edit.op("Mul", index, np.array(size, np.int32)), tap.indices)
         term = edit.own_op(TAKE_ROWS, (rows, index), [count, channels], edit.element(x))
         if weights := [tap.weight for tap in taps if tap.weight]:
             term = _product(edit, *weights, term)

@@ -49,7 +49,9 @@ class Runtime:
             indices, depth = (feeds[name].astype(np.int64) for name in inputs[:2])
             plain = dict(zip(inputs, (indices, depth, np.arange(2)), strict=True))
             return [feeds[inputs[2]][self._run(node, inputs, plain)[0]]]
-        narrow = (bfloat16, np.float16) if node.op_type in _LONG else (bfloat16,)
+        dtypes = {getattr(array, "dtype", None) for array in feeds.values()}
+        is_long = node.op_type in _LONG and dtypes.isdisjoint(map(np.dtype, "fd"))
+        narrow = (bfloat16, np.float16) if is_long else (bfloat16,)
         halves = {x: array for x, array in feeds.items() if getattr(array, "dtype", "") in narrow}
         if halves and node.op_type not in _CONVERSIONS:
             # The reference would round each partial sum.
