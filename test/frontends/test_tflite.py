@@ -111,6 +111,26 @@ def test_the_check_allows_for_litert_s_rounding(name, dtype, op):
     assert op_counts(tosa_py.from_tflite(OneOp(name, dtype, 0).flatbuffer()))[f"tosa.{op}"]
 
 
+def test_a_float_input_saturates_and_can_become_an_integer():
+    net = Network()
+    x = net.then("quantize", [net.input("x", 4)], "q", [4], np.int8, grid=(0.5, 3))
+    x = net.then("relu", [x], "relu", [4], np.int8, grid=(0.5, 3))
+    net.then("dequantize", [x], "y", [4])
+    module = tosa_py.from_tflite(net.flatbuffer())
+    assert results_of(module, [np.float32([1, 70, 1e20, -70])])[0].tolist() == [1, 62, 62, 0]
+    tosa_py.run(module, tosa_py.Prepare(target="ethos-u55", integer_io=True, strict=True))
+    assert signature_of(module).count("scale = 5.000000e-01 : f64, tosa_py.zero_point = 3") == 2
+
+
+def test_gelu_is_exact_and_log_softmax_does_not_overflow():
+    net = Network()
+    x = net.input("x", 1, 2)
+    gelu = net.then("gelu", [x], "gelu", options="Gelu")
+    net.graph.outputs = [gelu, net.then("log_softmax", [x], "log")]
+    found = results_of(tosa_py.from_tflite(net.flatbuffer()), [np.float32([[1, 200]])])
+    np.testing.assert_allclose(found, [[[0.8413447, 200]], [[-199, 0]]], atol=1e-6)
+
+
 def with_converter(replacement):
     """`replacement` takes the real call and the path of the converter's input."""
     run = subprocess.run

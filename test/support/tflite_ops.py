@@ -201,10 +201,10 @@ class Network(OneOp):
         self.graph.tensors[-1].name, self.graph.tensors[-1].shapeSignature = name, list(sizes)
         return self.graph.inputs[-1]
 
-    def then(self, kind, inputs, name, shape=(1,), dtype=None, options=None, **fields):
+    def then(self, kind, inputs, name, shape=(1,), dtype=None, options=None, grid=None, **fields):
         """The result is the model's output, until another op follows."""
         codes, operators = self.model.operatorCodes, self.graph.operators
-        self.name, result = kind, self.tensor(shape, dtype=dtype)
+        self.name, result = kind, self.tensor(shape, grid, dtype=dtype)
         self.graph.tensors[result].name = name
         self.op(inputs, result, options, **fields)
         self.graph.operators[0].opcodeIndex = len(codes)

@@ -15,6 +15,7 @@ import flatbuffers
 from tosa_py.errors import TosaPyError
 from tosa_py.frontends.source import ModelError, node_place
 from tosa_py.frontends.tflite.model import Model
+from tosa_py.frontends.tflite.repairs import repair
 from tosa_py.io.processes import first_line, run_program
 from tosa_py.io.reading import read_module
 from tosa_py.ir.bindings import ir_of, new_context
@@ -46,6 +47,7 @@ def converted(model: Model, root: Any) -> Module:
             node.name,
         ) from None
     _locate(module.operation, makers)
+    repair(functions(module.operation)[0], model)
     return module
 
 
