@@ -78,7 +78,7 @@ class OpNode:
     """An op of the block, or one operand of an op that stands for itself (see `stand_in`)."""
 
     __slots__ = (
-        "before", "dropped_axis", "first_operand", "inputs", "layout", "name",
+        "answers", "before", "dropped_axis", "first_operand", "inputs", "layout", "name",
         "op", "output", "perms", "position", "rule",
     )  # fmt: skip
 
@@ -96,6 +96,8 @@ class OpNode:
         self.dropped_axis: int | None = None
         #: Set on a transpose of ranked tensors.
         self.perms: Order | None = None
+        #: What the rule has said. Halfway through an edit, a limit would see the wrong operands.
+        self.answers: dict[Order, LayoutChanges | None] = {}
 
     @property
     def rank(self) -> int:
@@ -106,7 +108,11 @@ class OpNode:
     def changes(self, order: Order) -> LayoutChanges | None:
         """What changes if the op runs in this order, or None if it cannot."""
         follow = self.rule and self.rule.follow
-        return follow(self.op, order) if follow else NO_CHANGES
+        if not follow:
+            return NO_CHANGES
+        if order not in self.answers:
+            self.answers[order] = follow(self.op, order)
+        return self.answers[order]
 
     def output_order(self, order: Order) -> Order:
         """The order of the result when the op runs in `order`."""

@@ -32,6 +32,7 @@ class BlockEditor:
         assert node.output is not None
         changes = node.changes(order)
         assert changes is not None
+        node.answers.clear()
         self.retype(node.output, node.output.info.permuted(node.output_order(order)))
         for name, value in changes.attributes.items():
             node.op.attributes[name] = make_attribute(value, node.op.context)
