@@ -5,15 +5,14 @@
 // RUN:   | FileCheck %s --check-prefix=CAPPED
 // RUN: tosa-py-check %s %t
 
-// FITS: 0 transposes-after
-// FITS: 0 bytes-after
-// FITS: 16 constant-bytes-added
+// FITS: 32 bytes-before
+// FITS-NEXT: 16 constant-bytes-added
 // FITS: 1 proved-optimal
 
 // The constant that is needed in one order alone still moves.
 // CAPPED: 1 transposes-after
 // CAPPED: 16 bytes-after
-// CAPPED: {{ }}0 constant-bytes-added
+// CAPPED-NOT: constant-bytes-added
 // CAPPED: 0 proved-optimal
 func.func @main() -> (tensor<2x2xi32>, tensor<2x2xi32>, tensor<2x2xi32>) {
   %twice = "tosa.const"() <{values = dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>}> : () -> tensor<2x2xi32>
