@@ -13,7 +13,7 @@
 // CAPPED: 1 transposes-after
 // CAPPED: 16 bytes-after
 // CAPPED-NOT: constant-bytes-added
-// CAPPED: 0 proved-optimal
+// CAPPED-NOT: proved-optimal
 func.func @main() -> (tensor<2x2xi32>, tensor<2x2xi32>, tensor<2x2xi32>) {
   %twice = "tosa.const"() <{values = dense<[[1, 2], [3, 4]]> : tensor<2x2xi32>}> : () -> tensor<2x2xi32>
   %once = "tosa.const"() <{values = dense<[[5, 6], [7, 8]]> : tensor<2x2xi32>}> : () -> tensor<2x2xi32>
