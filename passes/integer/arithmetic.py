@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -38,7 +39,7 @@ def binary(planner: Planner, op: Op) -> Lowering:
         variable, fixed = one, other
     else:
         return in_general(planner, op)
-    planner.info(variable, op)
+    is_masked = planner.info(variable, op).gap is not None
     if not keeps_shape(op, variable):
         return in_general(planner, op)
     if op.name in ("tosa.maximum", "tosa.minimum"):
@@ -52,6 +53,8 @@ def binary(planner: Planner, op: Op) -> Lowering:
     numbers = compact(planner.numbers(fixed, op))
     if not np.isfinite(numbers).all() or (op.name == "tosa.add" and numbers.min() <= ERASING):
         return in_general(planner, op)
+    if is_masked and numbers.ndim and op.name == "tosa.add":
+        return in_general(planner, op)  # an encoding for each element would span the mask's depth
     if op.name == "tosa.mul":
         parts = [planner.info(each, op) for each in (variable, fixed)]
         is_narrow = numbers.ndim and all(
@@ -237,7 +240,9 @@ class Aligned(_OfTwo):
             inherited = max(inherited, rounded.error)
         total = combined(self.op, self.name, *terms)
         result = requantize(self.op, total._replace(node=self.declared(total.node)), target)
-        return Result(result.node, result.error + inherited)
+        # An operand that was rounded first passes the last rounding unchanged, or is outdone there.
+        add = max if result.error < 0.99 else operator.add
+        return Result(result.node, add(result.error, inherited))
 
 
 def with_raised_mask(planner: Planner, value: Value, at: Op) -> Aligned | None:

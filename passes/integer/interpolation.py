@@ -1,11 +1,13 @@
 """Fit 16-bit tables to a function.
 
 Such a table has 513 entries and interpolates between them. Where that is too coarse, the inputs are
-split among several tables, whose results are added. The error is found by trying every input.
+split among several tables, whose results are added. A function that is steep in one place, as a
+logarithm is, gets ever finer patches there. The error is found by trying every input.
 """
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,14 +24,22 @@ from tosa_py.passes.integer.rescaling import requantize
 _SPACINGS = (128, 64, 32, 16, 8)
 # In steps of an entry: its own rounding, and as much again for the interpolation.
 _GOOD_ENOUGH = 1.25
+# A logarithm takes two or three, and one more for a jump from 0 of over half of its range.
+_MOST_PATCHES = 5
+
+
+class _Piece(NamedTuple):
+    """A table for the inputs from `start` on. The others give its first or last entry."""
+
+    start: int
+    spacing: int
+    entries: Array
 
 
 class Fit(NamedTuple):
     """16-bit tables whose sum is about `steps * inverse_scale + offset`."""
 
-    spacing: int
-    #: For each table, the first input of its part, and its entries.
-    pieces: list[tuple[int, Array]]
+    pieces: list[_Piece]
     span: tuple[float, float]
     inverse_scale: float
     offset: float
@@ -39,9 +49,9 @@ class Fit(NamedTuple):
     max_abs: int
 
     def plan(self, at: Op, input_: PlannedValue) -> QuantizedValue:
-        whole = QuantizedValue.whole(input_, -self.max_abs, self.max_abs - 1)
-        zoom, total = 128 // self.spacing, None
-        for start, entries in self.pieces:
+        whole, total = QuantizedValue.whole(input_, -self.max_abs, self.max_abs - 1), None
+        for start, spacing, entries in self.pieces:
+            zoom = 128 // spacing
             part = exactly(requantize(at, whole, Encoding.of(zoom, -start * zoom - 2**15, "i16")))
             node = lookup(at, part, entries)
             total = node if total is None else elementwise(at, "tosa.add", total, node)
@@ -61,14 +71,19 @@ def best_fit(samples: Array, domain: Encoding, target: Encoding, on_entries: boo
     """For 2**16 samples, or a few times as many. With `on_entries`, only every 128th occurs."""
     fits = []
     spacings = [each for each in _SPACINGS if len(samples) <= 32 * 512 * each]
-    for spacing in spacings[:1] if on_entries else spacings:
-        fits.append(_fit(samples, domain, target, spacing, on_entries))
+    forms = [(spacing, 0) for spacing in (spacings[:1] if on_entries else spacings)]
+    if len(samples) == 2**16 and not on_entries:
+        forms.insert(3, (128, _MOST_PATCHES))  # before the forms that take more tables
+    for spacing, patches in forms:
+        fits.append(_fit(samples, domain, target, spacing, on_entries, patches))
         if fits[-1].error <= fits[-1].allowed:
             break
     return min(fits, key=lambda each: each.error)
 
 
-def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_entries: bool) -> Fit:
+def _fit(
+    samples: Array, domain: Encoding, target: Encoding, spacing: int, on_entries: bool, patches: int
+) -> Fit:
     ideal, count = np.clip(samples, target.low, target.high), len(samples)
     # Clipping bends the function, so the tables follow it a little way past the target's range.
     overshoot = min(2 * spacing * largest(np.diff(ideal)), (target.high - target.low) / 8)
@@ -86,7 +101,7 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
     # Functions such as leaky ReLU bend at 0, so several tables put an entry there.
     first = 0 if count == 512 * spacing else -(-((domain.zero_point or 0) + count // 2) % spacing)
     inputs = np.arange(count)
-    pieces: list[tuple[int, Array]] = []
+    pieces: list[_Piece] = []
     total, offset = np.zeros(count), 0.0
     for start in range(first, count, 512 * spacing):
         entries = _entries(wanted - total + offset, start, spacing, on_entries)
@@ -96,13 +111,21 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
         entries = _legal(entries)
         offset += entries[0] if pieces else 0
         total += interpolated(entries, (inputs - start) * (128 // spacing) - 2**15) / 128
-        pieces.append((start - count // 2, entries))
-    errors = np.clip((total - offset) / inverse_scale + middle, target.low, target.high) - ideal
-    error = largest(errors[::128] if on_entries else errors)
+        pieces.append(_Piece(start - count // 2, spacing, entries))
     allowed = max(_GOOD_ENOUGH / inverse_scale, 0.6 if target.bits == 8 else 0.25)
+    for left in range(patches, -1, -1):
+        errors = np.clip((total - offset) / inverse_scale + middle, target.low, target.high) - ideal
+        error = largest(errors[::128] if on_entries else errors)
+        if error <= allowed or not left:
+            break
+        patch = _patch(wanted - total + offset, np.flatnonzero(np.abs(errors) > allowed))
+        total += (
+            interpolated(patch.entries, (inputs - patch.start) * (128 // patch.spacing) - 2**15)
+            / 128
+        )
+        pieces.append(patch._replace(start=patch.start - count // 2))
     span = float(total.min()) * 128, float(total.max()) * 128
     return Fit(
-        spacing,
         pieces,
         span,
         inverse_scale * 128,
@@ -111,6 +134,16 @@ def _fit(samples: Array, domain: Encoding, target: Encoding, spacing: int, on_en
         allowed,
         count // 2,
     )
+
+
+def _patch(rest: Array, wrong: Array) -> _Piece:
+    """A table that is 0 but around the `wrong` inputs, and as fine as their extent allows."""
+    # It starts at an entry of the coarser tables, so that its own entries include all of theirs.
+    start = (int(wrong[0]) - 1) // 128 * 128
+    spacing = min(2 ** max(math.ceil(math.log2((wrong[-1] + 2 - start) / 512)), 0), 128)
+    entries = _entries(rest, start, spacing, spacing == 1)
+    entries[[0, -1]] = 0
+    return _Piece(start, spacing, _legal(entries))
 
 
 def _entries(wanted: Array, start: int, spacing: int, on_entries: bool) -> Array:

@@ -52,7 +52,7 @@ Steps = Asking[Result]
 _MOST_ENCODINGS = 4
 # The values that a region may compute again for itself, if it fails with shared ones.
 _MOST_REPEATED = 64
-UNEVEN_SHAPES = "its result is more or less static than its input; run --tosa-infer-shapes first"
+UNEVEN_SHAPES = "its result is more or less static than its input; run --tosa-fix-shapes first"
 
 
 class Layer(NamedTuple):

@@ -189,7 +189,7 @@ def _finding(op: Op, obstacle: Obstacle) -> Finding:
         return Finding(op, cause, f"cannot run {problem}", limit.advice or _PARTITION)
     way_out = "" if obstacle.cause == SPECIFICATION else _PARTITION
     if obstacle.reason == DYNAMIC_SHAPE:
-        way_out = "export the model with fixed sizes"
+        way_out = "give the arguments their shapes with --tosa-fix-shapes"
     is_general = bit_width(obstacle.cause) or obstacle.reason == DYNAMIC_SHAPE
     return Finding(op, obstacle.reason if is_general else problem, f"cannot run {problem}", way_out)
 

@@ -1,70 +1,127 @@
-"""Tell the user how much quantizing has cost, and where."""
+"""Compare a quantized function with its float self, sample by sample."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from tosa_py.errors import Diagnostic
-from tosa_py.evaluate import Interpreter
-from tosa_py.forms.masks import MASKED
+from tosa_py.errors import TosaPyError
+from tosa_py.ir import signature
 from tosa_py.ir.constants import Array
-from tosa_py.ir.diagnostics import position_of
-from tosa_py.ir.handles import Op, Value
-from tosa_py.passes.quantize.pairs import decibels
-from tosa_py.passes.quantize.placement import Point
-from tosa_py.passes.quantize.scales import Grid
-from tosa_py.pipeline.report import Report
+from tosa_py.ir.handles import Op
+from tosa_py.passes.quantize.labels import is_label
+from tosa_py.passes.quantize.samples import Spool
+from tosa_py.passes.quantize.state import Function, State, follows, with_state
 
-_MOST_NAMED = 3
+#: Scores one sample, from the float results and the quantized ones.
+Measure = Callable[[list[Array], list[Array]], float]
 
-
-class Loss(NamedTuple):
-    ratio: float
-    what: str
-    op: Op
+# Noise over signal, for results that are equal and for those that are NaN.
+_LEAST_NOISE, _MOST_NOISE = 1e-30, 1e30
 
 
-def report_accuracy(
-    function: Op,
-    runs: Sequence[tuple[list[Array], list[Array]]],
-    grids: Mapping[Point, Grid],
-    losses: list[Loss],
-    report: Report,
-) -> None:
-    """`runs` are inputs, each with what the function gave before it was quantized."""
-    points = {point.value: point for point in grids}
-    sums: dict[Point | int, Array] = {}
+def decibels(noise: float) -> float:
+    """`noise` is a share of the signal's power."""
+    return -10 * float(np.log10(noise)) + 0.0 if noise > 2 * _LEAST_NOISE else np.inf
 
-    def add(key: Point | int, expected: Array, actual: Array) -> None:
-        counts = np.isfinite(expected) & ((expected > MASKED) | isinstance(key, int))
-        pair = (np.square(x[counts], dtype=np.float64).sum() for x in (expected, expected - actual))
-        sums[key] = sums.get(key, 0) + np.array(list(pair))
 
-    def observe(value: Value, array: Array) -> None:
-        if value in points:
-            add(points[value], array, grids[points[value]].rounded(array))
+class Accuracy(NamedTuple):
+    #: For each sample and result, the power of the error over that of the result; NaN if that is 0.
+    noise: Array
+    #: The mean of the user's measure.
+    score: float | None = None
+    #: One number for all results, from their logits. It varies little, so it tells small gains.
+    loss: float = np.nan
 
-    interpreter = Interpreter(function)
-    for inputs, expected in runs:
-        actual = interpreter.run(inputs, observe)
-        for index, pair in enumerate(zip(expected, actual, strict=True)):
-            if pair[0].dtype.kind == "f":
-                add(index, *pair)
-    samples = "the first sample" if len(runs) == 1 else f"the first {len(runs)} samples"
-    for key, (signal, noise) in sums.items():
-        ratio = decibels(signal, noise)
-        if isinstance(key, int):
-            report.note(f"result {key} has a signal-to-noise ratio of {ratio:.1f} dB on {samples}")
-        else:
-            what = key.name if key.ops[0] == function else f"the result of {key.name}"
-            losses.append(Loss(ratio, f"{what} to {grids[key].bits} bits", key.ops[0]))
-    for rank, (ratio, what, op) in enumerate(sorted(losses, key=lambda each: each.ratio)):
-        message = f"rounding {what} leaves a signal-to-noise ratio of {ratio:.1f} dB"
-        if rank < _MOST_NAMED and ratio < np.inf:
-            note = f"{report.name}: {message}, one of the lowest"
-            report.messages.append(Diagnostic("note", note, position_of(op.location)))
-        else:
-            report.remark(op, message)
+    def ratios(self, pick: Callable[[Array], float] = np.median) -> list[float]:
+        """For each result, in dB."""
+        columns = (each[~np.isnan(each)] for each in self.noise.T)
+        return [decibels(np.exp(pick(np.log(x)))) if x.size else np.inf for x in columns]
+
+
+class Goal(NamedTuple):
+    min_snr: float
+    min_measure: float | None
+
+    def is_met(self, accuracy: Accuracy) -> bool:
+        if self.min_measure is not None and not (accuracy.score or 0) >= self.min_measure:
+            return False
+        return not self.min_snr or all(each >= self.min_snr for each in accuracy.ratios())
+
+    def shortfall(self, accuracy: Accuracy) -> tuple[bool, float]:
+        """Less is better."""
+        return not self.is_met(accuracy), accuracy.loss
+
+
+class Case(NamedTuple):
+    inputs: list[Array]
+    expected: list[Array]
+    #: Whether its state is what the case before it leaves.
+    follows: bool
+
+
+class Judge:
+    """Samples, with what the float function gives for them: its results, then their logits."""
+
+    def __init__(
+        self,
+        function: Op,
+        run: Function,
+        samples: Iterable[list[Array]],
+        state: State,
+        measure: Measure | None = None,
+    ) -> None:
+        self._state, self._measure = state, measure
+        self._labels = [is_label(each) for each in signature.returned(function)]
+        #: For each of those, the number from which on down its elements are masked.
+        self.floors = [-np.inf] * 2 * len(self._labels)
+        self.cases, last = Spool[Case](), None
+        for inputs in samples:
+            goes_on, last = last is not None and follows(inputs, last, state), run(inputs)
+            self.cases.append(Case(inputs, last, goes_on))
+
+    def accuracy(self, run: Function) -> Accuracy:
+        """`run` gets its own state back, so that its errors build up as they will in use.
+
+        It may leave out the logits.
+        """
+        count, noise, scores, actual = len(self._labels), [], [], list[Array]()
+        measures = [_flipped if each else noise_of for each in self._labels] + [noise_of] * count
+        for case in self.cases:
+            actual = run(with_state(case.inputs, actual, self._state if case.follows else {}))
+            results = zip(measures, case.expected, actual, self.floors, strict=False)
+            noise.append([measure(right, got, floor) for measure, right, got, floor in results])
+            if self._measure is not None:
+                scores.append(_score(self._measure, case.expected[:count], actual[:count]))
+        table, logits = np.split(np.array(noise, float), [count], 1)
+        # A sample may have just one label, so labels are counted over all samples. The share that
+        # flips grows with the amplitude of the noise, so its square stands for power.
+        table[:, self._labels] = np.maximum(table[:, self._labels].mean(0) ** 2, _LEAST_NOISE)
+        loss = np.log(np.maximum(np.nansum(logits, 1), _LEAST_NOISE)).mean()
+        return Accuracy(table, float(np.mean(scores)) if scores else None, float(loss))
+
+
+def noise_of(expected: Array, actual: Array, floor: float) -> float:
+    """The power of the error over that of the elements above `floor`; NaN if that is 0."""
+    counts = np.isfinite(expected) & (expected > floor)
+    right = expected[counts].astype(np.float64)
+    error = actual[counts] - right
+    if not (signal := right @ right):
+        return np.nan
+    noise = np.nan_to_num(error @ error / signal, nan=_MOST_NOISE)
+    return float(np.clip(noise, _LEAST_NOISE, _MOST_NOISE))
+
+
+def _flipped(expected: Array, actual: Array, _: float) -> float:
+    return float(np.mean(~(np.abs(actual.astype(float) - expected) < 0.5))) if actual.size else 0.0
+
+
+def _score(measure: Measure, expected: list[Array], actual: list[Array]) -> float:
+    score = measure(expected, [np.array(each) for each in actual])
+    try:
+        return float(score)
+    except (TypeError, ValueError):
+        kind = type(score).__name__
+        raise TosaPyError(f"measure must return one number for a sample, not this {kind}") from None

@@ -2,85 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tosa_py.analysis.axes import unbroadcast
-from tosa_py.forms.table import CONTRACTIONS, REALS
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array
-from tosa_py.ir.graph import operands, results
+from tosa_py.ir.graph import block_ops, blocks, erase_dead, operands, producer, results, walk
 from tosa_py.ir.handles import Location, Op, Type, Value
-from tosa_py.ir.types import element_of, element_type_of, shape_of
+from tosa_py.ir.signature import arguments
+from tosa_py.ir.types import element_type_of, shape_of
+from tosa_py.passes.quantize.grids import Grid
 from tosa_py.passes.quantize.placement import Placement, is_narrow_conversion
-from tosa_py.passes.quantize.scales import Grid
-
-# A channel of next to nothing gets a scale at which its bias still fits an accumulator.
-_SMALLEST_SCALE = 2.0**-12
+from tosa_py.passes.quantize.simulation import Slot
+from tosa_py.passes.quantize.weights import Rounded, Weight
 
 
-class Weight(NamedTuple):
-    """A float constant that an op needs as integers."""
+class Plan(NamedTuple):
+    """All that quantizing changes."""
 
-    op: Op
-    operand: int
-    numbers: Array
-    #: That of the result's channels; None for an embedding or a factor, which have one scale.
-    axis: int | None
-
-
-def find_weights(placement: Placement) -> list[Weight]:
-    found, quantized = [], set(placement.qdq.dequantizes)
-    for op in placement.ops:
-        if len(op.results) and op.results[0] in placement.constants:
-            if not quantized.isdisjoint(operands(op)):
-                quantized.update(results(op))
-        elif op.name in CONTRACTIONS or op.name == "tosa.gather" or op in placement.scalings:
-            for index in {"tosa.matmul": (0, 1), "tosa.mul": (0, 1), "tosa.gather": (0,)}.get(
-                op.name, (1,)
-            ):
-                value = op.operands[index]
-                if value not in quantized and element_of(value) in REALS:
-                    numbers = placement.constants.array(value)
-                    if numbers is not None and np.isfinite(unbroadcast(numbers)).all():
-                        found.append(Weight(op, index, numbers, _channel_axis(op, index, numbers)))
-    return found
+    grids: Mapping[Value, Grid]
+    weights: Sequence[tuple[Weight, Rounded]]
+    #: Constants that change and stay floats, such as biases.
+    floats: Mapping[Slot, Array]
 
 
-def _channel_axis(op: Op, index: int, numbers: Array) -> int | None:
-    if op.name == "tosa.depthwise_conv2d":
-        return 2 if numbers.shape[2] > 1 else 3
-    return {"tosa.matmul": index + 1, "tosa.gather": None, "tosa.mul": None}.get(op.name, 0)
+def write(plan: Plan, placement: Placement, function: Op) -> None:
+    """`function` is the one that the plan is for, or a copy of it."""
+    ops = block_ops(blocks(function)[0])
+    twin_ops = dict(zip(walk(placement.function), walk(function), strict=True))
+    twins = dict(zip(arguments(placement.function), arguments(function), strict=True))
+    for old, new in twin_ops.items():
+        twins.update(zip(results(old), results(new), strict=True))
+    following = dict(pairwise(ops))
+    pairs = [
+        (
+            twins[value],
+            grid,
+            [twin_ops[op] for op in placement.float_uses(value)],
+            following.get(twin_ops[placement.points[value].ops[-1]], ops[0]),
+            placement.points[value].ops[-1].location,
+        )
+        for value, grid in plan.grids.items()
+    ]
+    owners = {old.results[0]: new for old, new in twin_ops.items() if len(old.results)}
+    replaced = []
+
+    def put(slot: Slot, value: Value) -> None:
+        op, index = owners[slot[0]], slot[1]
+        replaced.append(producer(op.operands[index]))
+        op.operands[index] = value
+
+    for pair in pairs:
+        _insert_pair(*pair)
+    for weight, (integers, scales) in plan.weights:
+        first = owners[weight.slots[0][0]]
+        builder, element = Builder(first), f"i{8 * integers.itemsize}"
+        stored = builder.constant(np.broadcast_to(integers, weight.numbers.shape), element)
+        real = _dequantize(builder, stored, scales, 0, element_type_of(first.result))
+        for slot in weight.slots:
+            put(slot, real)
+    for slot, numbers in plan.floats.items():
+        op = owners[slot[0]]
+        shape = np.broadcast_shapes(numbers.shape, shape_of(op.operands[slot[1]]) or ())
+        put(slot, Builder(op).constant(np.broadcast_to(numbers, shape), element_type_of(op.result)))
+    erase_dead(filter(None, replaced))
 
 
-def quantize_weight(weight: Weight, bits: int) -> tuple[Value, float]:
-    """A DQ of integers that take the weight's place, and their signal-to-noise ratio."""
-    shape, top = weight.numbers.shape, 2 ** (bits - 1) - 1
-    numbers = unbroadcast(weight.numbers)
-    numbers = numbers.reshape(numbers.shape or (1,) * len(shape))
-    others = tuple(axis for axis in range(len(shape)) if axis != weight.axis)
-    greatest = np.abs(numbers).max(others, keepdims=True)
-    scales = (np.maximum(greatest, max(greatest.max(), 1e-20) * _SMALLEST_SCALE) / top).astype("f4")
-    integers = np.rint(numbers / scales)
-    builder = Builder(weight.op)
-    stored = builder.constant(np.broadcast_to(integers.astype(f"i{bits // 8}"), shape), f"i{bits}")
-    real = _dequantize(builder, stored, scales, 0, element_type_of(weight.op.result))
-    noise = np.square(integers * scales - numbers, dtype=np.float64).sum()
-    return real, decibels(np.square(numbers, dtype=np.float64).sum(), noise)
-
-
-def decibels(signal: float, noise: float) -> float:
-    return float(10 * np.log10(max(signal, 1e-300) / noise)) if noise else np.inf
-
-
-def insert_pair(value: Value, grid: Grid, readers: Sequence[Op], before: Op, at: Location) -> None:
-    builder = Builder(before, at)
+def _insert_pair(value: Value, grid: Grid, readers: Sequence[Op], before: Op, at: Location) -> None:
+    if not readers:
+        return
+    builder, original = Builder(before, at), value
     if is_narrow_conversion(value):
         # These are integers already. A scale of 1 makes their cast a DQ.
-        _redirect(readers, value, _with_numbers(builder, "tosa.mul", value, 1))
-        return
+        value = _with_numbers(builder, "tosa.mul", value, 1)
+        if not grid.clip:
+            _redirect(readers, original, value)
+            return
     # The inverse as an f32 would make the Q's scale differ from the DQ's in its last bit.
     scale = _constant_beside(builder, value, grid.scale)
     steps = builder.elementwise("tosa.mul", value, builder.elementwise("tosa.reciprocal", scale))
@@ -90,7 +90,7 @@ def insert_pair(value: Value, grid: Grid, readers: Sequence[Op], before: Op, at:
         steps = builder.clamp(steps, *grid.clip)
     integers = builder.cast(steps, f"i{grid.bits}")
     real = _dequantize(builder, integers, grid.scale, grid.zero_point, element_type_of(value))
-    _redirect(readers, value, real)
+    _redirect(readers, original, real)
 
 
 def _redirect(readers: Sequence[Op], old: Value, new: Value) -> None:

@@ -8,26 +8,26 @@ nothing. What only moves after a pair is still on that pair's grid, and needs no
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from tosa_py.analysis.axes import after_move, along
 from tosa_py.analysis.constants import Constants
 from tosa_py.analysis.layers import find_layers, layer_name, only_inside
-from tosa_py.analysis.moves import DATA_MOVEMENT, element_sources
+from tosa_py.analysis.moves import DATA_MOVEMENT, REARRANGEMENTS
 from tosa_py.analysis.qdq.chains import Chain
 from tosa_py.analysis.qdq.recognize import recognize
-from tosa_py.analysis.softmax import Softmax
 from tosa_py.analysis.unary import UnaryFunction, keeps_shape, unary_function
-from tosa_py.evaluate import is_pointwise
-from tosa_py.forms.masks import MASKED
+from tosa_py.forms.plugins import plugin_form
 from tosa_py.forms.table import (
     CONTRACTIONS,
     LINEAR,
     LINEAR_WITH_CONSTANT,
     PASSING,
     PICKING,
+    POLES,
     REALS,
     SHARING,
     THROUGH_ZERO,
@@ -35,7 +35,8 @@ from tosa_py.forms.table import (
     form_of,
     is_smooth,
 )
-from tosa_py.ir.graph import block_ops, blocks, operands, producer, results, users
+from tosa_py.ir.constants import Array
+from tosa_py.ir.graph import block_ops, blocks, operands, producer, results, users, uses
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.signature import arguments
 from tosa_py.ir.types import bit_width, element_of, is_float, shape_of
@@ -54,34 +55,46 @@ class Point:
     #: The ops that read it, also after data movement.
     readers: list[Op] = field(default_factory=list)
 
+    @property
+    def what(self) -> str:
+        return f"the result of {self.name}" if producer(self.value) else self.name
+
 
 class Placement:
-    def __init__(self, function: Op, has_wide_table: Callable[[Op], bool]) -> None:
-        """`has_wide_table` says whether an activation may read the unrounded result of this op."""
+    def __init__(
+        self,
+        function: Op,
+        has_wide_table: Callable[[Op], bool],
+        unrounded: Collection[Value] = (),
+        forced: Iterable[Value] = (),
+    ) -> None:
+        """`has_wide_table` says whether an activation may read the unrounded result of this op.
+
+        The `unrounded` values get no pair, and the `forced` ones are rounded in any case.
+        """
+        self.function = function
         self.ops, self.qdq = block_ops(blocks(function)[0]), recognize(function)
         self.constants, self.points = Constants(), dict[Value, Point]()
         self.layers = find_layers(self.ops, self.constants)
-        #: Biases of logits. Their very low numbers need only stay very low.
-        self.masks: set[Value] = set()
         #: Products of a rounded value and a constant, which are faster if that is quantized too.
         self.scalings: set[Op] = set()
         self._has_wide_table = has_wide_table
         self._hidden = only_inside([*self.qdq.chains(), *self.layers.values()], self.ops)
+        self._chained = {op.result for chain in self.qdq.chains() for op in chain.ops}
         self._first_ops = {
             op: each
             for each in self.qdq.quantizes.values()
             for op in each.ops
             if each.input in operands(op)
         }
-        self._unrounded: set[Value] = set()
-        self._forced: set[Value] = set()
+        self._unrounded, self._forced = unrounded, set(forced)
         #: None for a grid that is only a multiple of a pair's.
         self._grids: dict[Value, Point | Chain | None] = {}
         self._regions: dict[Value, list[Op]] = {}
-        self._find_masks()
+        self._keep_epsilons()
         self._functions = self._find_functions()
         for index, argument in enumerate(arguments(function)):
-            if _is_real(argument):
+            if is_real(argument):
                 self._visit_argument(function, index, argument)
         for op in self.ops:
             self._visit(op)
@@ -95,7 +108,43 @@ class Placement:
         """The activations that an op, or the layer that ends in it, reads."""
         layer = self.layers.get(op.results[0]) if len(op.results) else None
         values = operands(op) if layer is None else [layer.input]
-        return [each for each in values if _is_real(each) and each not in self.constants]
+        return [each for each in values if is_real(each) and each not in self.constants]
+
+    def point_of(self, value: Value) -> Point | None:
+        """The point whose grid the value is on."""
+        grid = self._grids.get(value)
+        return grid if isinstance(grid, Point) else None
+
+    def leaky_input(self, point: Point) -> Point | None:
+        """For the result of a PReLU or a leaky ReLU, the point that it passes on or scales."""
+        *steps, last = (
+            op for op in point.ops if op.name not in DATA_MOVEMENT or op == point.ops[0]
+        )
+        inputs = {each for op in steps for each in self.inputs(op)}
+        if last.name in ("tosa.select", "tosa.maximum") and len(steps) == len(inputs) == 1:
+            is_leaky = steps[0].name == "tosa.mul" and inputs < set(operands(last))
+            return self.point_of(inputs.pop()) if is_leaky else None
+        return None
+
+    def is_in_chain(self, op: Op) -> bool:
+        """Whether the op is a step of one of the export's own Qs and DQs."""
+        return op.result in self._chained
+
+    def addend_after(self, value: Value) -> tuple[tuple[Value, int], Array] | None:
+        """A constant that is added to all of a value, with a number for each of its channels."""
+        shape = shape_of(value) or (0,)
+        channels: Array | None = along(np.arange(shape[-1]), len(shape) - 1, len(shape))
+        while channels is not None and len(readers := uses(value)) == 1:
+            ((op, index),) = readers
+            if op.name == "tosa.add" and not self.is_in_chain(op):
+                numbers = self.constants.numbers(op.operands[1 - index])
+                if numbers is None or numbers.shape != channels.shape or numbers.size != shape[-1]:
+                    return None
+                return (op.result, 1 - index), numbers
+            if op.name not in REARRANGEMENTS:
+                break
+            value, channels = op.result, after_move(op, channels)
+        return None
 
     def name_of(self, op: Op) -> str:
         layer = self.layers.get(op.results[0]) if len(op.results) else None
@@ -109,7 +158,7 @@ class Placement:
             if isinstance(grid, Point):
                 grid.readers.append(op)
         region = [each for value in inputs for each in self._regions.get(value, ())]
-        for value in filter(_is_real, results(op)):
+        for value in filter(is_real, results(op)):
             if value in self.qdq.quantizes:
                 continue
             if chain := self.qdq.dequantizes.get(value):
@@ -181,13 +230,15 @@ class Placement:
         if form_of(op) in LINEAR_WITH_CONSTANT:
             is_fixed = any(each in self.constants for each in operands(op)[:2])
             return is_fixed and keeps_shape(op, self.inputs(op)[0])
-        return form_of(op) in LINEAR and _is_real(op.result)
+        return form_of(op) in LINEAR and is_real(op.result)
 
     def _flows_on(self, value: Value) -> bool:
         """Whether the one reader of a value takes it as it comes out of an accumulator."""
         readers, source = users(value), producer(value)
         if len(readers) != 1 or source is None or value in self._forced or is_conversion(value):
             return False
+        if plugin_form(source):
+            return False  # only a Q can give its result a scale
         chain = self.qdq.dequantizes.get(value)
         if chain and (bit_width(chain.storage) or 0) <= 16:
             return False  # it is rounded already
@@ -209,7 +260,7 @@ class Placement:
                 continue
             if op.result in self.layers or op.result in self.qdq.dequantizes:
                 continue
-            if is_float(element_of(op.result)) and not _is_real(op.result):
+            if is_float(element_of(op.result)) and not is_real(op.result):
                 continue
             found = unary_function(op, self.constants, functions, not self._is_linear(op))
             if found and (found.is_nonlinear or not self._flows_on(found.root)):
@@ -219,10 +270,14 @@ class Placement:
     def _is_inside_function(self, value: Value) -> bool:
         """Whether it is one of the steps that a table takes the place of."""
         source = producer(value)
-        later = [
-            self._functions.get(op.results[0]) if len(op.results) else None for op in users(value)
-        ]
-        return value not in self._forced and all(each and source in each.ops for each in later)
+        for op in users(value):
+            later = self._functions.get(op.results[0]) if len(op.results) else None
+            if later is None or source not in later.ops:
+                return False
+            # A table gives no booleans, so a comparison that ends a function reads a rounded value.
+            if not is_real(op.result) and not self._is_inside_function(op.result):
+                return False
+        return value not in self._forced
 
     def function_of(self, value: Value) -> UnaryFunction | None:
         """The function that is all that reads a value, if there is one."""
@@ -257,55 +312,22 @@ class Placement:
         else:
             self._grids[argument] = None
 
-    def _find_masks(self) -> None:
-        """A Q of masked logits would spend its steps on the mask. So the scores get it instead."""
-        of_integers: set[Value] = set()
-        for each in self.ops:
-            if len(each.results) == 1 and each.result not in self.qdq.dequantizes:
-                passes = is_pointwise(each) or each.name in DATA_MOVEMENT
-                if passes and of_integers.issuperset(self.inputs(each)):
-                    of_integers.add(each.result)
-        for layer in self.layers.values():
-            value, path = layer.input, []
-            while isinstance(layer, Softmax) and (op := producer(value)) is not None:
-                inputs, biases = self.inputs(op), []
-                if op.name in ("tosa.add", "tosa.select"):
-                    biases = self._masks_among(element_sources(op) or operands(op), of_integers)
-                elif not (op.name in DATA_MOVEMENT or self._is_linear(op)):
-                    break
-                scores = [each for each in inputs if each not in biases]
-                if len(scores) != 1 or value in self.qdq.dequantizes or value in self.layers:
-                    break
-                path.append(value)
-                if biases:
-                    self._unrounded.update(path)
-                    self._forced.difference_update(path)
-                    self._forced.add(scores[0])
-                    self._mark_mask(biases)
-                value = scores[0]
+    def is_divisor(self, op: Op) -> bool:
+        """Whether the op is the reciprocal of a division, which needs no table."""
+        if op.name != "tosa.reciprocal" or len(readers := users(op.result)) != 1:
+            return False
+        return readers[0].name == "tosa.mul" and len(self.inputs(readers[0])) == 2
 
-    def _masks_among(self, values: list[Value], of_integers: set[Value]) -> list[Value]:
-        """A float argument counts as a mask only if something else can be the scores."""
-        sure, arguments = [], []
-        for value in values:
-            numbers, start = self.constants.numbers(value), value
-            while (op := producer(start)) is not None and op.name in DATA_MOVEMENT:
-                start = op.operands[0]
-            if op is None:
-                arguments.append(value)
-            elif start in of_integers if numbers is None else numbers.min() <= MASKED:
-                sure.append(value)
-        return sure if len(sure + arguments) == len(values) else sure + arguments
-
-    def _mark_mask(self, biases: Iterable[Value]) -> None:
-        pending = [each for each in biases if each not in self.constants]
-        while pending:
-            value = pending.pop()
-            if value not in self.masks and not is_conversion(value):
-                self.masks.add(value)
-                if (op := producer(value)) is not None:
-                    self._unrounded.add(value)
-                    pending += self.inputs(op)
+    def _keep_epsilons(self) -> None:
+        """A Q after the `+ 1e-6` of a logarithm or root would round it away, so it goes before."""
+        for op in self.ops:
+            if op.name not in POLES or op.result in self._hidden or op.result in self.constants:
+                continue
+            source = producer(op.operands[0])
+            if source is None or len(users(source.results[0])) > 1 or self.is_divisor(op):
+                continue
+            if form_of(source) in (Form.ALIGNED, Form.CLAMP) and self._is_linear(source):
+                self._forced.update(self.inputs(source))
 
 
 def is_conversion(value: Value) -> bool:
@@ -321,5 +343,5 @@ def is_narrow_conversion(value: Value) -> bool:
     return element_of(op.operands[0]) in ("i8", "ui8", "i16", "ui16")
 
 
-def _is_real(value: Value) -> bool:
+def is_real(value: Value) -> bool:
     return element_of(value) in REALS and shape_of(value) is not None

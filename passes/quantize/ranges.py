@@ -21,22 +21,27 @@ _CANDIDATES = np.geomspace(1 / 16, 2, 61)
 
 
 class Histogram:
-    """The finite numbers of a value. Those at or below `ignored` are a mask's, and do not count."""
+    """The numbers of a value that lie between the `limits`. The others are a mask's."""
 
-    def __init__(self, ignored: float = -np.inf) -> None:
-        self._counts, self._ignored = np.zeros(_BINS, np.int64), ignored
+    def __init__(self, limits: tuple[float, float] = (-np.inf, np.inf)) -> None:
+        self._counts, self._limits = np.zeros(_BINS, np.int64), limits
+        #: These include 0.
         self.low, self.high = 0.0, 0.0
+        self.is_whole = self.is_positive = True
         #: The count, sum and sum of squares of each sample's least and greatest number.
         self._extremes = np.zeros((3, 2))
 
     def add(self, array: Array) -> None:
         numbers = distinct(array).astype(np.float32, copy=False).ravel("K")
-        if numbers.size and not self._ignored < numbers.min() <= numbers.max() < np.inf:
-            numbers = numbers[(numbers > self._ignored) & (numbers < np.inf)]
+        floor, ceiling = self._limits
+        if numbers.size and not floor < numbers.min() <= numbers.max() < ceiling:
+            numbers = numbers[(numbers > floor) & (numbers < ceiling)]
         if numbers.size:
-            low, high = min(float(numbers.min()), 0), max(float(numbers.max()), 0)
-            self.low, self.high = min(self.low, low), max(self.high, high)
-            self._extremes += np.power([low, high], np.arange(3)[:, None])
+            least, high = float(numbers.min()), max(float(numbers.max()), 0)
+            self.low, self.high = min(self.low, least), max(self.high, high)
+            self.is_positive &= least > 0
+            self.is_whole = self.is_whole and np.array_equal(numbers, np.rint(numbers))
+            self._extremes += np.power([min(least, 0), high], np.arange(3)[:, None])
             self._counts += np.bincount(numbers.view(np.uint32) >> _DROPPED_BITS, minlength=_BINS)
 
     @property
@@ -46,6 +51,14 @@ class Histogram:
         order = np.argsort(np.abs(numbers))
         middle = np.searchsorted(weights[order].cumsum(), weights.sum() / 2)
         return bool(numbers.size) and abs(numbers[order][middle]) < 8 * (self.high - self.low) / 255
+
+    def bins(self) -> tuple[Array, Array]:
+        """The middles and counts of those that are not empty. 0 is on every grid, and left out."""
+        bins = np.flatnonzero(self._counts)
+        bins = bins[bins % (_BINS // 2) > 0]
+        bits = (bins.astype(np.uint32) << _DROPPED_BITS) + (1 << _DROPPED_BITS - 1)
+        numbers = np.clip(bits.view(np.float32).astype(np.float64), self.low, self.high)
+        return numbers, self._counts[bins].astype(np.float64)
 
     def least_error_range(
         self, levels: int, function: Callable[[Array], Array] | None = None
@@ -80,13 +93,8 @@ class Histogram:
         return float(lows[low]), float(highs[high])
 
     def _with_tails(self) -> tuple[Array, Array]:
-        """The bins' middles and counts, and one more number's worth beyond each end."""
-        bins = np.flatnonzero(self._counts)
-        bins = bins[bins % (_BINS // 2) > 0]  # 0 is always on the grid
-        bits = (bins.astype(np.uint32) << _DROPPED_BITS) + (1 << _DROPPED_BITS - 1)
-        numbers = np.clip(bits.view(np.float32).astype(np.float64), self.low, self.high)
-        counts = self._counts[bins].astype(np.float64)
-        found = [(numbers, counts)]
+        """The bins, and one more number's worth beyond each end."""
+        found = [self.bins()]
         for side, end in enumerate((self.low, self.high)):
             if end:
                 found.append(

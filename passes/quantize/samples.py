@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import math
+import os
+import pickle
+import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import IO, Any
+from typing import IO, Any, Generic, TypeVar
 
 import numpy as np
 
@@ -17,48 +21,92 @@ from tosa_py.ir.constants import Array, numpy_dtype
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.types import DYNAMIC, element_of, is_float, shape_of
 
+T = TypeVar("T")
+
 _FORMAT = "an .npz with the arrays input0, input1, ..., each with a leading axis of samples"
 
 
-def read_samples(
-    source: str | Iterable[Any], function: Op, masks: Collection[Value]
-) -> Iterator[list[Array]]:
-    """One array for each argument, in its shape and type. Only `masks` may hold -inf."""
-    arguments, marks = (
-        signature.arguments(function),
-        signature.signature_attributes(function, "arg_attrs"),
-    )
-    unsigned = {
-        each for each, own in zip(arguments, marks, strict=True) if signature.ELEMENT_TYPE in own
-    }
-    names = [f"input{index}" for index in range(len(arguments))]
-    where = Position(source) if isinstance(source, str) else None
-    count = 0
-    try:
-        for count, sample in enumerate(_samples(source, names), 1):
-            if len(sample) != len(names):
-                raise ValueError(f"sample {count - 1} has {len(sample)} inputs, not {len(names)}")
-            yield [
-                _checked(
-                    array,
-                    argument,
-                    f"{name} of sample {count - 1}",
-                    argument in masks,
-                    argument in unsigned,
-                )
-                for array, argument, name in zip(sample, arguments, names, strict=True)
-            ]
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise TosaPyError(f"cannot calibrate: {reason}", where) from error
-    if not count:
-        raise TosaPyError("cannot calibrate: there are no samples", where)
+class Spool(Generic[T]):
+    """Items that wait in a temporary file, and can be read any number of times."""
+
+    def __init__(self, items: Iterable[T] = ()) -> None:
+        self._file, self._count = tempfile.TemporaryFile(), 0  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        for item in items:
+            self.append(item)
+
+    def append(self, item: T) -> None:
+        self._file.seek(0, os.SEEK_END)
+        pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+        self._count += 1
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[T]:
+        position = 0
+        for _ in range(self._count):
+            self._file.seek(position)
+            item, position = pickle.load(self._file), self._file.tell()
+            yield item
 
 
-def _samples(source: str | Iterable[Any], names: list[str]) -> Iterator[Sequence[Any]]:
-    if isinstance(source, str):
-        yield from _from_file(source, names)
-    elif isinstance(source, Mapping):
+class Samples:
+    """The `calibration` option. An iterable is read once, however often the samples are."""
+
+    def __init__(self, source: str | Iterable[Any]) -> None:
+        self._source = source
+        self._spool: Spool[list[Array]] | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        """This lets it stand in for the option's value."""
+        return iter(self._spool or self._source)
+
+    @staticmethod
+    def of(source: str | Iterable[Any]) -> Samples:
+        return source if isinstance(source, Samples) else Samples(source)
+
+    def read(self, function: Op, masks: Collection[Value]) -> Iterator[list[Array]]:
+        """One array for each argument, in its shape and type. Only `masks` may be infinite."""
+        marked = signature.marked_arguments(function)
+        where = Position(self._source) if isinstance(self._source, str) else None
+        count = 0
+        try:
+            for count, sample in enumerate(self._unchecked(len(marked)), 1):
+                if len(sample) != len(marked):
+                    inputs = f"{len(sample)} inputs, not {len(marked)}"
+                    raise ValueError(f"sample {count - 1} has {inputs}")
+                yield [
+                    _checked(
+                        sample[index],
+                        argument,
+                        f"input{index} of sample {count - 1}",
+                        argument in masks,
+                        signature.ELEMENT_TYPE in marks,
+                    )
+                    for index, (argument, marks) in enumerate(marked)
+                ]
+        except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise TosaPyError(f"cannot calibrate: {reason}", where) from error
+        if not count:
+            raise TosaPyError("cannot calibrate: there are no samples", where)
+
+    def _unchecked(self, arguments: int) -> Iterable[Sequence[Array]]:
+        names = [f"input{index}" for index in range(arguments)]
+        if isinstance(self._source, str):
+            return _from_file(self._source, names)
+        if self._spool is None:
+            self._spool = Spool(list(map(_array, each)) for each in _samples(self._source, names))
+        return self._spool
+
+
+def _array(tensor: Any) -> Array:
+    return np.asarray(tensor.detach().cpu() if hasattr(tensor, "detach") else tensor)
+
+
+def _samples(source: Iterable[Any], names: list[str]) -> Iterator[Sequence[Any]]:
+    if isinstance(source, Mapping):
         _require_names(source, names)
         _require_one_count({name: np.shape(source[name]) for name in names})
         yield from zip(*(source[name] for name in names), strict=True)
@@ -116,8 +164,7 @@ def _require_one_count(shapes: Mapping[str, tuple[int, ...]]) -> None:
         raise ValueError(f"each input needs the same number of samples on its first axis: {found}")
 
 
-def _checked(sample: Any, argument: Value, what: str, is_mask: bool, is_unsigned: bool) -> Array:
-    array = np.asarray(sample.detach().cpu() if hasattr(sample, "detach") else sample)
+def _checked(array: Array, argument: Value, what: str, is_mask: bool, is_unsigned: bool) -> Array:
     shape, element = shape_of(argument), element_of(argument)
     given, dtype = array.shape, numpy_dtype(element)
     if shape is not None:
@@ -139,6 +186,6 @@ def _checked(sample: Any, argument: Value, what: str, is_mask: bool, is_unsigned
             raise ValueError(f"{what} has numbers that do not fit {'u' * is_unsigned}{element}")
     elif np.isnan(converted).any():
         raise ValueError(f"{what} holds NaN")
-    elif (converted == np.inf).any() or (not is_mask and np.isinf(converted).any()):
+    elif not is_mask and np.isinf(converted).any():
         raise ValueError(f"{what} holds numbers that are infinite as {element}")
     return converted

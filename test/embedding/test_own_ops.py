@@ -125,8 +125,9 @@ def quantized(name, **options):
 def test_an_integer_form_takes_the_place_of_the_float_op():
     tosa_py.decomposition("acme.tanh")(tanh)
     tosa_py.integer_form("acme.tanh", error=0.5)(tanh_by_table)
-    for after in ("identity %0", "clamp %0 {min_val = 0.0 : f32, max_val = 0.5 : f32}"):
-        before = quantized("tanh", after=f"tosa.{after} : (!t) -> !t")
+    clamp = "clamp %0 {min_val = 0.0 : f32, max_val = 0.5 : f32} : (!t)"
+    for after in ("identity %0 : (!t)", clamp, "add %0, %c : (!t, !c)"):
+        before = quantized("tanh", after=f"tosa.{after} -> !t")
         lowered = transformed(str(before), tosa_py.QdqToInteger(integer_io=True, strict=True))
         assert (op_counts(lowered)["tosa.custom"], op_counts(lowered)["tosa.table"]) == (0, 1)
         assert_same_results(before, lowered, [X], tolerance=None, steps=1)
@@ -174,6 +175,7 @@ def test_a_tuning_rule_runs_for_its_target_and_keeps_the_module_legal():
         tuned = transformed(DOUBLING, f"tosa-tune{{target={target}}}")
         assert op_counts(tuned)["tosa.logical_left_shift"] == shifts
         assert_same_results(parse(DOUBLING), tuned)
+    assert not op_counts(transformed(DOUBLING, "tosa-prepare{target=shifter}"))["tosa.add"]
 
 
 @isolated

@@ -3,7 +3,8 @@
     d * rsqrt(factor * reduce_sum(d * d) + epsilon)         where d = x or x - mean(x)
 
 The square may be a `pow`, and the inverse root a `pow` or the `reciprocal` of one. The mean may be
-computed twice, once in f64. Transposes, reshapes and casts may stand between any two of the ops.
+computed twice, once in f64, and the variance as `max(mean(x * x) - mean(x)**2, 0)`.
+Transposes, reshapes and casts may stand between any two of the ops.
 """
 
 from __future__ import annotations
@@ -96,14 +97,23 @@ def _match(op: Op, constants: Constants, qdq: Qdq | None) -> Norm | None:
 
 
 def _plain(start: Trace, index: int, constants: Constants) -> Norm:
-    norm, source = _divisor(start, start.operand(index), constants)
+    root, scale = start.operand(index), None
+    for side in (1, 0) if root.made_by("tosa.mul") and not root.moves else ():
+        if (numbers := constants.numbers(root.op.operands[side])) is not None:
+            # Flax multiplies the inverse root by the scale first. Its rows are those of the root.
+            inner = Trace.start(root.op, 1 - side, start.qdq)
+            start, scale = start._replace(rows=inner.rows), compact(numbers)
+            root = root._replace(rows=inner.rows).operand(1 - side)
+            break
+    norm, source = _divisor(start, root, constants)
     data = start.operand(1 - index)
     seen: list[Trace] = []
     if norm.subtracts_mean:
         data, *seen = _centered(data, constants)
     require(data.is_same(source))
     ops = tuple(dict.fromkeys((*norm.ops[:-1], *ops_on(data, *seen))))
-    return replace(norm, moves=data.moves, ops=ops)
+    shift = None if scale is None else compact(0)
+    return replace(norm, moves=data.moves, ops=ops, scale=scale, shift=shift)
 
 
 def _divisor(start: Trace, trace: Trace, constants: Constants) -> tuple[Norm, Trace]:
@@ -126,20 +136,32 @@ def _divisor(start: Trace, trace: Trace, constants: Constants) -> tuple[Norm, Tr
         else:
             trace = _base(trace, 0.5, constants)
     trace, epsilon = trace.with_scalar(constants, "tosa.add") or (trace, 0.0)
-    square, _, factor = trace.reduced("tosa.reduce_sum", constants)
-    require(0 < factor < math.inf and 0 <= epsilon < math.inf and 0 <= least < math.inf)
-    if square.made_by("tosa.mul"):
-        source = square.operand(0)
-        require(source.is_same(square.operand(1)) and source.moves == square.operand(1).moves)
-    else:
-        source = _base(square, 2, constants)
-    source = source.operand() if source.made_by("tosa.abs") else source
+    if (floor := trace.with_scalar(constants, "tosa.maximum")) and floor[1] == 0:
+        trace = floor[0]
     seen: list[Trace] = []
-    with suppress(NoMatchError):
-        source, *seen = _centered(source, constants)
+    if trace.made_by("tosa.sub"):
+        square, length, factor = trace.operand(0).reduced("tosa.reduce_sum", constants)
+        source, mean = _squared(square, constants), _squared(trace.operand(1), constants)
+        seen = [_averaged(mean, constants)]
+        require(seen[0].is_same(source) and abs(factor * length - 1) <= _FACTOR_TOLERANCE)
+    else:
+        square, _, factor = trace.reduced("tosa.reduce_sum", constants)
+        source = _squared(square, constants)
+        source = source.operand() if source.made_by("tosa.abs") else source
+        with suppress(NoMatchError):
+            source, *seen = _centered(source, constants)
+    require(0 < factor < math.inf and 0 <= epsilon < math.inf and 0 <= least < math.inf)
     shape, axes, ops = shape_of(start.value) or (), row_axes(start), ops_on(source, *seen)
     norm = Norm(source.value, start.value, shape, axes, (), ops, bool(seen), epsilon, factor, least)
     return norm, source
+
+
+def _squared(square: Trace, constants: Constants) -> Trace:
+    if not square.made_by("tosa.mul"):
+        return _base(square, 2, constants)
+    source = square.operand(0)
+    require(source.is_same(square.operand(1)) and source.moves == square.operand(1).moves)
+    return source
 
 
 def _base(trace: Trace, exponent: float, constants: Constants) -> Trace:

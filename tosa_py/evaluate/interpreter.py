@@ -26,18 +26,18 @@ _KNOWN = ("tosa.", "quant.", "func.", "builtin.")
 _Frame = dict[Value, Array]
 
 
-class _Instruction(NamedTuple):
+class Instruction(NamedTuple):
     run: Callable[[list[Array], _Frame, Observer | None], list[Array]]
     operands: list[Value]
     results: list[Value]
     last_uses: list[Value]
 
 
-class _Body(NamedTuple):
+class Body(NamedTuple):
     arguments: list[Value]
     #: What needs no input, and is computed once.
     constants: _Frame
-    steps: list[_Instruction]
+    steps: list[Instruction]
     yielded: list[Value]
 
 
@@ -51,10 +51,10 @@ class Interpreter:
     def __init__(self, function: Op) -> None:
         self._function = function
         self._variables: dict[str, Array | None] = {}
-        self._bodies: dict[Op, _Body | None] = {}
+        self._bodies: dict[Op, Body | None] = {}
         self._decompositions: list[object] = []
         with np.errstate(all="ignore"):
-            self._body = self._prepare_function(function)
+            self.body = self._prepare_function(function)
 
     def run(self, inputs: Sequence[Array], observer: Observer | None = None) -> list[Array]:
         """The results. Each value is freed after its last use.
@@ -73,12 +73,16 @@ class Interpreter:
         variables = dict(self._variables)
         try:
             with np.errstate(all="ignore"):
-                return _run(self._body, arrays, {}, observer)
+                return _run(self.body, arrays, {}, observer)
         except BaseException:
             self._variables = variables
             raise
 
-    def _prepare_function(self, function: Op) -> _Body:
+    def reset(self) -> None:
+        """Give each variable its initial value again."""
+        self._variables = {}
+
+    def _prepare_function(self, function: Op) -> Body:
         if function not in self._bodies:
             if len(blocks(function)) != 1:
                 raise error_at(function, "cannot evaluate a function that is not one block")
@@ -89,13 +93,13 @@ class Interpreter:
             raise error_at(function, "cannot evaluate a function that calls itself")
         return body
 
-    def _prepare(self, block: Block) -> _Body:
+    def _prepare(self, block: Block) -> Body:
         *ops, terminator = block_ops(block)
         constants: _Frame = {}
         steps = []
-        last_use: dict[Value, _Instruction] = {}
+        last_use: dict[Value, Instruction] = {}
         for op in ops:
-            step = _Instruction(self._runner(op), operands(op), results(op), [])
+            step = Instruction(self._runner(op), operands(op), results(op), [])
             if is_pure(op) and all(value in constants for value in step.operands):
                 arrays = step.run([constants[value] for value in step.operands], {}, None)
                 constants.update(zip(step.results, arrays, strict=True))
@@ -105,7 +109,7 @@ class Interpreter:
         yielded = operands(terminator)
         for value in last_use.keys() - yielded:
             last_use[value].last_uses.append(value)
-        return _Body(list(block.arguments), constants, steps, yielded)
+        return Body(list(block.arguments), constants, steps, yielded)
 
     def _runner(self, op: Op) -> Callable[[list[Array], _Frame, Observer | None], list[Array]]:
         if op.name in ("tosa.cond_if", "tosa.while_loop"):
@@ -153,7 +157,7 @@ def _variable_name(op: Op) -> str:
     return str(scalar_attr(op, "name") or scalar_attr(op, "sym_name"))
 
 
-def _run(body: _Body, inputs: list[Array], outer: _Frame, observer: Observer | None) -> list[Array]:
+def _run(body: Body, inputs: list[Array], outer: _Frame, observer: Observer | None) -> list[Array]:
     # The regions of a `cond_if` may take no arguments, and read the values around them.
     own = body.constants | dict(zip(body.arguments, inputs, strict=False))
     if observer is not None:
@@ -172,13 +176,13 @@ def _run(body: _Body, inputs: list[Array], outer: _Frame, observer: Observer | N
 
 
 def _branch(
-    then: _Body, otherwise: _Body, inputs: list[Array], frame: _Frame, observer: Observer | None
+    then: Body, otherwise: Body, inputs: list[Array], frame: _Frame, observer: Observer | None
 ) -> list[Array]:
     return _run(then if inputs[0].item() else otherwise, inputs[1:], frame, observer)
 
 
 def _loop(
-    condition: _Body, body: _Body, inputs: list[Array], frame: _Frame, observer: Observer | None
+    condition: Body, body: Body, inputs: list[Array], frame: _Frame, observer: Observer | None
 ) -> list[Array]:
     while _run(condition, inputs, frame, observer)[0].item():
         inputs = _run(body, inputs, frame, observer)

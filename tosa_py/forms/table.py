@@ -76,6 +76,8 @@ LINEAR_WITH_CONSTANT = frozenset({Form.ALIGNED, Form.PRODUCT})
 REALS = ("f32", "f64")
 # Their slope is bounded, so 512 pieces follow them over the whole range of an accumulator.
 _SMOOTH_CURVES = frozenset(f"tosa.{name}" for name in ("abs", "erf", "sigmoid", "tanh"))
+#: These are steep near 0, so small inputs matter as much as large ones.
+POLES = frozenset(f"tosa.{name}" for name in ("log", "pow", "reciprocal", "rsqrt"))
 #: A divisor that one of these computes may come near 0, where only a rounded one has a form.
 THROUGH_ZERO = frozenset(f"tosa.{name}" for name in ("pow", "log", "tanh", "erf", "sin", "cos"))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 import typing
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from tosa_py.errors import TosaPyError
@@ -46,12 +46,18 @@ class Option(NamedTuple):
         return typing.get_origin(self.kind) is tuple
 
     @property
+    def is_function(self) -> bool:
+        return typing.get_origin(self.kind) is Callable
+
+    @property
     def expected(self) -> str:
         """The values that the option takes, in words."""
         if self.choices:
             return "one of " + ", ".join(self.choices)
         if self.is_list:
             return "a list of names"
+        if self.is_function:
+            return "a Python function"
         words = {bool: "true or false", int: "a whole number from 0", float: "a number from 0"}
         return words.get(self.kind, "a string")
 
@@ -64,11 +70,13 @@ class Option(NamedTuple):
             return isinstance(value, tuple | list) and all(isinstance(v, str) for v in value)
         if self.kind in (int, float):
             return type(value) in (int, self.kind) and value >= 0
+        if self.is_function:
+            return callable(value)
         return isinstance(value, Iterable if self.takes_iterable else self.kind)
 
     def as_text(self, value: Any) -> str | None:
         """`name=value`; None for the default. Data that is not text has no spelling."""
-        if self.takes_iterable and not isinstance(value, str | None):
+        if (self.takes_iterable or self.is_function) and not isinstance(value, str | None):
             return f"{self.name}=..."
         return None if value == self.default else f"{self.name}={format_value(value)}"
 

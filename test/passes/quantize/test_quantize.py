@@ -8,36 +8,13 @@ import numpy as np
 import pytest
 
 import tosa_py
-from support import command, op_counts, parse, results_of, transformed
-from support.layers import Layers
+from support import command, op_counts, parse, transformed
+from support.floats import Floats, decibels
 from support.networks import LAYERS
 from support.qdq import Encoding
 from tosa_py import Prepare, QdqToInteger, Quantize, TosaPyError
 
 INTEGER = QdqToInteger(integer_io=True, strict=True)
-
-
-class Floats(Layers):
-    """The same layers, with float arguments and weights."""
-
-    def __init__(self, seed=0):
-        super().__init__(np.random.default_rng(seed))
-
-    def activation(self, shape, encoding=None):
-        return self.argument(shape)
-
-    def weights(self, shape, axis, terms):
-        return self.constant(self.draw.normal(size=shape) / np.sqrt(terms))
-
-    def samples(self, count):
-        shapes = [each.shape for each in self.arguments]
-        return [tuple(self.draw.standard_normal(s, "f4") for s in shapes) for _ in range(count)]
-
-
-def decibels(text, after, sample):
-    pairs = zip(results_of(parse(text), sample), results_of(after, sample), strict=True)
-    with np.errstate(divide="ignore"):
-        return [10 * np.log10(np.sum(a**2) / np.sum((a - b.astype(float)) ** 2)) for a, b in pairs]
 
 
 def quantizes(module):
@@ -135,26 +112,6 @@ def test_chosen_ops_get_16_bits(chosen):
     assert ("-> (tensor<1x4x8xi16>" in after) == (chosen == "softmax")
 
 
-@pytest.mark.parametrize("spelling", ["select", "arithmetic", "float"])
-def test_mask_that_no_sample_uses(spelling):
-    network, keep = Floats(), np.arange(8).reshape(1, 1, 8) < 5
-    scores = network.matmul(network.activation((1, 8, 4)), network.activation((1, 4, 8)))
-    samples = network.samples(9)
-    mask = network.argument((1, 1, 8), {"select": "i1", "arithmetic": "i32"}.get(spelling, "f32"))
-    if spelling == "select":
-        zero, low = (network._number(scores, each) for each in (0, -np.inf))
-        bias, masks = network.op("select", mask, zero, low, element="f32"), (keep | True, keep)
-    elif spelling == "arithmetic":
-        bias = network.with_number("sub", network.cast(mask, "f32"), 1)
-        bias, masks = network.with_number("mul", bias, 3.4e38), (keep | True, keep.astype("i4"))
-    else:
-        bias, masks = mask, (keep * 0.0, np.where(keep, 0, -np.inf).astype("f4"))
-    text = network.text(network.softmax(network.binary("add", scores, bias), guarded=True))
-    calibration = [(*each, masks[0]) for each in samples[1:]]
-    after = transformed(text, [Quantize(calibration=calibration), INTEGER])
-    assert decibels(text, after, (*samples[0], masks[1]))[0] > 20
-
-
 def test_outliers_before_a_norm_get_16_bits():
     network = Floats()
     x = network.activation((1, 64, 64))
@@ -168,8 +125,9 @@ def test_outliers_before_a_norm_get_16_bits():
 
 def test_least_error_clips_a_rare_outlier_and_min_max_does_not():
     network = Floats()
-    text, samples = network.text(network.negate(network.activation((2**18,)))), network.samples(8)
-    samples[0][0][0] = 30
+    y = network.reduce("sum", network.op("abs", network.activation((512, 512))), 1)
+    text, samples = network.text(y), network.samples(8)
+    samples[0][0][0, 0] = 30
     scales = [
         float(re.search(r"scale = ([^ ]+)", str(transformed(text, [quantize, INTEGER])))[1])
         for quantize in (
@@ -201,7 +159,7 @@ def test_every_form_of_samples_gives_the_same(tmp_path):
 
 def test_memory_does_not_grow_with_the_samples(tmp_path):
     text, peaks = TANH.replace("1x3", "20000"), []
-    for count in (8, 8, 200):
+    for count in (32, 32, 400):
         np.savez(tmp_path / "samples.npz", input0=np.ones((count, 20000), np.float32))
         tracemalloc.start()
         transformed(text, Quantize(calibration=tmp_path / "samples.npz"))

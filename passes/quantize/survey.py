@@ -1,0 +1,119 @@
+"""All that is learnt from the samples before any choice of bits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
+
+from tosa_py.evaluate import Observer
+from tosa_py.ir.constants import Array
+from tosa_py.ir.handles import Op
+from tosa_py.ir.signature import arguments, returned
+from tosa_py.passes.quantize import state as states
+from tosa_py.passes.quantize.accuracy import Judge, Measure
+from tosa_py.passes.quantize.calibration import Calibration
+from tosa_py.passes.quantize.equalizing import Equalizer
+from tosa_py.passes.quantize.fitting import nearest_fit
+from tosa_py.passes.quantize.mask_paths import Paths
+from tosa_py.passes.quantize.masks import normalize_masks
+from tosa_py.passes.quantize.placement import Placement, Point
+from tosa_py.passes.quantize.samples import Samples, Spool
+from tosa_py.passes.quantize.scales import Scales
+from tosa_py.passes.quantize.search import simulated
+from tosa_py.passes.quantize.simulation import Changes, Simulation
+from tosa_py.passes.quantize.splitting import Split
+from tosa_py.passes.quantize.weights import Weight
+from tosa_py.passes.quantize.widening import unasked
+
+
+class Survey:
+    """It brings the function's masks to their one form."""
+
+    def __init__(
+        self,
+        function: Op,
+        samples: Samples,
+        state: Sequence[str],
+        measure: Measure | None,
+        progress: Callable[[str], None],
+    ) -> None:
+        self._function, self._progress, paths = function, progress, Paths(function)
+        self._read: Callable[[], Iterator[list[Array]]]
+        self._read = partial(samples.read, function, paths.suspects)
+        self.count = sum(1 for _ in self._read())
+        self._simulation = Simulation(function, next(self._read()))
+        run = partial(self._simulation.with_logits, changes=Changes())
+        self._state = states.stated(function, state) or states.detected(function, run, self._read())
+        if state:
+            self._read = Spool(states.fed_back(run, self._read(), self._state)).__iter__
+        self.split = Split.of(self.count, self._simulation.work, bool(self._state))
+        self.chosen = [inputs for _, inputs in self._each(self.split.chosen)]
+        self._simulation.interpreter.reset()
+        held = (inputs for _, inputs in self._each(self.split.held or self.split.chosen))
+        # It judges by the function as the user wrote it.
+        self.judge = Judge(function, run, held, self._state, measure)
+        self._masks = normalize_masks(paths, (x for _, x in self._each(range(self.count))))
+        if self._masks.unrounded or self._masks.forced:
+            self._simulation = Simulation(function, self.chosen[0])
+        judged = *returned(function), *self._simulation.logits
+        self.judge.floors = [self._masks.floor_of(each) for each in judged]
+
+    def place(self, has_wide_table: Callable[[Op], bool]) -> Placement:
+        masks, results = self._masks, returned(self._function)
+        forced = [*masks.forced, *(results[each] for each in self._state.values())]
+        return Placement(self._function, has_wide_table, masks.unrounded, forced)
+
+    def observe(self, observer: Observer) -> None:
+        for _, inputs in self._each(range(self.count)):
+            self._simulation.run(inputs, Changes(), observer)
+
+    def calibrate(
+        self,
+        placement: Placement,
+        weights: Sequence[Weight],
+        wide: Collection[Point],
+        by_error: bool,
+        observer: Observer,
+    ) -> tuple[Calibration, Scales]:
+        """With equalized channels if that gains. The scales are from all the samples."""
+        ties, equalizer = (
+            self._ties(placement),
+            Equalizer(placement, weights, self._simulation.logits),
+        )
+        plain = Calibration(self._simulation, placement, self._masks, {})
+        self._add(plain, self.split.chosen, observer, equalizer.observe)
+        best = plain, plain.scales(ties, by_error)
+
+        def loss(calibration: Calibration, scales: Scales) -> float:
+            grids = scales.grids({*wide, *unasked(calibration, scales)})
+            changes = calibration.changes._replace(grids=grids)
+            fits = [(each, nearest_fit(each, changes)) for each in weights]
+            return simulated(calibration, self.judge, changes, fits).loss
+
+        if constants := equalizer.constants():
+            equalized = Calibration(self._simulation, placement, self._masks, constants)
+            self._add(equalized, self.split.chosen)
+            best = min(best, (equalized, equalized.scales(ties, by_error)), key=lambda x: loss(*x))
+        others = set(range(self.count)) - self.split.chosen
+        self._add(best[0], others, observer)
+        return (best[0], best[0].scales(ties, by_error)) if others else best
+
+    def _ties(self, placement: Placement) -> list[tuple[Point, Point]]:
+        """The application hands a state back as it is, so both ends need one scale."""
+        inputs, outputs = arguments(self._function), returned(self._function)
+        ends = (
+            (placement.point_of(inputs[argument]), placement.point_of(outputs[result]))
+            for argument, result in self._state.items()
+        )
+        return [(one, other) for one, other in ends if one and other]
+
+    def _add(self, calibration: Calibration, indices: Collection[int], *others: Observer) -> None:
+        self._simulation.interpreter.reset()
+        for index, inputs in self._each(indices):
+            calibration.add(index, inputs, others)
+
+    def _each(self, indices: Collection[int]) -> Iterable[tuple[int, list[Array]]]:
+        for index, inputs in enumerate(self._read() if indices else ()):
+            if index in indices:
+                self._progress(f"sample {index + 1} of {self.count}")
+                yield index, inputs
