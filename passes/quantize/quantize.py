@@ -136,15 +136,17 @@ class Quantize(Pass):
             placement, weights, asked, by_error, narrowing.observe
         )
         trial = partial(try_out, root, placement, self._later, survey.judge)
-        search = Search(
-            calibration, scales, weights, survey.chosen, survey.judge, goal, trial, report.progress
-        )
         reasons = unasked(calibration, scales)
-        found = search.run(asked, reasons, self._may_leave_floats)
+        search = Search(
+            calibration, scales, weights, survey.chosen, survey.judge, goal, trial, report.progress,
+            asked, reasons,
+        )  # fmt: skip
+        found = search.run(self._may_leave_floats)
         culprits = search.culprits(found)
         if not goal.is_met(found.accuracy):
             way = "" if self._may_leave_floats else ", or leave ops in float with partition=true"
-            raise out_of_reach(function, found, goal, survey.split, culprits, f"ask for less{way}")
+            way = f"ask for less{way}"
+            raise out_of_reach(function, found.accuracy, search, survey.split, culprits, way)
         report_accuracy(found.accuracy, survey.split, culprits, report)
         plan = search.plan(found)
         _explain(placement, found, plan, dict.fromkeys(asked, "") | reasons, report)

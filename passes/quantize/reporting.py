@@ -9,9 +9,9 @@ import numpy as np
 from tosa_py.errors import Diagnostic, TosaPyError
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.handles import Op
-from tosa_py.passes.quantize.accuracy import Accuracy, Goal, decibels
+from tosa_py.passes.quantize.accuracy import Accuracy, decibels
 from tosa_py.passes.quantize.blame import Rounding
-from tosa_py.passes.quantize.search import Attempt
+from tosa_py.passes.quantize.search import Search
 from tosa_py.passes.quantize.splitting import Split
 from tosa_py.pipeline.report import Report
 
@@ -36,9 +36,9 @@ def report_accuracy(accuracy: Accuracy, split: Split, culprits: Culprits, report
 
 
 def out_of_reach(
-    function: Op, attempt: Attempt, goal: Goal, split: Split, culprits: Culprits, ways_out: str
+    function: Op, accuracy: Accuracy, search: Search, split: Split, culprits: Culprits, way: str
 ) -> TosaPyError:
-    accuracy, ratios = attempt.accuracy, attempt.accuracy.ratios()
+    goal, ratios = search.goal, accuracy.ratios()
     if goal.min_snr and min(ratios, default=np.inf) < goal.min_snr:
         reached = f"result {np.argmin(ratios)} reaches {min(ratios):.1f} dB"
         problem = f"min-snr={goal.min_snr:g} is out of reach: {reached}"
@@ -48,10 +48,10 @@ def out_of_reach(
         Diagnostic("note", _cost(rounding, noise), position_of(rounding.op.location))
         for rounding, noise in culprits[:_MOST_NAMED]
     ]
-    if attempt.refusal is not None:
-        why = attempt.refusal.diagnostics[0]
+    if search.hindrance is not None:
+        why = search.hindrance.diagnostics[0]
         notes.append(Diagnostic("note", f"with more bits, {why.message}", why.position))
-    message = f"{problem} on {_samples(split)}; {ways_out}"
+    message = f"{problem} on {_samples(split)}; {way}"
     return TosaPyError([Diagnostic("error", message, position_of(function.location), tuple(notes))])
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.constants import Array
+from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.handles import Value
 from tosa_py.passes.quantize import blame
 from tosa_py.passes.quantize.accuracy import Accuracy, Goal, Judge
@@ -66,20 +67,23 @@ class Search:
     judge: Judge
     goal: Goal
     #: Writes a plan into a copy of the module, finishes that, and judges it; or says why it cannot.
-    try_out: Callable[[Plan], Accuracy | TosaPyError]
+    try_out: Callable[[Plan], Accuracy | TosaPyError | None]
     progress: Callable[[str], None]
-    attempts: int = field(default=0, init=False)
+    #: The points that the user wants wide, and those that should be.
+    asked: Collection[Point]
+    unasked: Collection[Point]
+    #: Why the later passes failed on a network with more bits, if they did.
+    hindrance: TosaPyError | None = field(default=None, init=False)
+    _attempts: int = field(default=0, init=False)
     _last: Attempt | None = field(default=None, init=False)
+    #: Points for whose ops the target has no form of 16 bits.
+    _narrow: set[Point] = field(default_factory=set, init=False)
 
-    def run(self, asked: Collection[Point], unasked: Collection[Point], may_float: bool) -> Attempt:
+    def run(self, may_float: bool) -> Attempt:
         """It misses the goal only if that is out of reach."""
-        first = self._attempt(Choice(frozenset([*asked, *unasked])))
+        first = self._attempt(Choice(frozenset([*self.asked, *self.unasked])))
         if self.goal.is_met(first.accuracy):
             first = self._finished(first)
-            if first.refusal and first.choice.wide != set(asked):
-                # The target may lack an op of 16 bits that nobody asked for.
-                plain = self._finished(self._attempt(Choice(frozenset(asked))))
-                first = plain if self._is_good(plain) else first
             if self.goal.is_met(first.accuracy):
                 return first
         widest = Choice(frozenset(self.scales.groups))
@@ -93,7 +97,8 @@ class Search:
         narrow = {v: x for v, x in self._grids(start).items() if x.bits == 8}
         ranked = self._ranked(blame.of_activations(self.calibration, self.scales, narrow))
         found = self._least(start.widened, ranked, int(start == first.choice))
-        return first._replace(refusal=found.refusal) if found.refusal else found
+        self.hindrance = found.refusal or self.hindrance
+        return first if found.refusal else found
 
     def plan(self, attempt: Attempt) -> Plan:
         floats = dict(self.calibration.changes.constants)
@@ -152,10 +157,11 @@ class Search:
 
     def _attempt(self, choice: Choice) -> Attempt:
         """With fitted weights, if the held-back samples gain from them."""
+        choice = choice._replace(wide=choice.wide - self._narrow)
         if self._last is not None and self._last.choice == choice:
             return self._last
-        self.attempts += 1
-        calibration, prefix = self.calibration, f"attempt {self.attempts}, " * (self.attempts > 1)
+        self._attempts += 1
+        calibration, prefix = self.calibration, f"attempt {self._attempts}, " * (self._attempts > 1)
         changes = calibration.changes._replace(grids=self._grids(choice))
         weights = [each for each in self.weights if each.slots[0] not in choice.floats]
         fits = [(each, nearest_fit(each, changes)) for each in weights]
@@ -173,9 +179,26 @@ class Search:
     def _finished(self, attempt: Attempt) -> Attempt:
         self.progress("trying the finished module")
         outcome = self.try_out(self.plan(attempt))
-        if isinstance(outcome, TosaPyError):
+        if not isinstance(outcome, TosaPyError):
+            return attempt._replace(accuracy=outcome or attempt.accuracy)
+        groups = (self.scales.groups[point] for point in attempt.choice.wide)
+        free = [group for group in groups if not any(each in self.asked for each in group)]
+        blamed = [group for group in free if any(_is_named(each, outcome) for each in group)]
+        blamed = blamed or [group for group in free if any(x in self.unasked for x in group)]
+        if not blamed:
             return attempt._replace(refusal=outcome)
-        return attempt._replace(accuracy=outcome)
+        self._narrow.update(*blamed)
+        self.hindrance = outcome
+        return self._finished(self._attempt(attempt.choice))
+
+
+def _is_named(point: Point, error: TosaPyError) -> bool:
+    """Whether the error is at an op that writes or reads the point. Ops may share a line."""
+    return any(
+        each.position == position_of(op.location) and op.name in each.message
+        for each in error.diagnostics
+        for op in (*point.ops, *point.readers)
+    )
 
 
 def simulated(

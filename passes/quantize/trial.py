@@ -23,8 +23,8 @@ from tosa_py.pipeline.steps import resolve
 
 def try_out(
     root: Op, placement: Placement, later: Sequence[Pass | str], judge: Judge, plan: Plan
-) -> Accuracy | TosaPyError:
-    """The error is that of a `later` pass."""
+) -> Accuracy | TosaPyError | None:
+    """The error is that of a `later` pass. None if those make an op that nothing here can run."""
     module, name = copy_of(root), signature.symbol_name(placement.function)
     function = choose_function(module, name)
     write(plan, placement, function)
@@ -42,7 +42,10 @@ def try_out(
     except TosaPyError as error:
         return error
     function = choose_function(module, name)
-    interpreter = Interpreter(function)
+    try:
+        interpreter = Interpreter(function)
+    except TosaPyError:
+        return None
 
     def run(inputs: Sequence[Array]) -> list[Array]:
         return call_each(module, function, [inputs], None, lambda *x: [interpreter.run(x[2][0])])[0]

@@ -12,7 +12,7 @@ from tosa_py.forms.table import CONTRACTIONS, REALS
 from tosa_py.ir.constants import Array
 from tosa_py.ir.graph import operands, results
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_of
+from tosa_py.ir.types import element_of, shape_of
 from tosa_py.passes.quantize.placement import Placement
 from tosa_py.passes.quantize.simulation import Slot
 
@@ -86,7 +86,7 @@ def bias_of(op: Op, placement: Placement) -> tuple[Slot, Array] | None:
     """The constant that is added to each channel of a contraction, in the shape that it needs."""
     if op.name == "tosa.matmul":
         return placement.addend_after(op.result)
-    numbers, channels = placement.constants.array(op.operands[2]), op.result.type.shape[-1]  # type: ignore[attr-defined]
+    numbers, channels = placement.constants.array(op.operands[2]), (shape_of(op.result) or (0,))[-1]
     if numbers is None or channels < 1 or op.operands[2] in placement.qdq.dequantizes:
         return None
     return (op.result, 2), np.broadcast_to(numbers, channels)

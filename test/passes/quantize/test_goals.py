@@ -38,7 +38,8 @@ def with_one_weak_layer():
     x = network.binary("add", x, network.constant(np.linspace(-25, 25, 64).reshape(1, 64, 1)))
     difference = np.eye(16) - np.roll(np.eye(16), 1, 0)
     x = network.tanh(network.matmul(x, network.constant(difference[None])))
-    return network, network.text(layer(network, x, 8)), line
+    network.weak = layer(network, x, 8)
+    return network, network.text(network.weak), line
 
 
 @pytest.mark.parametrize("between", ["relu", "prelu", "residual", "concat", "pad"])
@@ -126,6 +127,23 @@ def test_with_partition_only_what_needs_floats_stays_in_float():
 def _real(text, samples):
     prepare = Prepare(target="ethos-u85", calibration=samples[1:], partition=True, min_snr=25)
     return transformed(text, prepare)
+
+
+def test_an_op_that_the_target_lacks_in_16_bits_keeps_8():
+    network, _, _ = with_one_weak_layer()
+    scores = layer(network, network.activation((1, 8, 4)), 100)
+    labels = network.op("argmax", scores, shape=(1, 8), element="i32", attributes="axis = 2 : i32")
+    text, samples = network.text(network.weak, labels), network.samples(8)
+    module, report = prepared(text, samples, "ethos-u55", min_snr=24)
+    assert report.statistics["activations-widened"]
+    assert re.search(r"tosa.argmax .*xi8>\)", str(module))
+    with pytest.raises(TosaPyError, match=r"(?s)out of reach.*with more bits.*argmax on i16"):
+        prepared(
+            network.text(labels),
+            [network.samples(1)[0] for _ in range(200)],
+            "ethos-u55",
+            min_snr=39,
+        )
 
 
 @pytest.mark.parametrize("order", [1, -1])
