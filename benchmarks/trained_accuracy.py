@@ -1,33 +1,37 @@
-"""Quantize two trained networks with tosa-py and with ONNX Runtime, and compare each with float.
+"""Quantize trained networks with tosa-py and with ONNX Runtime, and compare each with float.
 
-    python benchmarks/trained_accuracy.py [--only resnet18 | minilm]
+    python benchmarks/trained_accuracy.py [--only resnet18 | minilm | whisper]
 
-It needs the `export`, `benchmark` and `vela` extras, and downloads timm's resnet18.a1_in1k and
-sentence-transformers' all-MiniLM-L6-v2. No input that is measured comes from a photograph or a
-sentence that calibration saw. The status is 1 if tosa-py at 8 bits is further from float than ONNX
-Runtime, if MiniLM's cosine at 16 bits is below 0.99, or if Vela refuses a network.
+It needs the `export`, `benchmark` and `vela` extras and the program espeak-ng. It downloads timm's
+resnet18.a1_in1k, sentence-transformers' all-MiniLM-L6-v2 and OpenAI's whisper-tiny, of which it
+takes the encoder. No input that is measured comes from a photograph or a sentence that calibration
+saw. The seconds and the peak memory are those of `tosa-py-opt --tosa-prepare`.
+
+The status is 1 if tosa-py at 8 bits is further from float than ONNX Runtime, if the cosine is below
+0.99 for MiniLM at 16 bits or below 0.95 for Whisper, or if Vela refuses a network.
 """
 
 import argparse
+import io
 import itertools
 import logging
+import subprocess
 import sys
 import tempfile
+import wave
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import onnxruntime
 import torch
-from onnxruntime import quantization
 
 import tosa_py
+from integer_modules import Sample, decibels, prepare, run_in_order, runner
+from measuring import Usage
+from onnx_runtime_flow import onnx_runner, quantize_statically
 from tables import write_rows
-from tosa_py.evaluate import Interpreter
 from tosa_py.io.arm_tools import serialize
-from tosa_py.ir import signature
-from tosa_py.ir.graph import functions
 from vela_cycles import cycles
 
 # These are inside scikit-image's wheel.
@@ -50,13 +54,18 @@ PREDICATES = (
     "turned north after passing the ruined lighthouse and its two gardens.",
 )
 TOKENS = 32
-Sample = tuple[np.ndarray, ...]
+MIN_MAX = ("8 bits, min-max", "ranges=min-max", 0)
+VOICES = ("en-us", "en-gb+f2", "en-gb-scotland", "en-us+f4")
 
 
 class Network(NamedTuple):
     model: torch.nn.Module
     calibration: list[Sample]
     unseen: list[Sample]
+    #: Further runs of tosa-py: a label, the options, and the mean cosine that they must reach.
+    variants: tuple[tuple[str, str, float], ...] = (MIN_MAX,)
+    #: What the default options must reach.
+    least_cosine: float = 0
 
 
 def resnet18() -> Network:
@@ -92,6 +101,10 @@ class _Embedder(torch.nn.Module):
         return (tokens * weights).sum(1) / weights.sum(1).clamp(min=1e-9)
 
 
+def texts_of(half: slice) -> list[str]:
+    return [" ".join(each) for each in itertools.product(SUBJECTS[half], PREDICATES[half])]
+
+
 def minilm() -> Network:
     from transformers import AutoModel, AutoTokenizer
 
@@ -99,73 +112,75 @@ def minilm() -> Network:
     tokenizer = AutoTokenizer.from_pretrained(name)
 
     def sentences(half: slice) -> list[Sample]:
-        texts = [" ".join(each) for each in itertools.product(SUBJECTS[half], PREDICATES[half])]
+        texts = texts_of(half)
         found = tokenizer(texts, padding="max_length", max_length=TOKENS, return_tensors="np")
         return list(zip(found["input_ids"][:, None], found["attention_mask"][:, None], strict=True))
 
     model = _Embedder(AutoModel.from_pretrained(name)).eval()
-    return Network(model, sentences(slice(4)), sentences(slice(4, 8)))
+    variants = MIN_MAX, ("16 bits", "activation-bits=16", 0.99)
+    return Network(model, sentences(slice(4)), sentences(slice(4, 8)), variants)
 
 
-def with_onnx_runtime(network: Network, folder: Path) -> list[np.ndarray]:
-    """Its static quantizer as documented: QDQ, int8, weights per channel, min-max ranges."""
+class _Encoder(torch.nn.Module):
+    def __init__(self, encoder: torch.nn.Module) -> None:
+        super().__init__()
+        self.encoder = encoder
+
+    def forward(self, spectrogram: torch.Tensor) -> torch.Tensor:
+        return self.encoder(spectrogram)[0]
+
+
+def spoken(text: str, voice: str, rate: int) -> np.ndarray:
+    from scipy.signal import resample_poly
+
+    command = ["espeak-ng", "--stdout", "-v", voice, text]
+    with wave.open(io.BytesIO(subprocess.check_output(command))) as file:
+        audio = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 2**15
+        return resample_poly(audio, rate, file.getframerate())
+
+
+def whisper() -> Network:
+    from transformers import WhisperFeatureExtractor, WhisperModel
+
+    name = "openai/whisper-tiny"
+    extractor = WhisperFeatureExtractor.from_pretrained(name)
+    rate = extractor.sampling_rate
+
+    def clips(half: slice, count: int) -> Iterator[Sample]:
+        """From one to six sentences each. The extractor pads them to 30 seconds."""
+        random = np.random.default_rng(0)
+        for voice in itertools.islice(itertools.cycle(VOICES), count):
+            text = " ".join(random.choice(texts_of(half), random.integers(1, 7), replace=False))
+            audio = spoken(text, voice, rate) * random.uniform(0.2, 1)
+            audio += random.normal(0, 0.002, len(audio))
+            yield (extractor(audio, sampling_rate=rate, return_tensors="np").input_features,)
+
+    model = _Encoder(WhisperModel.from_pretrained(name).encoder).eval()
+    return Network(model, list(clips(slice(4), 8)), list(clips(slice(4, 8), 4)), (), 0.95)
+
+
+def with_onnx_runtime(network: Network, folder: Path) -> np.ndarray:
     # It would quantize a mask along with the scores, and lose those. So it gets no padding.
     calibration, unseen = (
-        [{"x": x[mask[0] > 0][None] if mask else x} for x, *mask in samples]
+        [(x[mask[0] > 0][None] if mask else x,) for x, *mask in samples]
         for samples in (network.calibration, network.unseen)
     )
-    example, axes = (torch.from_numpy(calibration[0]["x"]),), {"x": {1: "length"}}
+    example, axes = (torch.from_numpy(calibration[0][0]),), {"x": {1: "length"}}
     dynamic = axes if len(network.unseen[0]) > 1 else None
-    exported, prepared, quantized = (str(folder / f"{each}.onnx") for each in "abc")
+    exported, quantized = folder / "net.onnx", folder / "quantized.onnx"
     torch.onnx.export(
         network.model, example, exported, input_names=["x"], dynamic_axes=dynamic, dynamo=False
     )
-    quantization.quant_pre_process(exported, prepared, skip_symbolic_shape=True)
-    feeds = iter(calibration)
-
-    class Reader(quantization.CalibrationDataReader):
-        def get_next(self) -> Any:
-            return next(feeds, None)
-
-    quantization.quantize_static(prepared, quantized, Reader(), per_channel=True)
-    # Its fused kernels saturate on CPUs without VNNI, which is no fault of the quantizer.
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(quantized, options)
-    return [session.run(None, each)[0] for each in unseen]
+    quantize_statically(exported, calibration, quantized)
+    return run_in_order(onnx_runner(quantized), unseen, {})[0]
 
 
-def with_tosa_py(network: Network, export: Path, **options: Any) -> tuple[list[np.ndarray], Any]:
-    """The results of the integer module that goes to the NPU, and that module."""
-    module = tosa_py.read_module(export)
-    prepare = tosa_py.Prepare(
-        "ethos-u85", True, strict=True, calibration=network.calibration, **options
-    )
-    tosa_py.run(module, prepare)
-    function = functions(module.operation)[0]
-    (result,) = signature.signature_attributes(function, "res_attrs")
-    arguments = signature.signature_attributes(function, "arg_attrs")
-    top = 2 ** (options.get("activation_bits", 8) - 1)
-
-    def integers(real: np.ndarray, attributes: dict[str, Any]) -> np.ndarray:
-        if signature.SCALE not in attributes:
-            return real
-        steps = np.rint(real / attributes[signature.SCALE].value)
-        return np.clip(steps + attributes[signature.ZERO_POINT].value, -top, top - 1)
-
-    interpreter = Interpreter(function)
-    outputs = [interpreter.run(list(map(integers, each, arguments)))[0] for each in network.unseen]
-    zero_point, scale = (result[key].value for key in (signature.ZERO_POINT, signature.SCALE))
-    return [(each.astype(np.float64) - zero_point) * scale for each in outputs], module
-
-
-def closeness(expected: np.ndarray, results: list[np.ndarray]) -> tuple[float, float, float]:
+def closeness(expected: np.ndarray, results: np.ndarray) -> tuple[float, float, float]:
     """The mean and the least cosine, and the signal-to-noise ratio."""
     actual = np.reshape(results, expected.shape)
     norms = np.linalg.norm(expected, axis=1) * np.linalg.norm(actual, axis=1)
     cosines = (expected * actual).sum(1) / norms
-    ratio = 10 * np.log10((expected**2).sum() / ((expected - actual) ** 2).sum())
-    return float(cosines.mean()), float(cosines.min()), float(ratio)
+    return float(cosines.mean()), float(cosines.min()), decibels(expected, actual)
 
 
 def compiles(module: Any) -> bool:
@@ -178,36 +193,37 @@ def compiles(module: Any) -> bool:
 def measure(name: str, network: Network, folder: Path) -> bool:
     with torch.no_grad():
         outputs = [network.model(*map(torch.from_numpy, each)) for each in network.unseen]
-    expected = torch.cat(outputs).numpy().astype(np.float64)
+    expected = torch.cat(outputs).flatten(1).numpy().astype(np.float64)
     example = tuple(map(torch.from_numpy, network.calibration[0]))
-    tosa_py.write_module(tosa_py.from_torch(network.model, example), folder / "net.mlirbc")
+    export, calibration = folder / "net.mlirbc", folder / "calibration.npz"
+    tosa_py.write_module(tosa_py.from_torch(network.model, example), export)
+    columns = zip(*network.calibration, strict=True)
+    np.savez(calibration, **{f"input{index}": each for index, each in enumerate(columns)})
 
-    def row(tool: str, results: list[np.ndarray], is_whole: bool | None = None) -> float:
+    def row(tool: str, results: np.ndarray, *others: str) -> float:
         mean, least, ratio = closeness(expected, results)
-        whole = {None: "", True: "yes", False: "no"}[is_whole]
-        write_rows([[name, tool, f"{mean:.4f}", f"{least:.4f}", f"{ratio:.1f}", whole]])
-        return mean if is_whole is not False else -1
+        write_rows([[name, tool, f"{mean:.4f}", f"{least:.4f}", f"{ratio:.1f}", *others]])
+        return mean
 
-    peer = row("ONNX Runtime, 8 bits", with_onnx_runtime(network, folder))
-    results, module = with_tosa_py(network, folder / "net.mlirbc")
-    passed = row("tosa-py, 8 bits", results, compiles(module)) >= peer
-    row(
-        "tosa-py, 8 bits, min-max",
-        with_tosa_py(network, folder / "net.mlirbc", ranges="min-max")[0],
-    )
-    if name == "minilm":
-        results, module = with_tosa_py(network, folder / "net.mlirbc", activation_bits=16)
-        passed &= row("tosa-py, 16 bits", results, compiles(module)) >= 0.99
-    return passed
+    def reaches(label: str, options: str, cosine: float) -> bool:
+        module, usage = prepare(export, calibration, "ethos-u85", f"strict=true {options}")
+        (results,), is_whole = run_in_order(runner(module), network.unseen, {}), compiles(module)
+        cells = "yes" if is_whole else "no", *(f"{each:.0f}" for each in usage)
+        return row(f"tosa-py, {label}", results, *cells) >= cosine and is_whole
+
+    peer = row("ONNX Runtime, 8 bits", with_onnx_runtime(network, folder), "", "", "", "")
+    variants = ("8 bits", "", max(peer, network.least_cosine)), *network.variants
+    return all([reaches(*each) for each in variants])  # noqa: C419
 
 
 def main() -> int:
-    networks = {"resnet18": resnet18, "minilm": minilm}
+    networks = {"resnet18": resnet18, "minilm": minilm, "whisper": whisper}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", choices=list(networks), help="default: both")
+    parser.add_argument("--only", choices=list(networks), help="default: all")
     only = parser.parse_args().only
     logging.disable(logging.WARNING)
-    write_rows([["network", "quantizer", "mean_cosine", "least_cosine", "snr_db", "whole_on_u85"]])
+    figures = "mean_cosine", "least_cosine", "snr_db", "whole_on_u85", *Usage._fields
+    write_rows([["network", "quantizer", *figures]])
     passed = True
     for name in [only] if only else networks:
         with tempfile.TemporaryDirectory() as folder:
