@@ -36,11 +36,11 @@ class FixShapes(Pass):
     that are static already. A shape that an op cannot take is an error at that op.
 
     `tosa.dim`, `tensor.dim` and the arithmetic on them become constants. The tensor dialect's
-    casts go, and its reshapes, concats and slices become TOSA's. A function that
-    is called with several shapes gets a copy for each. A size stays open if it differs between
-    two branches, or between the rounds of a loop, in TOSA or in `scf`. A `tosa.custom` gets the
-    shapes of its decomposition. Any other op of another dialect keeps its types, behind a
-    `tensor.cast`.
+    casts go, and its reshapes, concats and slices become TOSA's. A branch that the sizes decide
+    gives way to the ops that it runs. A function that is called with several shapes gets a copy
+    for each. A size stays open if it differs between two branches, or between the rounds of a
+    loop, in TOSA or in `scf`. A `tosa.custom` gets the shapes of its decomposition. Any other op
+    of another dialect keeps its types, behind a `tensor.cast`.
     """
 
     name = "tosa-fix-shapes"

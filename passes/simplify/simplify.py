@@ -46,9 +46,9 @@ class Simplify(JointPass):
     drops arithmetic that does nothing. A Q or a DQ keeps its ops, and quantized weights stay
     quantized. No splat or broadcast is written out. docs/simplify.md lists the patterns.
 
-    Without `fast-math`, results change only in their last bits, and only by folded constants, by
-    `pow` as `mul` and by a bilinear `resize`. A zero may also change its sign, unless a later op
-    depends on it.
+    Without `fast-math`, results change only by rounding: in folded constants, in `pow` as `mul`,
+    and in a bilinear `resize`, whose positions are exact. A zero may also change its sign, unless
+    a later op depends on it.
 
     With `fast-math`, float arithmetic is reassociated and inputs are taken to be finite. Constant
     adds and muls go into the convolutions and matmuls around them, which removes batch norms and

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from tosa_py.check.boundary import Runner, parameters
+from tosa_py.check.boundary import Parameter, Runner, parameters
 from tosa_py.check.comparison import Tolerances
 from tosa_py.check.domains import domains
 from tosa_py.check.inputs import checked_inputs, inputs_from_file, kind_of_inputs, seeded_inputs
@@ -22,7 +22,7 @@ from tosa_py.ir.bindings import new_context, package_of
 from tosa_py.ir.diagnostics import position_of
 from tosa_py.ir.graph import functions
 from tosa_py.ir.signature import is_public, symbol_name
-from tosa_py.ir.types import Shape
+from tosa_py.ir.types import DYNAMIC, Shape
 from tosa_py.vela.driver import Board
 from tosa_py.vela.simulator.faults import StreamFault
 
@@ -132,6 +132,11 @@ def _on_seeded_inputs(
     wanted, shapes = parameters(before.function), seeding.shapes
     if any(index >= len(wanted) for index in shapes):
         raise TosaPyError(f"--shape names argument {max(shapes)}; @{before.name} has {len(wanted)}")
+    others = dict(enumerate(parameters(after.function)))
+    wanted = [
+        each if index in shapes else _sized_like(each, others.get(index, each))
+        for index, each in enumerate(wanted)
+    ]
     common = wanted, seeding.seed, seeding.dynamic_size, shapes
     suitable = domains(before.function, after.function)
 
@@ -147,6 +152,16 @@ def _on_seeded_inputs(
     spreads = enumerate([*usual, *_OTHER_SPREADS] if wanted else ())
     kinds = [kind_of_inputs(wanted, suitable, *each) for each in spreads]
     return [_with_kinds(each, kinds) for each in verdicts]
+
+
+def _sized_like(own: Parameter, other: Parameter) -> Parameter:
+    """A pass may have fixed the sizes that were open."""
+    if own.shape is None:
+        return own._replace(shape=other.shape)
+    if other.shape is None or len(other.shape) != len(own.shape):
+        return own
+    pairs = zip(own.shape, other.shape, strict=True)
+    return own._replace(shape=tuple(b if a == DYNAMIC else a for a, b in pairs))
 
 
 def _with_kinds(verdict: Verdict, kinds: Sequence[str]) -> Verdict:

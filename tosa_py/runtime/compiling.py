@@ -110,7 +110,8 @@ class CompiledFunction:
     def _program(self, shapes: tuple[Shape, ...]) -> Program | Interpreter:
         if shapes not in self._programs:
             assert self._module is not None
-            Inference(functions(self._module)[0], shapes)  # Raises if an op cannot take them.
+            # Raises if an op cannot take them. On numpy, one in a branch fails when it runs.
+            Inference(functions(self._module)[0], shapes, only_certain=True)
             program = self._interpreter or self._compiled(self._module, shapes)
             if len(self._programs) == _MOST_PROGRAMS:
                 del self._programs[next(iter(self._programs))]

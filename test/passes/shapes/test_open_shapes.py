@@ -126,3 +126,94 @@ def test_a_wrong_shape_changes_nothing(shapes, message):
     with pytest.raises(TosaPyError, match=message):
         tosa_py.run(module, FixShapes(shapes=shapes))
     assert str(module) == before
+
+
+def of_a_vector(body, more=""):
+    return f"""!x = tensor<?xf32> !s = !tosa.shape<1>
+    func.func @main(%x: !x {more}) -> !x {{
+      %c0 = arith.constant 0 : index
+      %c3 = arith.constant 3 : index
+      %l = tensor.dim %x, %c0 : !x
+      %is_long = arith.cmpi sgt, %l, %c3 : index
+      %zero = tosa.const_shape {{values = dense<0> : tensor<1xindex>}} : () -> !s
+      %three = tosa.const_shape {{values = dense<3> : tensor<1xindex>}} : () -> !s
+      {body}
+      return %r : !x
+    }}"""
+
+
+CUT_IF = """%r = "tosa.cond_if"(%c, %x) ({
+    ^bb0(%a: !x):
+      %start = tosa.const_shape {values = dense<0> : tensor<1xindex>} : () -> !s
+      %size = tosa.const_shape {values = dense<3> : tensor<1xindex>} : () -> !s
+      %cut = tosa.slice %a, %start, %size : (!x, !s, !s) -> tensor<3xf32>
+      tosa.yield %cut : tensor<3xf32>
+    }, {
+    ^bb0(%a: !x):
+      tosa.yield %a : !x
+    }) : (tensor<i1>, !x) -> !x"""
+AT_MOST_THREE = {
+    "tosa": f"%c = tensor.from_elements %is_long : tensor<i1> {CUT_IF}",
+    "tosa-compares": f"""%i = arith.index_cast %l : index to i32
+    %t = tensor.from_elements %i : tensor<i32>
+    %most = "tosa.const"() {{values = dense<3> : tensor<i32>}} : () -> tensor<i32>
+    %c = tosa.greater %t, %most : (tensor<i32>, tensor<i32>) -> tensor<i1> {CUT_IF}""",
+    "nested-scf": """%r = scf.if %is_long -> !x {
+      %n = scf.if %is_long -> index { scf.yield %c3 : index } else { scf.yield %c0 : index }
+      %cut = tensor.extract_slice %x[0] [%n] [1] : !x to !x
+      scf.yield %cut : !x
+    } else {
+      scf.yield %x : !x
+    }""",
+}
+
+
+@pytest.mark.parametrize("length", [2, 5])
+@pytest.mark.parametrize("body", AT_MOST_THREE.values(), ids=AT_MOST_THREE)
+def test_sizes_decide_a_branch(body, length):
+    text, x = of_a_vector(body), np.arange(length, dtype="f")
+    np.testing.assert_array_equal(tosa_py.compile(parse(text), threads=1)(x), x[:3])
+    module = transformed(text, FixShapes(shapes={0: x.shape}))
+    assert set(op_counts(module)) <= {
+        *("builtin.module", "func.func", "func.return", "tosa.slice", "tosa.const_shape")
+    }
+    np.testing.assert_array_equal(results_of(module, [x])[0], x[:3])
+
+
+def test_a_branch_stays_if_the_rounds_of_a_loop_differ():
+    body = """%r = scf.for %i = %c0 to %l step %c3 iter_args(%a = %x) -> !x {
+      %n = tensor.dim %a, %c0 : !x
+      %is_short = arith.cmpi slt, %n, %c3 : index
+      %next = scf.if %is_short -> !x {
+        %twice = tosa.concat %a, %a {axis = 0 : i32} : (!x, !x) -> !x
+        scf.yield %twice : !x
+      } else {
+        scf.yield %a : !x
+      }
+      scf.yield %next : !x
+    }"""
+    assert op_counts(transformed(of_a_vector(body), FixShapes(shapes={0: (1,)})))["scf.if"] == 1
+
+
+def test_only_the_branch_that_runs_must_suit_the_shapes():
+    network = tosa_py.compile(parse(of_a_vector(CUT_IF, ", %c: tensor<i1>")), threads=1)
+    x = np.float32([4, 5])
+    np.testing.assert_array_equal(network(x, np.array(False)), x)
+    with pytest.raises(TosaPyError, match="leaves its input"):
+        network(x, np.array(True))
+
+
+def test_a_size_that_comes_to_minus_one_is_not_the_rest():
+    body = """%length = tosa.dim %x {axis = 0 : i32} : (!x) -> !s
+    %n = tosa.sub_shape %length, %three : (!s, !s) -> !s
+    %r = tosa.slice %x, %zero, %n : (!x, !s, !s) -> !x"""
+    network = tosa_py.compile(parse(of_a_vector(body)), threads=1)
+    np.testing.assert_array_equal(network(np.float32([4, 5, 6, 7])), [4])
+    with pytest.raises(TosaPyError, match="too small"):
+        network(np.float32([4, 5]))
+
+
+def test_the_check_takes_open_sizes_from_the_second_module():
+    text = text_of(*CASES["rows"])
+    comparison = tosa_py.compare(parse(text), transformed(text, FixShapes(shapes={0: (3, -1, 8)})))
+    assert comparison, comparison

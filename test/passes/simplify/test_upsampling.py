@@ -36,14 +36,14 @@ def gathered(g, x, image, lists, spoiled=0):
     )
 
 
-def upsampling(mode, image, size, *, tokens=False, spoiled=0, misweighed=0.0):
+def upsampling(mode, image, size, *, tokens=False, spoiled=0, misweighed=0.0, dtype=float):
     g, kept = Graph(), [range(dim) for dim in image[:2]]
     x = g.argument([1, image[1], image[2] * image[3]] if tokens else image)
     pairs = list(zip(image[2:], size, strict=True))
     if mode == "nearest":
         lists = [np.arange(after) * before // after for before, after in pairs]
         return g.text(gathered(g, x, image, kept + lists, spoiled))
-    places = [np.maximum((np.arange(a) + 0.5) * b / a - 0.5, 0) for b, a in pairs]
+    places = [np.maximum((np.arange(a, dtype=dtype) + 0.5) * (b / a) - 0.5, 0) for b, a in pairs]
     taps = [
         (each.astype(int), np.minimum(each.astype(int) + 1, before - 1))
         for each, before in zip(places, image[2:], strict=True)
@@ -91,3 +91,12 @@ def test_one_wrong_pixel_is_noticed(mode):
 def test_one_wrong_weight_of_the_lower_row_is_noticed():
     text = upsampling("bilinear", (1, 3, 20, 33), (70, 99), misweighed=1e-3)
     assert_same_results(parse(text), transformed(text, "tosa-simplify"), tolerance=1e-5)
+
+
+def test_the_manuals_tolerance_covers_positions_in_f32():
+    text = upsampling("bilinear", (1, 1, 300, 20), (450, 33), dtype=np.float32)
+    module = transformed(text, "tosa-simplify")
+    assert op_counts(module)["tosa.resize"] == 1
+    assert_same_results(parse(text), module, tolerance=2e-7 * 300)
+    exact = upsampling("bilinear", (1, 1, 300, 20), (450, 33))
+    assert_same_results(parse(exact), module, tolerance=1e-6)

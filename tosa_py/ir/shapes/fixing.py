@@ -12,7 +12,7 @@ from tosa_py.ir.diagnostics import error_at, verify
 from tosa_py.ir.graph import block_ops, blocks, defined_by, functions, operands, results, walk
 from tosa_py.ir.handles import Op, Value
 from tosa_py.ir.shapes.inference import Follower, Inference, Shapes
-from tosa_py.ir.shapes.refining import is_size_op, refine
+from tosa_py.ir.shapes.refining import is_size_op, refine, take_branches
 from tosa_py.ir.shapes.sizes import as_sizes, declared_sizes, key_of
 from tosa_py.ir.signature import (
     arguments,
@@ -137,7 +137,8 @@ class _Module:
 
     def _refine(self, function: Op, shapes: Shapes, keeps_type: bool, name: str = "") -> None:
         self._active.append(name or symbol_name(function))
-        known = Inference(function, shapes, self._follow)
+        while (known := Inference(function, shapes, self._follow)).taken:
+            take_branches(function, known)
         calls = [op for op in walk(function) if op.name == "func.call"]
         copies = {symbol_name(x) for call in calls if (x := self._redirect(call, known))}
         self._active.pop()

@@ -2,6 +2,7 @@
 
 A tensor's shape is what its op's rule gives, together with what its type says. Of an op without a
 rule, only the type is known. Where two paths meet, a size is known if it is the same on both.
+If the sizes decide a branch, only the path that they take counts.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ from tosa_py.ir.shapes.sizes import (
     spelled,
 )
 from tosa_py.ir.signature import returns
-from tosa_py.ir.types import Shape, element_of, integer_range, is_tensor
+from tosa_py.ir.types import DYNAMIC, Shape, element_of, integer_range, is_tensor
 
 #: None stands for an unranked tensor, or for what is no tensor.
 Shapes = Sequence[Sizes | None]
@@ -41,13 +42,28 @@ Follower = Callable[[Op, Shapes], Shapes | None]
 _MOST_NUMBERS = 64
 _MOST_ELEMENTS = 2**56
 _INTEGERS = ("index", "i1", "i8", "i16", "i32", "i64")
+_BRANCHES = ("tosa.cond_if", "scf.if")
+_SUMS = ("tosa.add_shape", "tosa.sub_shape")
+_RESTS = ("tosa.reshape", "tosa.slice", "tosa.tile")
 
 
 class Inference:
-    """Raises `TosaPyError` at the first op that cannot take its operands."""
+    """Raises `TosaPyError` at the first op that cannot take its operands.
 
-    def __init__(self, function: Op, given: Shapes, follow: Follower = lambda *_: None) -> None:
-        self._follow = follow
+    With `only_certain`, it does not for an op that may never run, in a branch or a loop.
+    """
+
+    def __init__(
+        self,
+        function: Op,
+        given: Shapes,
+        follow: Follower = lambda *_: None,
+        *,
+        only_certain: bool = False,
+    ) -> None:
+        self._follow, self._only_certain = follow, only_certain
+        #: The block that each decided branch takes. Nothing is known of its other block.
+        self.taken: dict[Op, Block] = {}
         self._shapes: dict[Value, Sizes | None] = {}
         self._numbers: dict[Value, Sizes | None] = {}
         entry, *others = blocks(function)
@@ -121,7 +137,12 @@ class Inference:
         name, inputs = op.name, operands(op)
         if name == "cf.assert":
             refuse(self.numbers(inputs[0]) == (0,), scalar_attr(op, "msg"))
-        found = self._result_shapes(op, inputs)
+        try:
+            found = self._result_shapes(op, inputs)
+        except TosaPyError:
+            if not self._only_certain or not blocks(op) or op in self.taken:
+                raise
+            found = None
         for index, value in enumerate(results(op)):
             self._learn(value, None if found is None else found[index])
         if name in MEASURES or name in ARITHMETIC:
@@ -130,10 +151,8 @@ class Inference:
     def _result_shapes(self, op: Op, inputs: list[Value]) -> Shapes | None:
         if op.name in RULES:
             return self._by_rule(op, inputs)
-        if op.name in ("tosa.cond_if", "scf.if") and len(blocks(op)) == 2:
-            given = self.shapes_of(inputs[1:])
-            then, otherwise = (self._enter(op, block, given) for block in blocks(op))
-            return [either(*each) for each in zip(then, otherwise, strict=True)]
+        if op.name in _BRANCHES and len(blocks(op)) == 2:
+            return self._branch(op, inputs[0], self.shapes_of(inputs[1:]))
         if op.name in ("tosa.while_loop", "scf.while", "scf.for"):
             return self._loop(op, self.shapes_of(inputs))
         for block in blocks(op):
@@ -146,10 +165,37 @@ class Inference:
             given[1] = self.numbers(inputs[1])
         if None in given or not is_tensor(op.results[0]):
             return None
+        refuse(op.name in _RESTS and self._comes_to_minus_one(inputs[-1]), TOO_SMALL)
         shape = tuple(RULES[op.name](op, *given))
         refuse(any(size < 0 for size in shape), TOO_SMALL)
         refuse(0 in shape and 0 not in (declared_sizes(op.results[0]) or ()), TOO_SMALL)
         return [shape] * len(op.results)
+
+    def _comes_to_minus_one(self, sizes: Value) -> bool:
+        """A -1 that is written stands for the rest, but `length - 3` never means that."""
+        pending, seen = [sizes], set()
+        while pending:
+            op = producer(value := pending.pop())
+            if op is not None and value not in seen and DYNAMIC in (self.numbers(value) or ()):
+                if op.name in _SUMS:
+                    return True
+                seen.add(value)
+                pending += operands(op) if op.name == "tosa.concat_shape" else []
+        return False
+
+    def _branch(self, op: Op, condition: Value, given: Shapes) -> Shapes:
+        # An earlier round of a loop may have decided it.
+        self.taken.pop(op, None)
+        self._numbers.update(dict.fromkeys(results(op)))
+        holds = self.numbers(condition)
+        if holds in ((0,), (1,)):
+            block = self.taken[op] = blocks(op)[holds == (0,)]
+            shapes = self._enter(op, block, given)
+            yielded = map(self.numbers, operands(block_ops(block)[-1]))
+            self._numbers.update(zip(results(op), yielded, strict=True))
+            return shapes
+        then, otherwise = (self._enter(op, block, given) for block in blocks(op))
+        return [either(*each) for each in zip(then, otherwise, strict=True)]
 
     def _loop(self, op: Op, given: Shapes) -> Shapes:
         first, body = blocks(op)[0], blocks(op)[-1]

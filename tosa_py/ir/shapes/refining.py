@@ -19,6 +19,7 @@ from tosa_py.ir.graph import (
     block_ops,
     blocks,
     defined_by,
+    erase_dead,
     is_used,
     operands,
     producer,
@@ -94,13 +95,32 @@ def refine(function: Op, known: Inference, adapts: Callable[[Op], bool]) -> int:
     return changed
 
 
+def take_branches(function: Op, known: Inference) -> None:
+    """Put in the place of each decided branch the ops of the block that it takes."""
+    # Inner ones come first, since an outer one may erase them.
+    for op in [op for op in reversed(walk(function)) if op in known.taken]:
+        block, builder, inputs = known.taken[op], Builder(op), operands(op)
+        for argument, value in zip(block.arguments, inputs[1:], strict=False):
+            argument.replace_all_uses_with(_as_type(builder, value, argument.type))
+        *body, last = block_ops(block)
+        for each in body:
+            each.move_before(op)
+        for result, value in zip(results(op), operands(last), strict=True):
+            result.replace_all_uses_with(_as_type(builder, value, result.type))
+        op.erase()
+        erase_dead(filter(None, [producer(inputs[0])]))
+
+
+def _as_type(builder: Builder, value: Value, type_: Type) -> Value:
+    return value if value.type == type_ else builder.op("tensor.cast", [value], type_)
+
+
 def _match_paths(op: Op) -> None:
     """Unlike TOSA, scf wants the very same type wherever a value comes from."""
 
     def cast_last(reader: Op, like: Sequence[Value]) -> None:
         for index, value in enumerate(like, len(reader.operands) - len(like)):
-            if (given := reader.operands[index]).type != value.type:
-                reader.operands[index] = Builder(reader).op("tensor.cast", [given], value.type)
+            reader.operands[index] = _as_type(Builder(reader), reader.operands[index], value.type)
 
     carried = list(blocks(op)[0].arguments) if op.name == "scf.while" else results(op)
     if op.name != "scf.if":
@@ -135,7 +155,7 @@ def _with_shape(value: Value, sizes: Sizes) -> Type:
 
 def _replacement(op: Op, known: Inference) -> Value | None:
     """A constant or a TOSA op for the op's result. It may read values that are replaced too."""
-    if not is_size_op(op.name):
+    if not is_size_op(op.name) or not is_used(op.result):
         return None
     result, builder = op.result, Builder(op)
     shape, numbers = known.shape(result), known.numbers(result)
