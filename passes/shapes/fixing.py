@@ -39,7 +39,7 @@ class FixShapes(Pass):
     casts go, and its reshapes, concats and slices become TOSA's. A branch that the sizes decide
     gives way to the ops that it runs. A function that is called with several shapes gets a copy
     for each. A size stays open if it differs between two branches, or between the rounds of a
-    loop, in TOSA or in `scf`. A `tosa.custom` gets the shapes of its decomposition. Any other op
+    loop, in TOSA or in `scf`. A plugin's op gets the shapes of its decomposition. Any other op
     of another dialect keeps its types, behind a `tensor.cast`.
     """
 
@@ -85,7 +85,7 @@ class FixShapes(Pass):
 
 
 def _by_decomposition(op: Op, given: Shapes) -> Shapes | None:
-    if not has_decomposition(op):
+    if len(op.regions) or not has_decomposition(op):
         return None
     types = [
         value.type if shape is None else tensor_type(as_shape(shape), element_type_of(value))

@@ -61,6 +61,26 @@ def test_an_op_of_another_dialect_with_two_results_in_a_callee():
     assert tosa_py.compare(module, module)
 
 
+@isolated
+def test_an_op_of_another_dialect_gets_its_shapes_and_sees_its_constants():
+    text = """func.func @main(%x: tensor<?x8xf32>) -> tensor<?x?xf32> {
+      %order = "tosa.const"() {values = dense<[1, 0]> : tensor<2xi32>} : () -> tensor<2xi32>
+      %0 = "acme.permute"(%x, %order) : (tensor<?x8xf32>, tensor<2xi32>) -> tensor<?x?xf32>
+      return %0 : tensor<?x?xf32>
+    }"""
+
+    @tosa_py.decomposition("acme.permute")
+    def permute(op, build):
+        order = np.array(op.operands[1].owner.attributes["values"])
+        return build.transpose(op.operands[0], order.tolist())
+
+    module = parse(text, allow_unregistered=True)
+    tosa_py.run(module, tosa_py.FixShapes(shapes={0: X.shape}))
+    assert "?" not in str(module)
+    np.testing.assert_array_equal(tosa_py.compile(module)(X), X.T)
+    tosa_py.run(module, tosa_py.Quantize(calibration=[X]))
+
+
 @pytest.mark.parametrize(
     "use",
     [

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.bindings import ir_of
 from tosa_py.ir.builder import Builder
+from tosa_py.ir.constants import CONSTANT_OPS
 from tosa_py.ir.diagnostics import error_at, verify
-from tosa_py.ir.graph import operands, replace_op, results, walk
+from tosa_py.ir.graph import operands, producer, replace_op, results, walk
 from tosa_py.ir.handles import Op, Type, Value
 from tosa_py.ir.outlining import builder_in, copy_ops, new_function, set_returned
 from tosa_py.ir.traits import declare_pure, own_name
@@ -19,6 +20,7 @@ from tosa_py.pipeline.plugins import describe_exception, failure_at, load_instal
 
 F = TypeVar("F", bound=Callable[[Op, Builder], Any])
 
+_CONSTANTS = (*CONSTANT_OPS, "tosa.const_shape")
 _decompositions: dict[str, Callable[[Op, Builder], Any]] = {}
 
 
@@ -76,11 +78,10 @@ def decomposed_function(op: Op, types: Sequence[Type]) -> tuple[Any, Op]:
     """A function that computes the op on operands of these types, after the module that owns it."""
     module = ir_of(op).Module.create(op.location)
     function, block = new_function(builder_in(module.operation), "decomposed", types)
-    inputs = list(block.arguments)
-    copies: dict[Value, Value] = {}
-    copy_ops([op], block, copies)
-    for index, value in enumerate(inputs):
-        block.operations[0].operands[index] = value
+    copies: dict[Value, Value] = dict(zip(operands(op), block.arguments, strict=True))
+    # The decomposition may read a constant operand, as it can in the op's own place.
+    sources = dict.fromkeys(filter(None, map(producer, operands(op))))
+    copy_ops([*(each for each in sources if each.name in _CONSTANTS), op], block, copies)
     set_returned(function, [copies[value] for value in results(op)])
     decompose(function)
     return module, function

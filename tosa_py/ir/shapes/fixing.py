@@ -33,7 +33,7 @@ _DEEPEST_CALL = 64
 def fix_shapes(root: Op, given: Mapping[Value, Shape], custom: Follower = lambda *_: None) -> int:
     """Give these arguments of functions their shapes, and every value the shape that follows.
 
-    `custom` may know the results of a `tosa.custom`.
+    `custom` may know the results of an op without a rule, which then takes new types.
     Returns how many types changed. After a `TosaPyError` the module may be half changed.
     """
     if not given and not _has_work(root):
@@ -75,6 +75,7 @@ class _Module:
         self._copies: dict[_Key, Op] = {}
         self._active: list[str] = []
         self._changed = 0
+        self._followed: set[str] = set()
 
     def fix(self, given: Mapping[Value, Shape]) -> int:
         mentioned = set(references(self._root))
@@ -146,14 +147,18 @@ class _Module:
         def adapts(op: Op) -> bool:
             if op.name == "func.call":
                 return scalar_attr(op, "callee") in copies
-            return op.name == "func.return" and not keeps_type and known.results is not None
+            if op.name == "func.return":
+                return not keeps_type and known.results is not None
+            return op.name in self._followed
 
         self._changed += refine(function, known, adapts)
 
     def _follow(self, op: Op, given: Shapes) -> Shapes | None:
-        if op.name == "tosa.custom":
-            return self._custom(op, given)
-        name = scalar_attr(op, "callee") if op.name == "func.call" else None
+        if op.name != "func.call":
+            if (found := self._custom(op, given)) is not None:
+                self._followed.add(op.name)
+            return found
+        name = scalar_attr(op, "callee")
         if name not in self._functions or name in self._active:
             return None
         key = name, key_of(given)
