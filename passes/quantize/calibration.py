@@ -59,12 +59,12 @@ class Calibration:
             if key not in self._peaks or peak > self._peaks[key][0]:
                 self._peaks[key] = peak, inputs
 
-    def scales(self, ties: Iterable[tuple[Point, Point]], by_error: bool) -> Scales:
+    def scales(self, ties: Iterable[tuple[Point, Point]], caution: float | None) -> Scales:
         """They are valid until the next sample is added."""
         points = self.placement.points
         histograms = {points[value]: x for value, x in self._histograms.items()}
-        scales = Scales(self.placement, histograms, self.masks, ties, by_error)
-        if by_error:
+        scales = Scales(self.placement, histograms, self.masks, ties, caution)
+        if caution:
             self._keep_peaks(scales)
         return scales
 

@@ -136,7 +136,7 @@ class Quantize(Pass):
             placement, weights, asked, by_error, narrowing.observe
         )
         trial = partial(try_out, root, placement, self._later, survey.judge)
-        reasons = unasked(calibration, scales)
+        reasons = unasked(calibration, scales[0])
         search = Search(
             calibration, scales, weights, survey.chosen, survey.judge, goal, trial, report.progress,
             asked, reasons,

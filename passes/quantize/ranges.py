@@ -12,10 +12,12 @@ from tosa_py.ir.constants import Array, distinct
 # at any magnitude, and none has to move when a later sample is larger.
 _DROPPED_BITS = 18
 _BINS = 2 ** (32 - _DROPPED_BITS)
-# These two gave the best mean ratio, in dB, on fresh samples for ten small networks. A rare clipped
-# sample costs less there than in the squared error, and errors from clipping do not average out.
+# This gave the best mean ratio, in dB, on fresh samples for ten small networks. A rare clipped
+# sample costs less there than in the squared error.
 _TAIL_TRUST = 0.55
-_CLIPPING_WEIGHT = 2
+#: How much more an error from clipping counts than one from rounding. The first is best on
+#: average, since such errors do not average out. Trained networks differ by several dB.
+CAUTIONS = (2, 0.3, 12)
 _TAIL_STEPS = np.arange(0.25, 8, 0.5)
 _CANDIDATES = np.geomspace(1 / 16, 2, 61)
 
@@ -61,7 +63,7 @@ class Histogram:
         return numbers, self._counts[bins].astype(np.float64)
 
     def least_error_range(
-        self, levels: int, function: Callable[[Array], Array] | None = None
+        self, levels: int, caution: float, function: Callable[[Array], Array] | None = None
     ) -> tuple[float, float]:
         """The range with the least squared error from rounding and clipping, after `function`.
 
@@ -80,9 +82,7 @@ class Histogram:
         clipped, spared = [], []
         for ends, is_beyond in ((lows, np.less), (highs, np.greater)):
             beyond = is_beyond(numbers, ends[:, None])
-            clipped.append(
-                (beyond * (results - function(ends)[:, None]) ** 2) @ weights * _CLIPPING_WEIGHT
-            )
+            clipped.append((beyond * (results - function(ends)[:, None]) ** 2) @ weights * caution)
             spared.append(beyond @ rounding)
         steps = (highs - lows[:, None]) / levels
         rounded = np.maximum(rounding.sum() - spared[0][:, None] - spared[1], 0)

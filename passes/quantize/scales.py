@@ -36,11 +36,11 @@ class Scales:
         histograms: Mapping[Point, Histogram],
         masks: Masks,
         ties: Iterable[tuple[Point, Point]],
-        by_error: bool,
+        caution: float | None,
     ) -> None:
-        """`ties` must share a grid. Without `by_error`, a range is all that was seen."""
+        """`ties` must share a grid. Without a `caution` about clipping, a range is all that was seen."""
         self._placement, self.histograms, self._masks = placement, histograms, masks
-        self._by_error, self._proofs = by_error, Ranges()
+        self._caution, self._proofs = caution, Ranges()
         self._results = set(map(placement.point_of, returned(placement.function)))
         self._ranges: dict[tuple[Point, int], _Span] = {}
         #: What a point's range must include, whatever its error.
@@ -99,9 +99,9 @@ class Scales:
         if (point, bits) not in self._ranges:
             histogram, (low, high) = self.histograms[point], self.whole_range(point)
             is_exact = point.value in self._masks.switches or histogram.is_whole
-            if self._by_error and not is_exact:
+            if self._caution and not is_exact:
                 function = function_after(self._placement, point)
-                least, most = histogram.least_error_range(2**bits - 1, function)
+                least, most = histogram.least_error_range(2**bits - 1, self._caution, function)
                 proved = self._proofs.of(point.value)
                 least, most = max(least, min(proved.low, 0)), min(most, max(proved.high, 0))
                 if point in self._results:

@@ -61,7 +61,7 @@ class Attempt(NamedTuple):
 @dataclass
 class Search:
     calibration: Calibration
-    scales: Scales
+    candidates: Sequence[Scales]
     weights: Sequence[Weight]
     samples: Sequence[Sequence[Array]]
     judge: Judge
@@ -74,6 +74,7 @@ class Search:
     unasked: Collection[Point]
     #: Why the later passes failed on a network with more bits, if they did.
     hindrance: TosaPyError | None = field(default=None, init=False)
+    scales: Scales = field(init=False)
     _attempts: int = field(default=0, init=False)
     _last: Attempt | None = field(default=None, init=False)
     #: Points for whose ops the target has no form of 16 bits.
@@ -81,7 +82,7 @@ class Search:
 
     def run(self, may_float: bool) -> Attempt:
         """It misses the goal only if that is out of reach."""
-        first = self._attempt(Choice(frozenset([*self.asked, *self.unasked])))
+        first = self._first(Choice(frozenset([*self.asked, *self.unasked])))
         if self.goal.is_met(first.accuracy):
             first = self._finished(first)
             if self.goal.is_met(first.accuracy):
@@ -120,6 +121,17 @@ class Search:
         roundings = self.roundings(attempt)
         found = blame.noises(self.calibration, self.samples, roundings, _NAMING_WORK, self.progress)
         return [(rounding, noise) for rounding, noise, is_own in found if is_own]
+
+    def _first(self, choice: Choice) -> Attempt:
+        """It settles the scales."""
+
+        def attempt(scales: Scales) -> tuple[Scales, Attempt]:
+            self.scales, self._last = scales, None
+            return scales, self._attempt(choice)
+
+        tried = map(attempt, self.candidates)
+        self.scales, self._last = min(tried, key=lambda each: self.goal.shortfall(each[1].accuracy))
+        return self._last
 
     def _ranked(self, roundings: Sequence[Rounding]) -> list[Rounding]:
         found = blame.noises(

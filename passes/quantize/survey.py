@@ -17,6 +17,7 @@ from tosa_py.passes.quantize.fitting import nearest_fit
 from tosa_py.passes.quantize.mask_paths import Paths
 from tosa_py.passes.quantize.masks import normalize_masks
 from tosa_py.passes.quantize.placement import Placement, Point
+from tosa_py.passes.quantize.ranges import CAUTIONS
 from tosa_py.passes.quantize.samples import Samples, Spool
 from tosa_py.passes.quantize.scales import Scales
 from tosa_py.passes.quantize.search import simulated
@@ -24,6 +25,9 @@ from tosa_py.passes.quantize.simulation import Changes, Simulation
 from tosa_py.passes.quantize.splitting import Split
 from tosa_py.passes.quantize.weights import Weight
 from tosa_py.passes.quantize.widening import unasked
+
+# Several ways to choose ranges are tried if enough samples can judge them, and each is quick.
+_FEWEST_HELD, _MOST_WORK = 6, 4e7
 
 
 class Survey:
@@ -74,29 +78,31 @@ class Survey:
         wide: Collection[Point],
         by_error: bool,
         observer: Observer,
-    ) -> tuple[Calibration, Scales]:
-        """With equalized channels if that gains. The scales are from all the samples."""
+    ) -> tuple[Calibration, list[Scales]]:
+        """With equalized channels if that gains; and the scales to choose from."""
         ties, equalizer = (
             self._ties(placement),
             Equalizer(placement, weights, self._simulation.logits),
         )
         plain = Calibration(self._simulation, placement, self._masks, {})
         self._add(plain, self.split.chosen, observer, equalizer.observe)
-        best = plain, plain.scales(ties, by_error)
+        can_compare = len(self.split.held) >= _FEWEST_HELD and self._simulation.work <= _MOST_WORK
+        cautions = CAUTIONS[: None if can_compare else 1] if by_error else [None]
 
-        def loss(calibration: Calibration, scales: Scales) -> float:
+        def loss(calibration: Calibration) -> float:
+            scales = calibration.scales(ties, cautions[0])
             grids = scales.grids({*wide, *unasked(calibration, scales)})
             changes = calibration.changes._replace(grids=grids)
             fits = [(each, nearest_fit(each, changes)) for each in weights]
             return simulated(calibration, self.judge, changes, fits).loss
 
+        best = plain
         if constants := equalizer.constants():
             equalized = Calibration(self._simulation, placement, self._masks, constants)
             self._add(equalized, self.split.chosen)
-            best = min(best, (equalized, equalized.scales(ties, by_error)), key=lambda x: loss(*x))
-        others = set(range(self.count)) - self.split.chosen
-        self._add(best[0], others, observer)
-        return (best[0], best[0].scales(ties, by_error)) if others else best
+            best = min(plain, equalized, key=loss)
+        self._add(best, set(range(self.count)) - self.split.chosen, observer)
+        return best, [best.scales(ties, each) for each in cautions]
 
     def _ties(self, placement: Placement) -> list[tuple[Point, Point]]:
         """The application hands a state back as it is, so both ends need one scale."""

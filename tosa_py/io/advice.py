@@ -10,13 +10,13 @@ from tosa_py.io.syntax.source import Source
 
 _FROM_TORCH = "tosa_py.from_torch(model, example_inputs)"
 _TORCH_TO_TOSA = "torch-backend-to-tosa-backend-pipeline"
-_FROM_TFLITE = "tosa-converter-for-tflite model.tflite --bytecode -o model.mlirbc"
+_FROM_TFLITE = "tosa-py-import model.tflite -o model.mlirbc"
 _FROM_ONNX = "tosa-py-import model.onnx -o model.mlirbc"
 OTHER_WAYS_IN = f"for PyTorch use {_FROM_TORCH}, and for TensorFlow Lite `{_FROM_TFLITE}`"
 
 # What a file starts with -> what it is.
 _SIGNATURES = {
-    rb"...\0TFL3": f"a TensorFlow Lite model, not TOSA; convert it with Arm's `{_FROM_TFLITE}`",
+    rb"...\0TFL3": f"a TensorFlow Lite model, not TOSA; convert it with `{_FROM_TFLITE}`",
     # A protobuf whose first field is a small number, the IR version.
     rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42]": (
         f"an ONNX model, not TOSA; convert it with `{_FROM_ONNX}`"
@@ -37,7 +37,7 @@ _CONTROL_BYTES = re.compile(rb"[\0-\x08\x0e-\x19]")
 
 _DIALECTS = {
     "torch": f"lower it with `torch-mlir-opt --{_TORCH_TO_TOSA}`, or export with {_FROM_TORCH}",
-    "tfl": f"convert the model with Arm's `{_FROM_TFLITE}`",
+    "tfl": f"convert the model with `{_FROM_TFLITE}`",
     "onnx": "lower it with `onnx-mlir-opt --convert-onnx-to-tosa`",
     "stablehlo": "lower it with `stablehlo-opt --stablehlo-legalize-to-tosa`",
 }

@@ -19,13 +19,15 @@ ZERO_POINT = "tosa_py.zero_point"
 WEIGHT = "tosa_py.weight"
 #: string: the original had this unsigned or quantized element type, with the same bits.
 ELEMENT_TYPE = "tosa_py.element_type"
+#: string: what the model called it.
+NAME = "tosa_py.name"
 # Attributes on functions.
 #: string: the function is a piece that the target of this name runs.
 DEVICE = "tosa_py.device"
 #: unit: the function runs on the host, and calls such pieces.
 HOST = "tosa_py.host"
 
-_NAMES = ("tosa_py.name", "tf_saved_model.index_path", "onnx.name", "iree.abi.name")
+_NAMES = (NAME, "tf_saved_model.index_path", "onnx.name", "iree.abi.name")
 
 Side = Literal["arg_attrs", "res_attrs"]
 

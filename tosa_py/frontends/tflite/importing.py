@@ -21,9 +21,6 @@ from tosa_py.pipeline.report import Report
 if TYPE_CHECKING:
     from tosa_py.frontends.tflite.model import Model
 
-#: string: what the model calls this argument or result.
-_NAME = "tosa_py.name"
-
 
 def from_tflite(model: Any, *, shapes: Shapes | None = None, check: bool = True) -> Module:
     """A TensorFlow Lite model as a TOSA module with one function, `main`.
@@ -66,7 +63,7 @@ def _describe(function: Op, model: Model) -> None:
     for side, tensors in sides.items():
         marks = signature.signature_attributes(function, side)
         for each, tensor in zip(marks, tensors, strict=True):
-            each[_NAME] = make_attribute(model.names[tensor], function.context)
+            each[signature.NAME] = make_attribute(model.names[tensor], function.context)
             if grid := model.grid(tensor):
                 each[signature.SCALE] = build.number(grid[0], "f64")
                 each[signature.ZERO_POINT] = build.number(grid[1], "i64")
