@@ -54,7 +54,8 @@ def _input_windows(op: Op, x: Array, zero_point: Array, kernel: Sequence[int]) -
 def _conv(op: Op, x: Array, weight: Array, bias: Array, x_zero: Array, weight_zero: Array) -> Any:
     patches = _input_windows(op, x, x_zero, weight.shape[1:-1])
     filters = _centered(weight, weight_zero).reshape(len(weight), -1)
-    total = patches.reshape(-1, filters.shape[1]) @ filters.T
+    # Along one axis the windows are rows that overlap, which BLAS does not take.
+    total = np.ascontiguousarray(patches.reshape(-1, filters.shape[1])) @ filters.T
     return _sums(total, x).reshape(*patches.shape[: x.ndim - 1], -1) + bias
 
 
