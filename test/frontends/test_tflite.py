@@ -131,6 +131,14 @@ def test_gelu_is_exact_and_log_softmax_does_not_overflow():
     np.testing.assert_allclose(found, [[[0.8413447, 200]], [[-199, 0]]], atol=1e-6)
 
 
+def test_ties_round_to_even():
+    net = Network()
+    net.then("round", [net.input("x", 5)], "y")
+    x = np.float32([0.5, 1.5, 2.5, -1.5, 2**23 + 1])
+    found = results_of(tosa_py.from_tflite(net.flatbuffer()), [x])[0]
+    assert found.tolist() == [0, 2, 2, -2, 2**23 + 1]
+
+
 def with_converter(replacement):
     """`replacement` takes the real call and the path of the converter's input."""
     run = subprocess.run
@@ -193,6 +201,10 @@ def refused():
     shape = net.then("cast", [net.input("sizes", 2)], "shape", [2], np.int32)
     net.then("reshape", [net.input("x", 6), shape], "culprit", [2, 3])
     yield net, "depends on the values"
+    net = Network()
+    places = net.then("where", [net.input("x", 4)], "culprit", [1, 1], np.int64)
+    net.then("shape", [places], "count", [2], np.int32, "Shape", outType=schema.TensorType.INT32)
+    yield net, "WHERE depends on the values"
     net = Network()
     net.then("add", [net.input("x", 4), net.tensor([4])], "culprit")
     net.graph.tensors[1].isVariable = True

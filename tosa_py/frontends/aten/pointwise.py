@@ -107,13 +107,6 @@ def _shift(is_left: bool, site: Site, x: Operand, amount: Operand) -> Tensor:
     return x.op("arithmetic_right_shift", both, site.shape, round=False)
 
 
-def _round(x: Tensor) -> Tensor:
-    """Ties go to the even neighbour."""
-    low = x.apply("floor")
-    rest, is_odd = x - low, (low * 0.5).apply("floor") * 2 < low
-    return low.replaced((rest > 0.5) | (rest.equals(0.5) & is_odd), low + 1)
-
-
 def _rounding(function: Callable[[Tensor], Tensor]) -> Rule:
     return lambda site, x: function(x) if is_float(x.dtype) else x
 
@@ -166,7 +159,7 @@ OFF_F32: dict[str, Rule] = {
     **dict.fromkeys(("bitwise_left_shift", "__lshift__"), partial(_shift, True)),
     **dict.fromkeys(("bitwise_right_shift", "__rshift__"), partial(_shift, False)),
     **{name: _rounding(partial(_unary, name)) for name in ("floor", "ceil")},
-    "aten.round": _rounding(_round),
+    "aten.round": _rounding(Tensor.rounded),
     "aten.where.self": lambda site, mask, x, y: mask.to(BOOL).where(site.tensor(x), y),
     "aten.clamp.Tensor": _clamp,
     "pow": _power,

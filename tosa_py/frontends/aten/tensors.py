@@ -130,6 +130,12 @@ class Tensor:
     def __le__(self, other: Operand) -> Tensor:
         return self.like(other) >= self
 
+    def rounded(self) -> Tensor:
+        """Ties go to the even neighbour."""
+        low = self.apply("floor")
+        rest, is_odd = self - low, (low * 0.5).apply("floor") * 2 < low
+        return low.replaced((rest > 0.5) | (rest.equals(0.5) & is_odd), low + 1)
+
     def truncated(self) -> Tensor:
         floor, ceiling = self.apply("floor"), self.apply("ceil")
         return (self < 0).where(ceiling, floor)

@@ -26,7 +26,13 @@ _SHAPING = {
     **dict.fromkeys(("RESHAPE", "EXPAND_DIMS", "BROADCAST_TO", "TILE", "TRANSPOSE"), (1,)),
     **dict.fromkeys(("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"), (1,)),
     **dict.fromkeys(("PAD", "PADV2", "MIRROR_PAD", "ONE_HOT"), (1,)),
-    "SLICE": (2,),
+    **dict.fromkeys(("WHERE", "UNIQUE", "SPLIT"), (0,)),
+    **dict.fromkeys(("TOPK_V2", "SEGMENT_SUM", "SPARSE_TO_DENSE"), (1,)),
+    **dict.fromkeys(("SLICE", "SCATTER_ND"), (2,)),
+    **dict.fromkeys(("NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5"), (2,)),
+    **dict.fromkeys((f"UNSORTED_SEGMENT_{x}" for x in ("SUM", "PROD", "MIN", "MAX")), (2,)),
+    **dict.fromkeys(("SPLIT_V", "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"), (1, 2)),
+    "STRIDED_SLICE": (1, 2, 3),
     "RANGE": (0, 1, 2),
 }
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from tosa_py.frontends.aten.dtypes import F32
+from tosa_py.frontends.aten.tensors import Tensor
 from tosa_py.frontends.source import node_index
 from tosa_py.frontends.tflite.model import Model, Node
 from tosa_py.ir.builder import Builder
@@ -73,6 +75,14 @@ def _log_softmax(node: Node, ops: Sequence[Op]) -> None:
         log.result.replace_all_uses_with(result)
 
 
+def _round(node: Node, ops: Sequence[Op]) -> None:
+    """It takes floor(x + 0.5), so 2.5 gives 3 where TFLite gives 2."""
+    for floor in _named(ops, "floor"):
+        if (add := _source(floor.operands[0], "add")) and element_of(floor.result) == "f32":
+            x = Tensor(Builder(floor), add.operands[0], F32)
+            floor.result.replace_all_uses_with(x.rounded().value)
+
+
 def _rank(value: Value) -> int:
     return len(shape_of(value) or ())
 
@@ -81,4 +91,5 @@ _REPAIRS: dict[str, Callable[[Node, Sequence[Op]], None]] = {
     "GELU": _gelu,
     "LOG_SOFTMAX": _log_softmax,
     "QUANTIZE": _quantize,
+    "ROUND": _round,
 }
