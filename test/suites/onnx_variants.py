@@ -13,9 +13,9 @@ from onnx import helper
 
 from suites.onnx_cases import DTYPES, formal
 
-# ONNX Runtime's LRN keeps a running sum, which large numbers ruin. In the others they cancel, so
-# that the order of a sum decides the result.
-_ILL_CONDITIONED = ("LRN", "AffineGrid", "Attention", "DFT")
+# ONNX Runtime's LRN keeps a running sum, which large numbers ruin, and in f16 its AffineGrid is
+# further from the exact result than ours. In an Attention, rounding decides between scores of 1e19.
+_ILL_CONDITIONED = ("LRN", "AffineGrid", "Attention")
 
 _OPTIONAL = onnx.defs.OpSchema.FormalParameterOption.Optional
 _OLDEST_OPSET = 6
