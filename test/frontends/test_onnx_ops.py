@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import tosa_py
-from support.onnx_models import assert_matches, model_of, normal, on_cpu, side_by_side
+from support import op_counts
+from support.onnx_models import assert_matches, model_of, normal, on_cpu, on_runtime, side_by_side
+from tosa_py.frontends.onnx import upgrading
 
 
 def result_of(model, *inputs):
@@ -277,6 +279,16 @@ def test_attention_with_a_cache():
     assert_matches(model, normal(1, 2, 3, 4), normal(1, 2, 5, 4, seed=1))
 
 
+def test_an_attention_mask_of_one_column_is_broadcast():
+    x, mask = normal(1, 2, 3, 4), np.array([[True], [False], [True]])
+    one, whole = (
+        model_of("y = Attention(x, x, x, mask)", "float[1, 2, 3, 4] x", opset=23, mask=each)
+        for each in (mask, mask.repeat(3, 1))
+    )
+    found = on_cpu(tosa_py.from_onnx(one, check=False), x)
+    np.testing.assert_allclose(found, on_runtime(whole, x), atol=1e-5)
+
+
 def test_grid_sample():
     nodes = [
         f'GridSample<mode = "{mode}", padding_mode = "{padding}", align_corners = {at % 2}>(x, g)'
@@ -322,6 +334,41 @@ def test_an_if_on_the_data_selects():
         for a, b in ((True, True), (True, False), (False, True))
     ]
     assert found == [[-1, 2], [1, 2], [3, -6]]
+
+
+def rare(node, other, opset, **weights):
+    """No seeded input takes the first branch."""
+    sides = f"then_branch = {branch(f't = {node}')}, else_branch = {branch(f't = {other}')}"
+    body = f"c = Greater(k, limit) [culprit] y = If<{sides}>(c)"
+    inputs = "float[1, 2, 3, 4] x, float k"
+    return model_of(body, inputs, opset=opset, limit=np.float32(1e9), **weights)
+
+
+@pytest.mark.parametrize(
+    ("node", "other", "opset"),
+    [
+        ('Resize<mode = "linear">(x, scales)', "Resize(x, scales)", 10),
+        ("Hardmax(x)", "Neg(x)", 11),
+        ("Swish(x)", "Neg(x)", 24),
+    ],
+)
+def test_an_op_keeps_its_meaning_in_a_branch(node, other, opset):
+    model = rare(node, other, opset, scales=np.float32([1, 1, 2, 2]))
+    assert_matches(model, normal(1, 2, 3, 4), np.array(2e9, np.float32))
+
+
+def test_the_check_allows_for_approximations_in_a_branch():
+    """ONNX Runtime's sigmoid of -17 is right to 1e-7, which is all of it."""
+    node = "Sub(x, x) u = Sub(t, far) v = Sigmoid(u)"
+    model = rare(node, "Neg(x)", 17, far=np.float32(17))
+    model.graph.node[1].attribute[0].g.output[0].name = "v"
+    assert op_counts(tosa_py.from_onnx(model))["tosa.sigmoid"] == 1
+
+
+def test_the_check_sees_a_branch_that_no_seeded_input_takes(monkeypatch):
+    monkeypatch.setattr(upgrading, "_flat_hardmax", lambda edit, node: None)
+    with pytest.raises(tosa_py.TosaPyError, match=r"culprit.*the import of this If gives"):
+        tosa_py.from_onnx(rare("Hardmax(x)", "Neg(x)", 11))
 
 
 def test_branches_of_two_shapes_are_refused():

@@ -18,6 +18,8 @@ from tosa_py.ir.types import Shape
 
 _MASK, _PAST_KEYS, _PAST_VALUES, _LENGTHS = 3, 4, 5, 6
 _SCORES, _PROBABILITIES = 0, 3
+# Before this, a mask of one column is broadcast over the keys.
+_SHORT_MASK_OPSET = 24
 
 
 def _by_heads(edit: Editor, node: Node, index: int, past: str = "") -> tuple[str, Shape]:
@@ -43,8 +45,10 @@ def _bias(edit: Editor, node: Node, queries: int, keys: int, element: int) -> st
     if mask := input_of(node, _MASK):
         shape, is_boolean = edit.shape(mask), edit.dtype(mask).kind == "b"
         mask = edit.op("Where", mask, seen, hidden) if is_boolean else edit.cast(mask, element)
-        amounts = [*[(0, 0)] * (len(shape) - 1), (0, keys - shape[-1])]
-        terms.append(padded(edit, mask, shape, amounts, hidden))
+        if shape[-1] > 1 or edit.opset >= _SHORT_MASK_OPSET:
+            amounts = [*[(0, 0)] * (len(shape) - 1), (0, keys - shape[-1])]
+            mask = padded(edit, mask, shape, amounts, hidden)
+        terms.append(mask)
     if lengths := input_of(node, _LENGTHS):
         is_filled = edit.op("Less", np.arange(keys), edit.reshape(lengths, [-1, 1, 1, 1]))
         terms.append(edit.op("Where", is_filled, seen, hidden))

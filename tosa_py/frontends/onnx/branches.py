@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+import numpy as np
 import onnx
 import onnx_ir
 
+from tosa_py.frontends.onnx.editing import Editor
 from tosa_py.frontends.source import ModelError
 
 _BRANCHES = ("then_branch", "else_branch")
@@ -15,8 +17,19 @@ _BRANCHES = ("then_branch", "else_branch")
 _SELECTS = "tosa_py.selects"
 
 
-def has_branches(graph: onnx.GraphProto) -> bool:
-    return any(node.op_type == "If" and not node.domain for node in graph.node)
+def ifs(graph: onnx.GraphProto) -> list[onnx.NodeProto]:
+    return [node for node in graph.node if node.op_type == "If" and not node.domain]
+
+
+def pinned(model: onnx.ModelProto, conditions: Mapping[str, bool]) -> onnx.ModelProto:
+    """A copy in which the Ifs of these names have constant conditions."""
+    found = onnx.ModelProto()
+    found.CopyFrom(model)
+    edit = Editor(found)
+    for node in ifs(found.graph):
+        if node.name in conditions:
+            node.input[0] = edit.stored(np.array(conditions[node.name]))
+    return found
 
 
 def without_branches(model: onnx.ModelProto) -> onnx.ModelProto:

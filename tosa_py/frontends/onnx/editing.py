@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -42,6 +42,13 @@ def captured(node: Node) -> list[str]:
     return found
 
 
+def subgraphs(nodes: Sequence[Node]) -> Iterator[onnx.GraphProto]:
+    """At any depth, each before the graph around it."""
+    for inner in (each.g for node in nodes for each in node.attribute if each.HasField("g")):
+        yield from subgraphs(inner.node)
+        yield inner
+
+
 def live_nodes(nodes: Sequence[Node], graph: onnx.GraphProto) -> list[Node]:
     """Those that the graph's outputs depend on."""
     needed, live = {each.name for each in graph.output}, []
@@ -61,17 +68,23 @@ class Editor:
         self._constants = {each.name: each for each in graph.initializer}
         described = (*graph.input, *graph.value_info, *graph.output)
         self._types = {each.name: each.type.tensor_type for each in described}
-        taken = {
-            *self._constants,
-            *self._types,
-            *(name for node in graph.node for name in node.output),
-        }
+        taken = set(self._types)
+        for each in (graph, *subgraphs(graph.node)):
+            taken.update(tensor.name for tensor in each.initializer)
+            taken.update(name for node in each.node for name in node.output)
         self._names = (x for n in itertools.count() if (x := f"tosa_py.{n}") not in taken)
         self._nodes: list[Node] = []
         self._current = ""
 
+    def apply_in_branches_too(self, rules: Mapping[str, Rule]) -> None:
+        """For rules that ask for no shape, type or constant."""
+        for graph in [*subgraphs(self._graph.node), self._graph]:
+            self._graph = graph
+            self.apply(rules)
+
     def apply(self, rules: Mapping[str, Rule]) -> None:
         """Apply to each node the rule for its kind, and drop what nothing reads."""
+        self._nodes = []
         for node in self._graph.node:
             self._current = node.name
             rule = rules.get(node.op_type)

@@ -24,7 +24,7 @@ from tosa_py.frontends.onnx import (
     resizing,
     spectra,
 )
-from tosa_py.frontends.onnx.branches import has_branches, refuse_unequal_branches, without_branches
+from tosa_py.frontends.onnx.branches import ifs, refuse_unequal_branches, without_branches
 from tosa_py.frontends.onnx.editing import Editor, attributes
 from tosa_py.frontends.onnx.respelling import respell
 from tosa_py.frontends.onnx.upgrading import expanded, upgraded
@@ -38,18 +38,26 @@ _DECOMPOSITIONS = {kind: rule for family in _FAMILIES for kind, rule in family.R
 _MOST_FILLED = 1 << 16
 
 
-def prepared(original: onnx.ModelProto) -> onnx.ModelProto:
-    """A copy of a model with fixed sizes. Each node has the name of the node it stands for."""
+def prepared(original: onnx.ModelProto) -> tuple[onnx.ModelProto, set[str]]:
+    """A copy of a model with fixed sizes, and the names of the Ifs that keep both branches.
+
+    Each node has the name of the node that it stands for.
+    """
     model = onnx.ModelProto()
     model.CopyFrom(original)
     _refuse_training(model.graph)
     Editor(model).apply(quantization.OPERATORS)
     model = _without_shapes(upgraded(_without_shapes(model)))
+    had_branches = bool(ifs(model.graph))
     model = _folded(_without_shapes(expanded(model)))
-    while has_branches(model.graph):
+    undecided = {node.name for node in ifs(model.graph)}
+    # The steps so far did not look into a branch, be it one that the folding has moved out.
+    while had_branches:
+        had_branches = bool(ifs(model.graph))
         _inherit_names(model.graph, original.graph)
         model = without_branches(model)
         _refuse_training(model.graph)
+        Editor(model).apply(quantization.OPERATORS)
         model = _folded(_without_shapes(expanded(model)))
     refuse_unequal_branches(model.graph)
     _inherit_names(model.graph, original.graph)
@@ -58,7 +66,7 @@ def prepared(original: onnx.ModelProto) -> onnx.ModelProto:
         Editor(model).apply(rules)
         model = _inferred(model)
     respell(model.graph)
-    return model
+    return model, undecided
 
 
 def _refuse_training(graph: onnx.GraphProto) -> None:

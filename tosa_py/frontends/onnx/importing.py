@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -34,18 +35,21 @@ def from_onnx(
     With `check`, the model and the module run on seeded inputs, and a difference is an error.
     """
     require("onnx", "onnx", "onnxscript", "onnxruntime", "torch_mlir")
-    from tosa_py.frontends.onnx.graph import prepared
     from tosa_py.frontends.onnx.loading import loaded
     from tosa_py.frontends.onnx.sizing import fix_sizes
-    from tosa_py.frontends.onnx.source import OnnxSource
 
     is_path = isinstance(model, str | os.PathLike)
     name = os.fsencode(model).decode(errors="replace") if is_path else "<onnx>"
-    try:
+    with _errors_of(name):
         original = loaded(model)
         fix_sizes(original.graph, dims or {}, shapes)
-        source = OnnxSource(original, name)
-        imported = _imported(prepared(original), source.indices)
+    return _converted(original, name, check)
+
+
+@contextmanager
+def _errors_of(name: str) -> Iterator[None]:
+    try:
+        yield
     except ModelError as error:
         raise TosaPyError(str(error), place(name, error.node)) from None
     except (TosaPyError, MemoryError):
@@ -55,6 +59,18 @@ def from_onnx(
         raise TosaPyError(
             f"cannot import this model: {first_line(error)}", Position(name)
         ) from error
+
+
+def _converted(original: Any, name: str, check: bool) -> Module:
+    from tosa_py.frontends.onnx.branches import pinned
+    from tosa_py.frontends.onnx.graph import prepared
+    from tosa_py.frontends.onnx.source import OnnxSource
+
+    with _errors_of(name):
+        source = OnnxSource(original, name)
+        model, undecided = prepared(original)
+        imported = _imported(model, source.indices)
+    del model  # It holds a copy of the weights.
 
     def explain(problem: str, position: Position | None) -> TosaPyError:
         if (index := node_index(position)) is None:
@@ -69,6 +85,10 @@ def from_onnx(
     module = lower(imported, _TO_TORCH, explain)
     if check:
         check_import(module.operation, source)
+        # Seeded inputs seldom meet a condition such as `rate == 16000`.
+        seen = {node: source.conditions.get(node, set()) for node in undecided}
+        if missed := {node: True not in each for node, each in seen.items() if len(each) == 1}:
+            _converted(pinned(original, missed), name, check)
     relocate(module.operation, source)
     return module
 

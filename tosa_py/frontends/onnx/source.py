@@ -12,7 +12,7 @@ from onnx import numpy_helper
 
 from tosa_py.errors import Position
 from tosa_py.evaluate.numbers import is_integral
-from tosa_py.frontends.onnx.editing import Node, attributes, captured, live_nodes
+from tosa_py.frontends.onnx.editing import Node, attributes, captured, live_nodes, subgraphs
 from tosa_py.frontends.onnx.runtime import Runtime
 from tosa_py.frontends.onnx.undefined import has_overflowed, undefined
 from tosa_py.frontends.source import Rejected, SourceNode, Traced, largest, other_sign, place
@@ -42,15 +42,22 @@ class OnnxSource:
             SourceNode(node.op_type, place(file, node.name)) for node in self._nodes
         ]
         self.indices = {node.name: index for index, node in enumerate(self._nodes)}
+        #: For each If that has run, by its name, the values that its condition had.
+        self.conditions: dict[str, set[bool]] = {}
 
     def run(self, inputs: Sequence[Array]) -> Sequence[Array]:
         values = self._given(inputs)
         outputs = [each.name for each in self._graph.output]
         readers = {x: node.name for node in self._nodes for x in (*node.input, *captured(node))}
+        conditions = {}
         for node in self._each_node(values):
+            if node.op_type == "If":
+                conditions[node.name] = bool(values[node.input[0]].all())
             for name in node.input:
                 if readers[name] == node.name and name not in outputs:
                     values.pop(name, None)
+        for name, condition in conditions.items():
+            self.conditions.setdefault(name, set()).add(condition)
         return [values[name] for name in outputs]
 
     def trace(self, inputs: Sequence[Array]) -> Mapping[int, Sequence[Traced]]:
@@ -90,6 +97,7 @@ class OnnxSource:
 
 def _traced(node: Node, values: Mapping[str, Any]) -> Iterator[Traced]:
     kind = node.op_type
+    kinds = {kind, *(inner.op_type for graph in subgraphs([node]) for inner in graph.node)}
     is_mix = (
         kind in ("Resize", "Upsample") and attributes(node).get("mode", b"nearest") != b"nearest"
     )
@@ -106,7 +114,7 @@ def _traced(node: Node, values: Mapping[str, Any]) -> Iterator[Traced]:
         elif kind == "DFT":
             # ONNX Runtime's FFT, unlike a sum, spreads its error over all frequencies.
             error = 10 * _ERROR * largest(array)
-        elif kind in _APPROXIMATED:
+        elif kinds.intersection(_APPROXIMATED):
             error = _ERROR * max(largest(array), 1)
         yield Traced(array, step, error)
         if array.dtype == np.uint8:

@@ -21,10 +21,12 @@ _FUNCTIONS = ("CenterCropPad", "GroupNormalization", "RMSNormalization", "Rotary
 def upgraded(model: onnx.ModelProto) -> onnx.ModelProto:
     version = opset_of(model)
     if version < 13:
-        Editor(model).apply({"Hardmax": _flat_hardmax})
+        Editor(model).apply_in_branches_too({"Hardmax": _flat_hardmax})
     model = _converted(model, _LEAST_OPSET)
     rules: dict[str, Rule] = dict.fromkeys(("AveragePool", "MaxPool", "LpPool"), _floor_pool)
-    Editor(model).apply(rules | ({"Resize": _corner_resize} if version < 11 else {}))
+    if version < 11:
+        rules["Resize"] = _corner_resize
+    Editor(model).apply_in_branches_too(rules)
     return model
 
 
