@@ -13,6 +13,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from tosa_py.errors import TosaPyError
 from tosa_py.ir.constants import Array
 from tosa_py.ir.diagnostics import position_of
@@ -33,6 +35,7 @@ from tosa_py.passes.quantize.weights import Weight
 _RANKING_WORK, _NAMING_WORK = 2e10, 5e8
 # An op costs a device about this much work, however small it is.
 _LAUNCH = 2000
+_MOST_LENGTHS = 64
 
 
 class Choice(NamedTuple):
@@ -147,14 +150,16 @@ class Search:
         def is_enough(count: int) -> bool:
             return self.goal.is_met(self._attempt(choose(ranked[:count])).accuracy)
 
-        fewest = min(fewest, len(ranked))
-        count, step = bisect.bisect(range(len(ranked)), False, fewest, key=is_enough), 1
+        # A long list is tried at fewer lengths, which lie closest at its start.
+        shares = np.linspace(0, 1, _MOST_LENGTHS) ** 2
+        counts = np.unique(np.ceil(shares * len(ranked)).clip(min(fewest, len(ranked)))).astype(int)
+        at, step = bisect.bisect(counts[:-1].tolist(), False, key=is_enough), 1
         # The finished module rounds a little differently from the simulation.
         while True:
-            attempt = self._finished(self._attempt(choose(ranked[:count])))
-            if self._is_good(attempt) or count == len(ranked):
+            attempt = self._finished(self._attempt(choose(ranked[: counts[at]])))
+            if self._is_good(attempt) or at == len(counts) - 1:
                 return attempt
-            count, step = min(count + step, len(ranked)), 3 * step
+            at, step = min(at + step, len(counts) - 1), step + 1
 
     def _is_good(self, attempt: Attempt) -> bool:
         return attempt.refusal is None and self.goal.is_met(attempt.accuracy)
