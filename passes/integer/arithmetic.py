@@ -136,7 +136,10 @@ class Clamp(Lowering):
             exact = None
         # A bound that is a little off the grid differs from the integer that stands for it.
         slip = largest(error / exact.inverse_scale) if exact else 0.0
-        self.info = ValueInfo(least, greatest, source.bits, exact, source.rounding.plus(slip))
+        gap = source.gap and (max(source.gap[0], low), source.gap[1])
+        gap = gap if gap and gap[0] < gap[1] <= high else None
+        rounding = source.rounding.plus(slip)
+        self.info = ValueInfo(least, greatest, source.bits, exact, rounding, gap=gap)
 
     def _narrowed(self, target: Encoding) -> tuple[Encoding, float] | None:
         """The target with the bounds in its range, and how far rounding moves them."""

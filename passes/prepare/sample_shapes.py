@@ -27,7 +27,9 @@ class FixShapesBySamples(FixShapes):
         function = entry_function(root, "")
         values, shapes = arguments(function), dict[int, Shape]()
         indices = [index for index, each in enumerate(values) if static_shape_of(each) is None]
-        for sample in Samples.of(self.calibration).read(function, values) if indices else ():
+        for sample in (
+            Samples.of(self.calibration).read(function, range(len(values))) if indices else ()
+        ):
             for index in indices:
                 own, known = sample[index].shape, shapes.setdefault(index, sample[index].shape)
                 shapes[index] = tuple(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tosa_py.errors import TosaPyError
+from tosa_py.forms.masks import MASKED
 from tosa_py.ir import signature
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
@@ -28,7 +29,7 @@ def decibels(noise: float) -> float:
 
 
 class Accuracy(NamedTuple):
-    #: For each sample and result, the power of the error over that of the result; NaN if that is 0.
+    #: For each sample and result, the error's power over the result's; NaN if both are 0.
     noise: Array
     #: The mean of the user's measure.
     score: float | None = None
@@ -60,6 +61,8 @@ class Case(NamedTuple):
     expected: list[Array]
     #: Whether its state is what the case before it leaves.
     follows: bool
+    #: False for one that only carries the state on.
+    counts: bool
 
 
 class Judge:
@@ -69,7 +72,7 @@ class Judge:
         self,
         function: Op,
         run: Function,
-        samples: Iterable[list[Array]],
+        samples: Iterable[tuple[list[Array], bool]],
         state: State,
         measure: Measure | None = None,
     ) -> None:
@@ -78,9 +81,13 @@ class Judge:
         #: For each of those, the number from which on down its elements are masked.
         self.floors = [-np.inf] * 2 * len(self._labels)
         self.cases, last = Spool[Case](), None
-        for inputs in samples:
+        #: The mean power of each result and its logits. It stands in where a sample has none.
+        self._powers = np.zeros(len(self.floors))
+        for inputs, counts in samples:
             goes_on, last = last is not None and follows(inputs, last, state), run(inputs)
-            self.cases.append(Case(inputs, last, goes_on))
+            self.cases.append(Case(inputs, last, goes_on, counts))
+            self._powers += [_power(each, MASKED) for each in last]
+        self._powers /= len(self.cases)
 
     def accuracy(self, run: Function) -> Accuracy:
         """`run` gets its own state back, so that its errors build up as they will in use.
@@ -88,11 +95,14 @@ class Judge:
         It may leave out the logits.
         """
         count, noise, scores, actual = len(self._labels), [], [], list[Array]()
-        measures = [_flipped if each else noise_of for each in self._labels] + [noise_of] * count
+        measures: list[Callable[..., float]] = [_flipped if x else noise_of for x in self._labels]
+        measures += [noise_of] * count
         for case in self.cases:
             actual = run(with_state(case.inputs, actual, self._state if case.follows else {}))
-            results = zip(measures, case.expected, actual, self.floors, strict=False)
-            noise.append([measure(right, got, floor) for measure, right, got, floor in results])
+            if not case.counts:
+                continue
+            results = zip(measures, case.expected, actual, self.floors, self._powers, strict=False)
+            noise.append([measure(x, y, floor, power) for measure, x, y, floor, power in results])
             if self._measure is not None:
                 scores.append(_score(self._measure, case.expected[:count], actual[:count]))
         table, logits = np.split(np.array(noise, float), [count], 1)
@@ -103,18 +113,23 @@ class Judge:
         return Accuracy(table, float(np.mean(scores)) if scores else None, float(loss))
 
 
-def noise_of(expected: Array, actual: Array, floor: float) -> float:
-    """The power of the error over that of the elements above `floor`; NaN if that is 0."""
+def noise_of(expected: Array, actual: Array, floor: float, usual_power: float = 0) -> float:
+    """The power of the error over that of the elements above `floor`; NaN if both are 0."""
     counts = np.isfinite(expected) & (expected > floor)
-    right = expected[counts].astype(np.float64)
-    error = actual[counts] - right
-    if not (signal := right @ right):
+    error = actual[counts] - expected[counts].astype(np.float64)
+    signal, noise = _power(expected, floor), error @ error
+    if not (signal or noise):
         return np.nan
-    noise = np.nan_to_num(error @ error / signal, nan=_MOST_NOISE)
-    return float(np.clip(noise, _LEAST_NOISE, _MOST_NOISE))
+    share = np.nan_to_num(noise / (signal or usual_power or noise), nan=_MOST_NOISE)
+    return float(np.clip(share, _LEAST_NOISE, _MOST_NOISE))
 
 
-def _flipped(expected: Array, actual: Array, _: float) -> float:
+def _power(array: Array, floor: float) -> float:
+    numbers = array[np.isfinite(array) & (array > floor)].astype(np.float64)
+    return float(numbers @ numbers)
+
+
+def _flipped(expected: Array, actual: Array, *_: float) -> float:
     return float(np.mean(~(np.abs(actual.astype(float) - expected) < 0.5))) if actual.size else 0.0
 
 

@@ -88,6 +88,8 @@ class Equalizer:
                 self._join(self._of(value), _PINNED)
         elif found.ndim:
             self._channels[op.result] = found
+        else:
+            self._join(found, _PINNED)  # a slice may have left one channel
 
     def _through(self, op: Op) -> Array | None:
         """The channels of the op's result; None if it pins its operands."""

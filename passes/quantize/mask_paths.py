@@ -25,6 +25,7 @@ from tosa_py.passes.quantize.placement import is_real
 SHALLOWEST = -99.5
 # This keeps each look at what a mask is made of short.
 _MOST_BEHIND = 64
+_ARITHMETIC = (Form.ALIGNED, Form.PRODUCT, Form.NEGATE)
 _CHOOSING = (Form.MOVEMENT, Form.SELECT, Form.PAD, Form.CONCAT)
 
 
@@ -35,12 +36,14 @@ class Reader(Enum):
     LOG_SOFTMAX = auto()
     MAXIMUM = auto()
     ARGMAX = auto()
+    EXPONENTIAL = auto()
 
 
 _READERS = {
     "tosa.reduce_max": Reader.MAXIMUM,
     "tosa.max_pool2d": Reader.MAXIMUM,
     "tosa.argmax": Reader.ARGMAX,
+    "tosa.exp": Reader.EXPONENTIAL,
 }
 
 
@@ -73,9 +76,10 @@ class Paths:
         layers = find_layers(self.ops, self.constants)
         #: What only moves and pointwise ops make of arguments and constants. A mask is among these.
         self.side = set(arguments(function))
-        #: The values that such readers read, and the log-softmaxes of each.
+        #: The values that such readers read, and the log-softmaxes and maxima of each.
         self.ends: dict[Value, set[Reader]] = {}
         self.logarithms: dict[Value, list[Value]] = {}
+        self.maxima: dict[Value, list[Value]] = {}
         #: For each value that nothing else reads in the end, those readers.
         self.readers: dict[Value, set[Reader]] = {}
         self._operands: dict[Value, list[Operand]] = {}
@@ -98,7 +102,8 @@ class Paths:
         candidates = [each for each in read if self._may_be_mask(each)]
         #: What may be a mask, or go into one.
         self.suspects = {x for each in candidates for x in (each.value, *self.behind(each.value))}
-        self.watched = self.suspects | {each.value for each in read}
+        self.suspects.update(*map(self.deciding, self.values if candidates else ()))
+        self.watched = self.suspects.union((each.value for each in read), *self.maxima.values())
 
     def operands(self, value: Value) -> list[Operand]:
         return self._operands[value]
@@ -108,9 +113,22 @@ class Paths:
 
     def is_beside_scores(self, operand: Operand) -> bool:
         """Whether a softmax's scores, which are no plain function of arguments, meet it there."""
-        if self.readers[operand.result] & {Reader.MAXIMUM, Reader.ARGMAX}:
+        if self.readers[operand.result] & set(_READERS.values()):
             return False
         return any(each.value not in self.side for each in self._operands[operand.result])
+
+    def is_only_returned(self, value: Value) -> bool:
+        return all(
+            op == self.ops[-1] or (op.name in DATA_MOVEMENT and self.is_only_returned(op.result))
+            for op in users(value)
+        )
+
+    def deciding(self, value: Value) -> list[Value]:
+        """The floats that a select's condition is made of, as in `causal + padding == 0`."""
+        op = producer(value)
+        if op is None or op.name != "tosa.select" or op.operands[0] not in self.side:
+            return []
+        return self.behind(op.operands[0])
 
     def behind(self, value: Value) -> list[Value]:
         """The float variables that a side value is made of."""
@@ -122,15 +140,17 @@ class Paths:
         return [x for x in found[1:] if is_real(x) and x not in self.constants]
 
     def magnitude(self, value: Value) -> float:
-        """That of the greatest constant that goes into a side value."""
+        """That of the greatest constant that goes into a side value. A log of 0 is one too."""
         values = (each for each in (value, *self.behind(value)) if each not in self._opaque)
-        ops = filter(None, map(producer, values))
+        ops = list(filter(None, map(producer, values)))
+        if any(op.name == "tosa.log" for op in ops):
+            return np.inf
         read = (self.constants.numbers(x) for op in ops for x in operands(op) if is_real(x))
         return max((float(np.abs(x).max(initial=0)) for x in read if x is not None), default=0.0)
 
     def root_of(self, value: Value) -> Value:
         """What a value is made of by arithmetic with constants."""
-        while (op := producer(value)) and form_of(op) in (Form.ALIGNED, Form.PRODUCT, Form.NEGATE):
+        while (op := producer(value)) and (form_of(op) in _ARITHMETIC or op.name == "tosa.log"):
             variables = [each for each in operands(op) if each not in self.constants]
             if len(variables) != 1 or value in self._opaque:
                 break
@@ -162,6 +182,8 @@ class Paths:
         for user in users(value):
             if found := [_kind(each) for each in softmaxes if user in each.ops]:
                 own.update(found)
+            elif user.name in _READERS and user.result in self._operands:
+                later |= {Reader.MAXIMUM, *self.readers[user.result]}
             elif user.name in _READERS:
                 own.add(_READERS[user.name])
             elif len(user.results) == 1 and any(
@@ -176,13 +198,15 @@ class Paths:
             if own:
                 self.ends[value] = own
                 self.logarithms[value] = [each.result for each in softmaxes if each.is_log]
+                maxima = (x for x in users(value) if _READERS.get(x.name) is Reader.MAXIMUM)
+                self.maxima[value] = [x.result for x in maxima if x.result not in self._opaque]
 
     def _passed_on(self, op: Op) -> list[Operand]:
         """The operands whose masked elements are masked in the result too."""
         form, inputs, result = form_of(op), operands(op), op.result
         if not all(map(is_real, element_sources(op) or inputs[: 2 - (form is Form.CAST)])):
             return []
-        if form in _CHOOSING:
+        if form in _CHOOSING or _READERS.get(op.name) is Reader.MAXIMUM:
             sources = element_sources(op)
             return [Operand(result, i, x) for i, x in enumerate(inputs) if x in sources]
         if op.name in ("tosa.add", "tosa.sub"):

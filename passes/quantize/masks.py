@@ -100,11 +100,11 @@ def _outline(numbers: Array) -> Array:
     return np.unique(numbers.take(kept, mode="clip")) if numbers.size else numbers
 
 
-def _gap(numbers: Array) -> _Gap | None:
+def _gap(numbers: Array, is_fill: bool = False) -> _Gap | None:
     """Numbers that fall evenly, as a position's bias does, have none."""
     for threshold in _THRESHOLDS:
         masked, others = numbers[numbers <= threshold], numbers[numbers > threshold]
-        if not masked.size or masked.min() > SHALLOWEST:
+        if not masked.size or masked.min() > SHALLOWEST or not (others.size or is_fill):
             return None
         low, high = (others.min(), others.max()) if others.size else (0.0, 0.0)
         is_apart = masked.max() < 2 * min(low, 0) - max(high, 0) - _MARGIN / 2
@@ -123,7 +123,7 @@ class _Normalizer:
         self._spans: dict[Value, _Span] = {}
         for value in filter(self._has_mask.get, paths.values):
             self._spans[value] = self._joined_span(value)
-        ends = {value: kinds for value, kinds in paths.ends.items() if self._has_mask.get(value)}
+        ends = {value: kinds for value, kinds in paths.ends.items() if self._hides_scores(value)}
         #: The masks, and the scores that meet them, with the readers that they reach.
         self._terms: dict[Operand, set[Reader]] = {}
         self._depth = -self._find_terms(ends)
@@ -137,12 +137,12 @@ class _Normalizer:
         if value not in paths.side:
             return None
         numbers = self._seen[value] * operand.sign
-        if value in paths.constants and numbers.size == 1 and not operand.is_fill:
-            return None  # it shifts all scores alike
-        if (gap := _gap(numbers)) or value in paths.constants:
+        if value in paths.constants:
+            return _gap(numbers, operand.is_fill)
+        if gap := _gap(numbers):
             return gap
         # No sample need use a mask. It is then known by its huge constant, or by its place.
-        depth = -paths.magnitude(value)
+        depth = -paths.magnitude(value) * (numbers.size == 1)
         if paths.is_argument(value) and paths.is_beside_scores(operand):
             depth = -np.inf if Reader.GUARDED in paths.readers[operand.result] else MASKED
         if depth > SHALLOWEST or not numbers.size or np.abs(numbers).max() >= _MARGIN:
@@ -155,6 +155,22 @@ class _Normalizer:
 
     def _is_masked(self, operand: Operand) -> bool:
         return self._is_inside(operand) or self._gap_of(operand) is not None
+
+    def _hides_scores(self, end: Value) -> bool:
+        """A shallow mask that shows in a maximum is an offset, and one without scores is data."""
+        if not self._has_mask[end]:
+            return False
+        least = min((self._seen[x].min(initial=np.inf) for x in self._paths.maxima[end]), default=0)
+        if MASKED < least < self._spans[end][0] - _MARGIN / 2:
+            return False
+        pending = [end]
+        for value in pending:
+            for operand in self._paths.operands(value):
+                if self._is_inside(operand):
+                    pending += [operand.value] * (operand.value not in pending)
+                elif not self._gap_of(operand) and self._seen[operand.value].size > 1:
+                    return True
+        return False
 
     def _span(self, operand: Operand) -> _Span:
         """Of the elements that are not masked."""
@@ -188,20 +204,27 @@ class _Normalizer:
                     factors[operand.value] = min(factors.get(operand.value, factor), factor)
                 else:
                     self._terms[operand] = self._paths.readers[value]
+            self._mark_gaps(self._paths.deciding(value), -_MARGIN)
         self.masks.unrounded.update(factors)
         return 2.0 ** math.ceil(math.log2(depth + 1))
 
     def _mark_end(self, value: Value, readers: set[Reader]) -> None:
         masks, (low, high) = self.masks, self._spans[value]
-        if readers & {Reader.MAXIMUM, Reader.ARGMAX}:
+        if readers & {Reader.MAXIMUM, Reader.ARGMAX, Reader.EXPONENTIAL}:
             masks.unrounded.discard(value)
             masks.forced.add(value)
             masks.limits[value] = low - (high - low) / 4 - 1, np.inf
-        if Reader.ARGMAX in readers:
+            if self._paths.readers[value] - {Reader.MAXIMUM, Reader.ARGMAX}:
+                masks.reaches[value] = low - _MARGIN / 2, -np.inf
+                masks.wide.add(value)
+        if Reader.ARGMAX in readers and value not in masks.reaches:
             masks.reaches[value] = low - (high - low) / 64 - 1e-6, -np.inf
         for result in self._paths.logarithms.get(value, ()):
             masks.forced.add(result)
-            masks.limits[result] = low - high - _MARGIN / 2, np.inf
+            if self._paths.is_only_returned(result):
+                masks.limits[result] = low - high - _MARGIN / 2, np.inf
+            else:
+                masks.wide.add(result)
 
     def _rewrite(self) -> None:
         changes = [(operand, self._term(operand, kinds)) for operand, kinds in self._terms.items()]
@@ -288,14 +311,17 @@ class _Normalizer:
 
     def _mark_sources(self, value: Value, depth: float) -> None:
         """Whichever of the values behind a mask get a Q must keep it one."""
-        for source in self._paths.behind(value):
-            for sign in (1, -1):
-                if gap := _gap(self._seen[source] * sign):
-                    self._mark_range(source, sign, gap, depth)
+        self._mark_gaps(self._paths.behind(value), depth)
         if (root := self._paths.root_of(value)) != value and root not in self.masks.limits:
             self.masks.forced.add(root)
             self.masks.switches.update([root, *self._paths.behind(root)])
             self.masks.narrow.add(root)
+
+    def _mark_gaps(self, values: Iterable[Value], depth: float) -> None:
+        for value in values:
+            for sign in (1, -1):
+                if gap := _gap(self._seen[value] * sign):
+                    self._mark_range(value, sign, gap, depth)
 
     def _mark_range(self, value: Value, sign: int, gap: _Gap, depth: float) -> None:
         limits = (gap.low + max(gap.top - gap.low, depth) / 2, np.inf)

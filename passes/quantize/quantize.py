@@ -144,8 +144,9 @@ class Quantize(Pass):
         found = search.run(self._may_leave_floats)
         culprits = search.culprits(found)
         if not goal.is_met(found.accuracy):
-            way = "" if self._may_leave_floats else ", or leave ops in float with partition=true"
-            way = f"ask for less{way}"
+            way = "ask for less"
+            if self._later and not self._may_leave_floats:
+                way += ", or leave ops in float with partition=true"
             raise out_of_reach(function, found.accuracy, search, survey.split, culprits, way)
         report_accuracy(found.accuracy, survey.split, culprits, report)
         plan = search.plan(found)

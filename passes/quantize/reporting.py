@@ -47,6 +47,7 @@ def out_of_reach(
     notes = [
         Diagnostic("note", _cost(rounding, noise), position_of(rounding.op.location))
         for rounding, noise in culprits[:_MOST_NAMED]
+        if decibels(noise) < np.inf
     ]
     if search.hindrance is not None:
         why = search.hindrance.diagnostics[0]

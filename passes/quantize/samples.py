@@ -9,7 +9,7 @@ import tempfile
 import weakref
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import IO, Any, Generic, TypeVar
 
@@ -66,8 +66,8 @@ class Samples:
     def of(source: str | Iterable[Any]) -> Samples:
         return source if isinstance(source, Samples) else Samples(source)
 
-    def read(self, function: Op, masks: Collection[Value]) -> Iterator[list[Array]]:
-        """One array for each argument, in its shape and type. Only `masks` may be infinite."""
+    def read(self, function: Op, masks: Container[int]) -> Iterator[list[Array]]:
+        """One array for each argument, in its shape and type. Those of `masks` may be infinite."""
         marked = signature.marked_arguments(function)
         where = Position(self._source) if isinstance(self._source, str) else None
         count = 0
@@ -81,7 +81,7 @@ class Samples:
                         sample[index],
                         argument,
                         f"input{index} of sample {count - 1}",
-                        argument in masks,
+                        index in masks,
                         signature.ELEMENT_TYPE in marks,
                     )
                     for index, (argument, marks) in enumerate(marked)

@@ -38,7 +38,7 @@ class Scales:
         ties: Iterable[tuple[Point, Point]],
         caution: float | None,
     ) -> None:
-        """`ties` must share a grid. Without a `caution` about clipping, a range is all that was seen."""
+        """`ties` must share a grid. Without a `caution`, a range is all that was seen."""
         self._placement, self.histograms, self._masks = placement, histograms, masks
         self._caution, self._proofs = caution, Ranges()
         self._results = set(map(placement.point_of, returned(placement.function)))

@@ -9,13 +9,14 @@ from tosa_py.evaluate import Observer
 from tosa_py.ir.constants import Array
 from tosa_py.ir.handles import Op
 from tosa_py.ir.signature import arguments, returned
+from tosa_py.ir.undoing import undone_on_failure
 from tosa_py.passes.quantize import state as states
 from tosa_py.passes.quantize.accuracy import Judge, Measure
 from tosa_py.passes.quantize.calibration import Calibration
 from tosa_py.passes.quantize.equalizing import Equalizer
 from tosa_py.passes.quantize.fitting import nearest_fit
 from tosa_py.passes.quantize.mask_paths import Paths
-from tosa_py.passes.quantize.masks import normalize_masks
+from tosa_py.passes.quantize.masks import Masks, normalize_masks
 from tosa_py.passes.quantize.placement import Placement, Point
 from tosa_py.passes.quantize.ranges import CAUTIONS
 from tosa_py.passes.quantize.samples import Samples, Spool
@@ -28,6 +29,12 @@ from tosa_py.passes.quantize.widening import unasked
 
 # Several ways to choose ranges are tried if enough samples can judge them, and each is quick.
 _FEWEST_HELD, _MOST_WORK = 6, 4e7
+# The dB at which a rewrite counts as exact.
+_SAME = 50
+
+
+class _NoMaskError(Exception):
+    """What looked like a mask is data, since a change of its depth shows in the results."""
 
 
 class Survey:
@@ -42,25 +49,42 @@ class Survey:
         progress: Callable[[str], None],
     ) -> None:
         self._function, self._progress, paths = function, progress, Paths(function)
-        self._read: Callable[[], Iterator[list[Array]]]
-        self._read = partial(samples.read, function, paths.suspects)
+        masks = {index for index, x in enumerate(arguments(function)) if x in paths.suspects}
+        self._read: Callable[[], Iterator[list[Array]]] = partial(samples.read, function, masks)
         self.count = sum(1 for _ in self._read())
         self._simulation = Simulation(function, next(self._read()))
         run = partial(self._simulation.with_logits, changes=Changes())
         self._state = states.stated(function, state) or states.detected(function, run, self._read())
         if state:
             self._read = Spool(states.fed_back(run, self._read(), self._state)).__iter__
-        self.split = Split.of(self.count, self._simulation.work, bool(self._state))
-        self.chosen = [inputs for _, inputs in self._each(self.split.chosen)]
+        split = self.split = Split.of(self.count, self._simulation.work, bool(self._state))
+        self.chosen = [inputs for _, inputs in self._each(split.chosen)]
         self._simulation.interpreter.reset()
-        held = (inputs for _, inputs in self._each(self.split.held or self.split.chosen))
+        judged = ((x, at in split.held or not split.held) for at, x in self._each(split.judged))
         # It judges by the function as the user wrote it.
-        self.judge = Judge(function, run, held, self._state, measure)
-        self._masks = normalize_masks(paths, (x for _, x in self._each(range(self.count))))
-        if self._masks.unrounded or self._masks.forced:
-            self._simulation = Simulation(function, self.chosen[0])
-        judged = *returned(function), *self._simulation.logits
-        self.judge.floors = [self._masks.floor_of(each) for each in judged]
+        self.judge = Judge(function, run, judged, self._state, measure)
+        self._masks = Masks()
+        if paths.suspects:
+            try:
+                with undone_on_failure(function):
+                    self._use(normalize_masks(paths, (x for _, x in self._each(range(self.count)))))
+                    if self._masks.unrounded | self._masks.forced and not self._is_unchanged(
+                        Changes()
+                    ):
+                        raise _NoMaskError
+            except _NoMaskError:
+                self._use(Masks())
+
+    def _use(self, masks: Masks) -> None:
+        self._masks, self._simulation = masks, Simulation(self._function, self.chosen[0])
+        judged = *returned(self._function), *self._simulation.logits
+        self.judge.floors = [masks.floor_of(each) for each in judged]
+
+    def _is_unchanged(self, changes: Changes) -> bool:
+        """Whether the float function still gives the user's results."""
+        self._simulation.interpreter.reset()
+        accuracy = self.judge.accuracy(partial(self._simulation.with_logits, changes=changes))
+        return min(accuracy.ratios(), default=_SAME) >= _SAME
 
     def place(self, has_wide_table: Callable[[Op], bool]) -> Placement:
         masks, results = self._masks, returned(self._function)
@@ -97,7 +121,7 @@ class Survey:
             return simulated(calibration, self.judge, changes, fits).loss
 
         best = plain
-        if constants := equalizer.constants():
+        if (constants := equalizer.constants()) and self._is_unchanged(Changes({}, constants)):
             equalized = Calibration(self._simulation, placement, self._masks, constants)
             self._add(equalized, self.split.chosen)
             best = min(plain, equalized, key=loss)

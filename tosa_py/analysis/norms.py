@@ -126,18 +126,14 @@ def _divisor(start: Trace, trace: Trace, constants: Constants) -> tuple[Norm, Tr
         trace = _base(trace, -0.5, constants)
     else:
         trace = trace.operand()
-        if trace.made_by("tosa.clamp"):
-            # torch-mlir spells "no upper bound" as the greatest f32, which no root reaches.
-            require(scalar_attr(trace.op, "max_val") >= np.finfo(np.float32).max)
-            trace, least = trace.operand(), scalar_attr(trace.op, "min_val")
-        trace, least = trace.with_scalar(constants, "tosa.maximum") or (trace, least)
+        trace, least = _bounded_below(trace, constants)
         if trace.made_by("tosa.reciprocal"):
             trace = trace.operand().operand(of="tosa.rsqrt")
         else:
             trace = _base(trace, 0.5, constants)
     trace, epsilon = trace.with_scalar(constants, "tosa.add") or (trace, 0.0)
-    if (floor := trace.with_scalar(constants, "tosa.maximum")) and floor[1] == 0:
-        trace = floor[0]
+    trace, floor = _bounded_below(trace, constants)
+    require(floor == 0)
     seen: list[Trace] = []
     if trace.made_by("tosa.sub"):
         square, length, factor = trace.operand(0).reduced("tosa.reduce_sum", constants)
@@ -154,6 +150,15 @@ def _divisor(start: Trace, trace: Trace, constants: Constants) -> tuple[Norm, Tr
     shape, axes, ops = shape_of(start.value) or (), row_axes(start), ops_on(source, *seen)
     norm = Norm(source.value, start.value, shape, axes, (), ops, bool(seen), epsilon, factor, least)
     return norm, source
+
+
+def _bounded_below(trace: Trace, constants: Constants) -> tuple[Trace, float]:
+    """x and c of `max(x, c)`; or the value itself and 0."""
+    if not trace.made_by("tosa.clamp"):
+        return trace.with_scalar(constants, "tosa.maximum") or (trace, 0.0)
+    # torch-mlir spells "no upper bound" as the greatest f32, which no root reaches.
+    require(scalar_attr(trace.op, "max_val") >= np.finfo(np.float32).max)
+    return trace.operand(), scalar_attr(trace.op, "min_val")
 
 
 def _squared(square: Trace, constants: Constants) -> Trace:

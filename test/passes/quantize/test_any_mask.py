@@ -170,6 +170,67 @@ def test_a_bias_that_falls_evenly_is_no_mask():
     assert ratio(*network.results(y)) > 25
 
 
+@pytest.mark.parametrize(
+    "kind", ["distances", "small_bias", "inverted_image", "offset_of_a_channel"]
+)
+def test_data_that_looks_like_a_mask_is_kept(kind):
+    network = Masked(size=10)
+    x, uniform = network.scores, network.draw.uniform
+    if kind == "distances":
+        costs = network.given("f32", lambda keep: uniform(110, 150, keep.shape).astype("f4"))
+        y = network.softmax(network.with_number("mul", network.binary("sub", x, costs), 0.05))
+    elif kind == "small_bias":
+        bias = network.given("f32", lambda keep: uniform(-0.2, 0.2, keep.shape).astype("f4"))
+        x = network.binary("add", x, network.with_number("mul", bias, 100))
+        y = network.softmax(network.with_number("mul", x, 0.05))
+    elif kind == "inverted_image":
+        image = network.given("f32", lambda keep: (keep * 255).astype("f4"))
+        y = network.reduce("max", network.binary("sub", network._number(image, 255), image), 1)
+    else:
+        offsets = network.constant(-120.0 * (np.arange(KEYS) == 1).reshape(1, 1, KEYS))
+        y = network.reduce("max", network.binary("add", x, offsets), 1)
+    assert ratio(*network.results(y)) > 28
+
+
+@pytest.mark.parametrize("between", ["maximum", "log", "floor"])
+def test_a_masked_element_stays_masked_for_a_later_softmax(between):
+    network = Masked()
+    x = network.mask(network.scores, "integer", LEAST)
+    if between == "maximum":
+        x = network.reduce("max", x, 1)
+    elif between == "log":
+        x = network.with_number("mul", network.softmax(x, log=True), 0.25)
+    else:
+        x = network.with_number("maximum", x, LEAST)
+    assert_close("softmax", *network.results(network.softmax(x)))
+
+
+def test_a_masked_logsumexp():
+    network = Masked()
+    x = network.mask(network.scores, "fill", -1e9)
+    top = network.reduce("max", x, 2)
+    total = network.reduce("sum", network.op("exp", network.binary("sub", x, top)), 2)
+    assert ratio(*network.results(network.op("add", network.op("log", total), top))) > 25
+
+
+def test_a_condition_that_is_computed_from_a_causal_mask_and_the_padding():
+    network = Masked()
+    causal = network.constant(np.where(CAUSAL, 0, LEAST))
+    keep = network.cast(network.given("i32", lambda keep: keep.astype("i4")), "f32")
+    total = network.binary("add", causal, keep)
+    is_padding = network.op("equal", total, network._number(total, 0), element="i1")
+    x = network.binary("add", network.scores, network.masked(causal, is_padding, LEAST))
+    assert_close("softmax", *network.results(network.softmax(x)))
+
+
+@pytest.mark.parametrize("share", [0.6, 1])
+def test_the_logarithm_of_a_mask(share):
+    network = Masked()
+    term = network.op("log", network.given("f32", lambda keep: keep.astype("f4")))
+    y = network.softmax(network.binary("add", network.scores, term))
+    assert_close("softmax", *network.results(y, calibration=network.masked_samples(7, share)))
+
+
 @pytest.mark.parametrize("spelling", SPELLINGS)
 @pytest.mark.filterwarnings("ignore:.*already quantized")
 def test_a_second_run_changes_nothing(spelling):

@@ -67,6 +67,50 @@ def test_uneven_channels_are_equalized(between):
     assert decibels(text, module, network.samples(1)[0])[0] > 22
 
 
+def test_a_channel_that_is_sliced_out_keeps_its_size():
+    network, sizes = Floats(), np.geomspace(1, 100, 16)
+    y = network.clamp(layer(network, network.activation((1, 64, 16)), 16, columns=sizes), 0, 3e38)
+    text = network.text(
+        layer(network, y, 8, rows=1 / sizes), network.slice(y, (0, 0, 12), (1, 64, 1))
+    )
+    module, report = prepared(text, network.samples(16))
+    assert report.statistics["constants-equalized"]
+    assert min(decibels(text, module, network.samples(1)[0])) > 20
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_equalizing_and_fitting_keep_the_function_of_any_image_layers(seed):
+    network = Floats(seed)
+    x = network.conv2d(network.activation((1, 9, 9, 6)))
+    x = network.binary("mul", x, network.constant(np.geomspace(1, 9, x.shape[3])[None, None, None]))
+    kinds = [
+        "relu",
+        "max_pool2d",
+        "avg_pool2d",
+        "depthwise_conv2d",
+        "crop",
+        "pad",
+        "join",
+        "permute",
+    ]
+    for name in network.draw.choice([*kinds, "reverse", "negate", "resize"], 4):
+        x = getattr(network, name)(x)
+    text = network.text(network.conv2d(x))
+    module = transformed(text, Quantize(network.samples(12), activation_bits=16, ranges="min-max"))
+    assert decibels(text, module, network.samples(12)[0])[0] > 25
+
+
+def test_a_false_alarm_counts_as_noise():
+    """The float result is always 0, but only just."""
+    network = Floats()
+    gap = network.matmul(network.activation((1, 64, 2)), network.constant([[[-3], [1]]]))
+    samples = [
+        [x[..., :1] * np.float32([1, 3]) - np.float32([0, 0.001])] for (x,) in network.samples(8)
+    ]
+    _, report = prepared(network.text(network.clamp(gap, 0, 3e38)), samples, min_snr=0)
+    assert stated_ratios(report) == [0]
+
+
 def test_channels_that_an_op_pins_keep_their_size():
     network, sizes = Floats(), np.geomspace(1, 100, 16)
     y = network.clamp(layer(network, network.activation((1, 64, 16)), 16, columns=sizes), 0, 6)

@@ -7,15 +7,12 @@ import pytest
 
 from support import transformed
 from tosa_py import FixShapes
-from tosa_py.ir.shapes.arithmetic import ARITHMETIC
 
 PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
-NOT_BINARY = r"cast|ext|trunc|tofp|select|cmpi"
-BINARY = [
-    name
-    for name in ARITHMETIC
-    if name.startswith(("arith.", "index.")) and not re.search(NOT_BINARY, name)
-]
+ARITH = "addi subi muli maxsi minsi maxui minui divsi remsi floordivsi ceildivsi divui ceildivui"
+INDEX = "add sub mul maxs mins maxu minu divs rems floordivs ceildivs divu ceildivu remu"
+BINARY = [f"arith.{name}" for name in (*ARITH.split(), "remui", "andi", "ori", "xori")]
+BINARY += [f"index.{name}" for name in INDEX.split()]
 
 
 def function(number, name, a, b):
