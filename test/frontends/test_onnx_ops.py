@@ -8,8 +8,16 @@ import pytest
 
 import tosa_py
 from support import op_counts
-from support.onnx_models import assert_matches, model_of, normal, on_cpu, on_runtime, side_by_side
-from tosa_py.frontends.onnx import upgrading
+from support.onnx_models import (
+    assert_matches,
+    branch,
+    model_of,
+    normal,
+    on_cpu,
+    on_runtime,
+    rare,
+    side_by_side,
+)
 
 
 def result_of(model, *inputs):
@@ -320,10 +328,6 @@ def test_fourier_transforms():
     assert_matches(model, normal(2, 3, 6, 2), normal(2, 5, 1))
 
 
-def branch(body, result="t"):
-    return f"g () => (float[] {result}) {{ {body} }}"
-
-
 def test_an_if_on_the_data_selects():
     inner = f"then_branch = {branch('u = Neg(x)', 'u')}, else_branch = {branch('u = Abs(x)', 'u')}"
     sides = branch(f"t = If<{inner}>(b)"), branch("c = Constant<value_float = 3.0>() t = Mul(x, c)")
@@ -334,14 +338,6 @@ def test_an_if_on_the_data_selects():
         for a, b in ((True, True), (True, False), (False, True))
     ]
     assert found == [[-1, 2], [1, 2], [3, -6]]
-
-
-def rare(node, other, opset, **weights):
-    """No seeded input takes the first branch."""
-    sides = f"then_branch = {branch(f't = {node}')}, else_branch = {branch(f't = {other}')}"
-    body = f"c = Greater(k, limit) [culprit] y = If<{sides}>(c)"
-    inputs = "float[1, 2, 3, 4] x, float k"
-    return model_of(body, inputs, opset=opset, limit=np.float32(1e9), **weights)
 
 
 @pytest.mark.parametrize(
@@ -363,12 +359,6 @@ def test_the_check_allows_for_approximations_in_a_branch():
     model = rare(node, "Neg(x)", 17, far=np.float32(17))
     model.graph.node[1].attribute[0].g.output[0].name = "v"
     assert op_counts(tosa_py.from_onnx(model))["tosa.sigmoid"] == 1
-
-
-def test_the_check_sees_a_branch_that_no_seeded_input_takes(monkeypatch):
-    monkeypatch.setattr(upgrading, "_flat_hardmax", lambda edit, node: None)
-    with pytest.raises(tosa_py.TosaPyError, match=r"culprit.*the import of this If gives"):
-        tosa_py.from_onnx(rare("Hardmax(x)", "Neg(x)", 11))
 
 
 def test_branches_of_two_shapes_are_refused():

@@ -11,9 +11,11 @@ from mlir import ir
 
 import tosa_py
 from fuzz import compiled
-from fuzz.graphs import random_module
+from fuzz.graphs import hazard_module, random_module
 from fuzz.graphs.compiled import whole_module
+from fuzz.graphs.shuffles import shuffled_network
 from fuzz.graphs.waste import SHAPES, shape_module
+from fuzz.graphs.writer import Writer
 from fuzz.parsers import TARGETS, mutations
 from fuzz.pipelines import OPTIONS
 from fuzz.properties import Case, check
@@ -56,6 +58,14 @@ def test_graphs_have_every_op_type_and_rank():
     assert {element for _, element in types} >= set(elements.split())
     assert {dims.count("x") for dims, _ in types} == set(range(7))
     assert any("?" in dims for dims, _ in types)
+
+
+def test_shuffled_networks_keep_their_results():
+    texts = [hazard_module(Writer(seed), shuffled_network) for seed in range(30)]
+    fold = "tosa-simplify{only=fold-shuffle fast-math=true}"
+    tally, faults = check([Case(text, (fold,)) for text in texts])
+    assert {seed: str(fault) for seed, fault in faults.items()} == {}
+    assert tally["run"] >= 15, tally
 
 
 def test_pipelines_have_every_pass_and_option():

@@ -27,7 +27,7 @@ from support import (
 )
 from support.kernel_layers import Layers
 from support.layout_graphs import random_graph
-from support.onnx_models import model_of, normal, on_cpu
+from support.onnx_models import model_of, normal, on_cpu, rare
 from tosa_py.frontends.check import checking
 from tosa_py.frontends.check.closeness import difference
 from tosa_py.frontends.onnx import graph as onnx_graph
@@ -335,3 +335,11 @@ def test_each_fact_is_measured_and_documented():
 def test_multiplier_that_rounds_up_to_a_power_of_two(bits):
     multiplier, shift = multipliers(np.array([1 - 2.0**-40]), bits)
     assert (multiplier, shift) == (2 ** (bits - 1), bits - 1)
+
+
+def test_the_check_sees_a_branch_that_no_seeded_input_takes(monkeypatch):
+    from tosa_py.frontends.onnx import upgrading
+
+    monkeypatch.setattr(upgrading, "_flat_hardmax", lambda edit, node: None)
+    with pytest.raises(tosa_py.TosaPyError, match=r"culprit.*the import of this If gives"):
+        tosa_py.from_onnx(rare("Hardmax(x)", "Neg(x)", 11))

@@ -47,3 +47,15 @@ def side_by_side(nodes, inputs, result="float", **weights):
     body = "\n".join(f"y{index} = {node}" for index, node in enumerate(nodes))
     outputs = ", ".join(f"{result}[] y{index}" for index in range(len(nodes)))
     return model_of(body, inputs, outputs, **weights)
+
+
+def branch(body, result="t"):
+    return f"g () => (float[] {result}) {{ {body} }}"
+
+
+def rare(node, other, opset, **weights):
+    """No seeded input takes the first branch."""
+    sides = f"then_branch = {branch(f't = {node}')}, else_branch = {branch(f't = {other}')}"
+    body = f"c = Greater(k, limit) [culprit] y = If<{sides}>(c)"
+    inputs = "float[1, 2, 3, 4] x, float k"
+    return model_of(body, inputs, opset=opset, limit=np.float32(1e9), **weights)

@@ -1,14 +1,10 @@
-"""What a shuffle's plan must respect, and random networks against the reference model."""
+"""What a shuffle's plan must respect."""
 
 import numpy as np
 import pytest
 
 import tosa_py
-from fuzz.graphs import hazard_module
-from fuzz.graphs.shuffles import shuffled_network
 from fuzz.graphs.waste import shuffled
-from fuzz.graphs.writer import Writer
-from fuzz.properties import Case, check
 from support import assert_same_results, load_model, op_counts, parse, transformed
 from support.qdq import Encoding, Graph
 
@@ -23,13 +19,6 @@ def product(g, x, weights):
 
 def numbers(g, *shape, element="i8"):
     return g.constant(np.random.default_rng(0).integers(-9, 9, shape), element)
-
-
-def test_random_networks_keep_their_results():
-    texts = [hazard_module(Writer(seed), shuffled_network) for seed in range(30)]
-    tally, faults = check([Case(text, (FOLD,)) for text in texts])
-    assert {seed: str(fault) for seed, fault in faults.items()} == {}
-    assert tally["run"] >= 15, tally
 
 
 def test_quantized_weights_stay_quantized():
