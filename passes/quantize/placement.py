@@ -8,7 +8,7 @@ nothing. What only moves after a pair is still on that pair's grid, and needs no
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -91,8 +91,10 @@ class Placement:
         #: None for a grid that is only a multiple of a pair's.
         self._grids: dict[Value, Point | Chain | None] = {}
         self._regions: dict[Value, list[Op]] = {}
-        self._keep_epsilons()
         self._functions = self._find_functions()
+        if before_epsilons := set(self._before_epsilons()):
+            self._forced |= before_epsilons
+            self._functions = self._find_functions()
         for index, argument in enumerate(arguments(function)):
             if is_real(argument):
                 self._visit_argument(function, index, argument)
@@ -312,22 +314,22 @@ class Placement:
         else:
             self._grids[argument] = None
 
-    def is_divisor(self, op: Op) -> bool:
+    def _is_divisor(self, op: Op) -> bool:
         """Whether the op is the reciprocal of a division, which needs no table."""
         if op.name != "tosa.reciprocal" or len(readers := users(op.result)) != 1:
             return False
         return readers[0].name == "tosa.mul" and len(self.inputs(readers[0])) == 2
 
-    def _keep_epsilons(self) -> None:
+    def _before_epsilons(self) -> Iterator[Value]:
         """A Q after the `+ 1e-6` of a logarithm or root would round it away, so it goes before."""
-        for op in self.ops:
-            if op.name not in POLES or op.result in self._hidden or op.result in self.constants:
+        for function in self._functions.values():
+            pole = function.ops[-1]
+            source = producer(pole.operands[0])
+            if pole.name not in POLES or source is None or source in function.ops:
                 continue
-            source = producer(op.operands[0])
-            if source is None or len(users(source.results[0])) > 1 or self.is_divisor(op):
-                continue
-            if form_of(source) in (Form.ALIGNED, Form.CLAMP) and self._is_linear(source):
-                self._forced.update(self.inputs(source))
+            is_epsilon = form_of(source) in (Form.ALIGNED, Form.CLAMP) and self._is_linear(source)
+            if is_epsilon and len(users(source.result)) == 1 and not self._is_divisor(pole):
+                yield from self.inputs(source)
 
 
 def is_conversion(value: Value) -> bool:
