@@ -213,8 +213,9 @@ def _explain(
     for point in placement.points.values():
         if point in found.choice.floats:
             report.remark(point.ops[0], f"{point.what} stays in float: the goal needs it")
-        elif point in found.choice.wide and (reason := reasons.get(point, "the goal needs them")):
-            report.remark(point.ops[0], f"{point.what} gets 16 bits: {reason}")
+        elif point in found.choice.wide and plan.grids[point.value].bits == 16:
+            if reason := reasons.get(point, "the goal needs them"):
+                report.remark(point.ops[0], f"{point.what} gets 16 bits: {reason}")
     report.count("activations-quantized", len(plan.grids))
     report.count("activations-widened", sum(grid.bits == 16 for grid in plan.grids.values()))
     report.count("weights-quantized", len(plan.weights))
