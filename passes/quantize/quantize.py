@@ -135,12 +135,19 @@ class Quantize(Pass):
         calibration, scales = survey.calibrate(
             placement, weights, asked, by_error, narrowing.observe
         )
-        trial = partial(try_out, root, placement, self._later, survey.judge)
         reasons = unasked(calibration, scales[0])
         search = Search(
-            calibration, scales, weights, survey.chosen, survey.judge, goal, trial, report.progress,
-            asked, reasons,
-        )  # fmt: skip
+            calibration=calibration,
+            candidates=scales,
+            weights=weights,
+            samples=survey.chosen,
+            judge=survey.judge,
+            goal=goal,
+            try_out=partial(try_out, root, placement, self._later, survey.judge),
+            progress=report.progress,
+            asked=asked,
+            unasked=reasons,
+        )
         found = search.run(self._may_leave_floats)
         culprits = search.culprits(found)
         if not goal.is_met(found.accuracy):
@@ -211,11 +218,11 @@ def _explain(
     placement: Placement, found: Attempt, plan: Plan, reasons: dict[Point, str], report: Report
 ) -> None:
     for point in placement.points.values():
+        reason = reasons.get(point, "the goal needs them")
         if point in found.choice.floats:
             report.remark(point.ops[0], f"{point.what} stays in float: the goal needs it")
-        elif point in found.choice.wide and plan.grids[point.value].bits == 16:
-            if reason := reasons.get(point, "the goal needs them"):
-                report.remark(point.ops[0], f"{point.what} gets 16 bits: {reason}")
+        elif reason and point in found.choice.wide and plan.grids[point.value].bits == 16:
+            report.remark(point.ops[0], f"{point.what} gets 16 bits: {reason}")
     report.count("activations-quantized", len(plan.grids))
     report.count("activations-widened", sum(grid.bits == 16 for grid in plan.grids.values()))
     report.count("weights-quantized", len(plan.weights))
