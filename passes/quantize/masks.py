@@ -142,7 +142,7 @@ class _Normalizer:
         if gap := _gap(numbers):
             return gap
         # No sample need use a mask. It is then known by its huge constant, or by its place.
-        depth = -paths.magnitude(value) * (numbers.size == 1)
+        depth = -paths.magnitude(value) if numbers.size == 1 else 0
         if paths.is_argument(value) and paths.is_beside_scores(operand):
             depth = -np.inf if Reader.GUARDED in paths.readers[operand.result] else MASKED
         if depth > SHALLOWEST or not numbers.size or np.abs(numbers).max() >= _MARGIN:
@@ -235,7 +235,7 @@ class _Normalizer:
                 operand.op.operands[operand.index] = new
         for op in negated:
             total = Builder(op).op("tosa.add", operands(op), op.result.type)
-            for marks in (self.masks.unrounded, self.masks.forced):
+            for marks in (self.masks.unrounded, self.masks.forced, self.masks.wide):
                 if op.result in marks:
                     marks.symmetric_difference_update((op.result, total))
             for spans in (self.masks.limits, self.masks.reaches):

@@ -223,6 +223,16 @@ def test_a_condition_that_is_computed_from_a_causal_mask_and_the_padding():
     assert_close("softmax", *network.results(network.softmax(x)))
 
 
+def test_the_logarithm_of_a_prior_is_no_mask():
+    network = Masked()
+    prior = network.given("f32", lambda x: network.draw.uniform(0.1, 1, x.shape).astype("f4"))
+    y = network.softmax(network.binary("add", network.scores, network.op("log", prior)))
+    assert "tosa.select" not in str(
+        transformed(network.text(y), Quantize(network.masked_samples(7)))
+    )
+    assert ratio(*network.results(y)) > 22
+
+
 @pytest.mark.parametrize("share", [0.6, 1])
 def test_the_logarithm_of_a_mask(share):
     network = Masked()
