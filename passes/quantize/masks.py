@@ -20,17 +20,18 @@ import numpy as np
 
 from tosa_py.analysis.moves import DATA_MOVEMENT, behind_rearrangements
 from tosa_py.evaluate import Interpreter
-from tosa_py.forms.masks import ERASING, MASKED
+from tosa_py.forms.masks import ERASING, MASK_DEPTH, MASKED
 from tosa_py.ir.builder import Builder
 from tosa_py.ir.constants import Array, distinct
 from tosa_py.ir.graph import erase_dead, operands, producer, replace_op
 from tosa_py.ir.handles import Op, Value
-from tosa_py.ir.types import element_type_of, shape_of
+from tosa_py.ir.types import element_type_of
 from tosa_py.passes.quantize.mask_paths import SHALLOWEST, Operand, Paths, Reader
+from tosa_py.passes.quantize.pairs import constant_beside, with_numbers
 
 _ERASED = -1e12
 # A logit this far below the others has a probability of 0, in 31 bits and after any rounding.
-_MARGIN = 64
+_MARGIN = MASK_DEPTH + 16
 # A mask's numbers and the others are told apart at one of these.
 _THRESHOLDS = np.array([-_MARGIN, MASKED, ERASING])
 _Span = tuple[float, float]
@@ -280,7 +281,7 @@ class _Normalizer:
             return None
         # However low a later score is, it must not tie with those that are masked.
         builder = Builder(operand.op)
-        value = value if operand.sign > 0 else _negated(builder, value)
+        value = value if operand.sign > 0 else with_numbers(builder, "tosa.mul", value, -1)
         return builder.clamp(value, low, float(np.finfo(np.float32).max))
 
     def _constant(self, operand: Operand, gap: _Gap, depth: float) -> Value | None:
@@ -300,11 +301,13 @@ class _Normalizer:
 
     def _selected(self, value: Value, sign: int, gap: _Gap, depth: float) -> Value:
         builder = Builder(_after(value, self._paths))
-        term = value if sign > 0 else _negated(builder, value)
-        limit, fill = (_number(builder, each, value) for each in (gap.low - _MARGIN / 2, depth))
+        term = value if sign > 0 else with_numbers(builder, "tosa.mul", value, -1)
+        limit, fill = (
+            constant_beside(builder, value, each) for each in (gap.low - _MARGIN / 2, depth)
+        )
         is_masked = builder.elementwise("tosa.greater", limit, term, element="i1")
         # A table of two numbers is exact at any precision.
-        kept = term if gap.high > gap.low else _number(builder, gap.low, value)
+        kept = term if gap.high > gap.low else constant_beside(builder, value, gap.low)
         selected = builder.elementwise("tosa.select", is_masked, fill, kept)
         self.masks.unrounded.add(selected)
         return selected
@@ -333,11 +336,3 @@ class _Normalizer:
 
 def _after(value: Value, paths: Paths) -> Op:
     return paths.following.get(value, paths.ops[0])
-
-
-def _negated(builder: Builder, value: Value) -> Value:
-    return builder.elementwise("tosa.mul", value, _number(builder, -1, value))
-
-
-def _number(builder: Builder, number: float, like: Value) -> Value:
-    return builder.constant(np.full([1] * len(shape_of(like) or ()), number), element_type_of(like))

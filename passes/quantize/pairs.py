@@ -77,15 +77,15 @@ def _insert_pair(value: Value, grid: Grid, readers: Sequence[Op], before: Op, at
     builder, original = Builder(before, at), value
     if is_narrow_conversion(value):
         # These are integers already. A scale of 1 makes their cast a DQ.
-        value = _with_numbers(builder, "tosa.mul", value, 1)
+        value = with_numbers(builder, "tosa.mul", value, 1)
         if not grid.clip:
             _redirect(readers, original, value)
             return
     # The inverse as an f32 would make the Q's scale differ from the DQ's in its last bit.
-    scale = _constant_beside(builder, value, grid.scale)
+    scale = constant_beside(builder, value, grid.scale)
     steps = builder.elementwise("tosa.mul", value, builder.elementwise("tosa.reciprocal", scale))
     if grid.zero_point:
-        steps = _with_numbers(builder, "tosa.add", steps, grid.zero_point)
+        steps = with_numbers(builder, "tosa.add", steps, grid.zero_point)
     if grid.clip:
         steps = builder.clamp(steps, *grid.clip)
     integers = builder.cast(steps, f"i{grid.bits}")
@@ -105,14 +105,14 @@ def _dequantize(
 ) -> Value:
     steps = builder.cast(integers, real)
     if zero_point:
-        steps = _with_numbers(builder, "tosa.sub", steps, zero_point)
-    return _with_numbers(builder, "tosa.mul", steps, scale)
+        steps = with_numbers(builder, "tosa.sub", steps, zero_point)
+    return with_numbers(builder, "tosa.mul", steps, scale)
 
 
-def _with_numbers(builder: Builder, name: str, value: Value, numbers: Any) -> Value:
-    return builder.elementwise(name, value, _constant_beside(builder, value, numbers))
+def with_numbers(builder: Builder, name: str, value: Value, numbers: Any) -> Value:
+    return builder.elementwise(name, value, constant_beside(builder, value, numbers))
 
 
-def _constant_beside(builder: Builder, value: Value, numbers: Any) -> Value:
+def constant_beside(builder: Builder, value: Value, numbers: Any) -> Value:
     array = np.reshape(numbers, np.shape(numbers) or (1,) * len(shape_of(value) or ()))
     return builder.constant(array, element_type_of(value))

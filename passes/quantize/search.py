@@ -28,7 +28,7 @@ from tosa_py.passes.quantize.grids import Grid
 from tosa_py.passes.quantize.pairs import Plan
 from tosa_py.passes.quantize.placement import Point, is_narrow_conversion
 from tosa_py.passes.quantize.scales import Scales
-from tosa_py.passes.quantize.simulation import Changes, Slot
+from tosa_py.passes.quantize.simulation import Changes, Simulation, Slot
 from tosa_py.passes.quantize.weights import Weight
 
 # The work that goes into ranking, and into naming the layers that cost most.
@@ -182,12 +182,16 @@ class Search:
         changes = calibration.changes._replace(grids=self._grids(choice))
         weights = [each for each in self.weights if each.slots[0] not in choice.floats]
         fits = [(each, nearest_fit(each, changes)) for each in weights]
-        best = Attempt(choice, fits, False, simulated(calibration, self.judge, changes, fits))
+        best = Attempt(
+            choice, fits, False, simulated(calibration.simulation, self.judge, changes, fits)
+        )
         if any(each.is_own_kernel for each in weights):
             fits = fit_weights(
                 calibration, self.samples, changes, weights, lambda x: self.progress(prefix + x)
             )
-            fitted = Attempt(choice, fits, True, simulated(calibration, self.judge, changes, fits))
+            fitted = Attempt(
+                choice, fits, True, simulated(calibration.simulation, self.judge, changes, fits)
+            )
             best = min(best, fitted, key=lambda each: self.goal.shortfall(each.accuracy))
         if self._last is None or self.goal.is_met(best.accuracy):
             self._last = best
@@ -219,12 +223,12 @@ def _is_named(point: Point, error: TosaPyError) -> bool:
 
 
 def simulated(
-    calibration: Calibration, judge: Judge, changes: Changes, fits: Sequence[tuple[Weight, Fit]]
+    simulation: Simulation, judge: Judge, changes: Changes, fits: Sequence[tuple[Weight, Fit]]
 ) -> Accuracy:
     constants = dict(changes.constants)
     for weight, fit in fits:
         constants.update(constants_of(weight, fit))
-    calibration.simulation.interpreter.reset()
+    simulation.interpreter.reset()
     return judge.accuracy(
-        partial(calibration.simulation.with_logits, changes=Changes(changes.grids, constants))
+        partial(simulation.with_logits, changes=Changes(changes.grids, constants))
     )

@@ -82,8 +82,7 @@ class Survey:
 
     def _is_unchanged(self, changes: Changes) -> bool:
         """Whether the float function still gives the user's results."""
-        self._simulation.interpreter.reset()
-        accuracy = self.judge.accuracy(partial(self._simulation.with_logits, changes=changes))
+        accuracy = simulated(self._simulation, self.judge, changes, ())
         return min(accuracy.ratios(), default=_SAME) >= _SAME
 
     def place(self, has_wide_table: Callable[[Op], bool]) -> Placement:
@@ -118,7 +117,7 @@ class Survey:
             grids = scales.grids({*wide, *unasked(calibration, scales)})
             changes = calibration.changes._replace(grids=grids)
             fits = [(each, nearest_fit(each, changes)) for each in weights]
-            return simulated(calibration, self.judge, changes, fits).loss
+            return simulated(self._simulation, self.judge, changes, fits).loss
 
         best = plain
         if (constants := equalizer.constants()) and self._is_unchanged(Changes({}, constants)):

@@ -14,8 +14,6 @@ DEEPEST_KEEPING = -(2.0**17)
 ERASING = -1e8
 #: Lowering raises a masked logit to this far below the others. Its exponential is 0 in 31 bits.
 MASK_DEPTH = 48
-#: A mask's Q reaches this far down, so that it is still deep enough once it is rounded.
-ROUNDED_MASK_DEPTH = MASK_DEPTH + 16
 
 
 def mask_gap(low: Array, high: Array) -> tuple[float, float] | None:
